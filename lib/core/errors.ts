@@ -1,0 +1,29 @@
+/**
+ * The ways that a run ends badly. Each has a type, so that no caller matches on text.
+ * @module
+ */
+
+/** The user's mistake, found before anything is spent. The message names the way out. */
+export class UsageError extends Error {
+  override name = "UsageError";
+}
+
+/** A budget, the turns, the time or the plan's usage limit ran out. */
+export class Stop extends Error {
+  override name = "Stop";
+}
+
+/** The user asked the run to end. */
+export class Interrupt extends Stop {
+  override name = "Interrupt";
+}
+
+/** The interpreter cannot start, or cannot be given its input. */
+export class SandboxError extends Error {
+  override name = "SandboxError";
+}
+
+/** The message of anything that was thrown. */
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,74 @@
+/**
+ * What the loop needs from a back end. A back end makes one attempt and reports what happened:
+ * retries, timeouts, budgets and the log belong to `calls.ts`.
+ * @module
+ */
+
+import type { Usage } from "./usage.ts";
+
+export interface Message {
+  role: "user" | "assistant";
+  text: string;
+}
+
+export interface Reply {
+  /** May be empty; the caller then asks again. */
+  text: string;
+  reasoning?: string;
+  usage: Usage;
+  /** The reply stopped at the model's output limit. */
+  truncated: boolean;
+}
+
+export interface ChatOptions {
+  /** Never empty. */
+  system: string;
+  /** `plain` is one completion with no REPL: its history is a single message. */
+  role: "root" | "child" | "plain";
+}
+
+export interface Chat extends AsyncDisposable {
+  /**
+   * Gets the whole history, which starts and ends with a user message. When `signal` aborts, the
+   * work ends and the promise rejects with the signal's reason. Other failures are `ModelError`s.
+   */
+  reply(history: readonly Message[], signal: AbortSignal): Promise<Reply>;
+}
+
+export interface Model extends AsyncDisposable {
+  /** As the user wrote it, such as `cli:claude-code?model=sonnet`. */
+  readonly name: string;
+  /** Wins over `api_timeout_ms`. */
+  readonly timeoutMs?: number;
+  open(options: ChatOptions): Chat;
+}
+
+export type Failure =
+  /** Worth another try: a rate limit, an overload, a cut stream. */
+  | "transient"
+  /** The history does not fit the model's window. */
+  | "too_long"
+  /** This request cannot succeed, but another may. */
+  | "rejected"
+  /** The plan's allowance is spent. Stops the run; the message says when it resets. */
+  | "usage_limit"
+  /** No request can be trusted to succeed: no login, an unknown model, native tool use. */
+  | "fatal";
+
+export interface ModelErrorOptions extends ErrorOptions {
+  /** What the failed attempt was charged. */
+  usage?: Usage;
+  retryAfterMs?: number;
+}
+
+export class ModelError extends Error {
+  override name = "ModelError";
+  readonly usage?: Usage;
+  readonly retryAfterMs?: number;
+
+  constructor(readonly failure: Failure, message: string, options: ModelErrorOptions = {}) {
+    super(message, options);
+    this.usage = options.usage;
+    this.retryAfterMs = options.retryAfterMs;
+  }
+}

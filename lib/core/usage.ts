@@ -1,0 +1,52 @@
+/**
+ * Token counts and cost, under the names that the log and `--json` use.
+ * @module
+ */
+
+import { Buffer } from "node:buffer";
+
+export interface Usage {
+  /** Includes the cached tokens. */
+  prompt_tokens: number;
+  /** Includes the reasoning tokens. */
+  completion_tokens: number;
+  total_tokens: number;
+  cached_tokens: number;
+  reasoning_tokens: number;
+  /** In dollars. Null when unknown, never 0. */
+  cost: number | null;
+}
+
+export interface Totals extends Usage {
+  calls: number;
+}
+
+/** A whole `Usage` from the figures that a back end reports. */
+export function usageOf(reported: Partial<Omit<Usage, "total_tokens">> = {}): Usage {
+  const { prompt_tokens = 0, completion_tokens = 0 } = reported;
+  return {
+    prompt_tokens,
+    completion_tokens,
+    total_tokens: prompt_tokens + completion_tokens,
+    cached_tokens: reported.cached_tokens ?? 0,
+    reasoning_tokens: reported.reasoning_tokens ?? 0,
+    cost: reported.cost ?? null,
+  };
+}
+
+export function addUsage(a: Usage, b: Usage): Usage {
+  return usageOf({
+    prompt_tokens: a.prompt_tokens + b.prompt_tokens,
+    completion_tokens: a.completion_tokens + b.completion_tokens,
+    cached_tokens: a.cached_tokens + b.cached_tokens,
+    reasoning_tokens: a.reasoning_tokens + b.reasoning_tokens,
+    cost: a.cost === null && b.cost === null ? null : (a.cost ?? 0) + (b.cost ?? 0),
+  });
+}
+
+const BYTES_PER_TOKEN = 4;
+
+/** A guess for text that has not been sent yet. */
+export function estimateTokens(text: string): number {
+  return Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN);
+}

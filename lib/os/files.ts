@@ -1,0 +1,15 @@
+/**
+ * Writes files that others may be reading.
+ * @module
+ */
+
+import { dirname } from "node:path";
+
+/** Replaces a private file in one step, so that a reader or a crash never meets half of it. */
+export async function writeAtomically(path: string, data: Uint8Array | string): Promise<void> {
+  await Deno.mkdir(dirname(path), { recursive: true, mode: 0o700 });
+  const draft = `${path}.${crypto.randomUUID()}.tmp`;
+  const bytes = typeof data === "string" ? new TextEncoder().encode(data) : data;
+  await Deno.writeFile(draft, bytes, { mode: 0o600 });
+  await Deno.rename(draft, path);
+}
