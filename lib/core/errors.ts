@@ -8,14 +8,9 @@ export class UsageError extends Error {
   override name = "UsageError";
 }
 
-/** A budget, the turns, the time or the plan's usage limit ran out. */
+/** A budget, the turns, the time or the plan's usage limit ran out, or the user interrupted. */
 export class Stop extends Error {
   override name = "Stop";
-}
-
-/** The user asked the run to end. */
-export class Interrupt extends Stop {
-  override name = "Interrupt";
 }
 
 /** The interpreter cannot start, or cannot be given its input. */

@@ -6,21 +6,9 @@
 /** Values cross as JSON text and are never parsed on the way, so a 20-digit id survives. */
 export type JsonText = string;
 
-export type HostRequest =
-  | { type: "ask"; prompt: string; schema: JsonText | null }
-  | {
-    type: "query";
-    /** Packed by the parent's Python and opened by the child's. */
-    context: string;
-    /** The parent's description of it, so that a child's first turn needs no sandbox. */
-    look: string;
-    schema: JsonText | null;
-    instruction: string | null;
-  };
-
 /**
- * Requests come from model-written code, so the host checks their shape. A rejection's message
- * becomes a Python exception.
+ * Answers a request of `requests.ts`. It comes from model-written code, so the host checks its
+ * shape. A rejection's message becomes a Python exception.
  */
 export type Host = (request: unknown) => Promise<JsonText>;
 

@@ -44,6 +44,14 @@ export function addUsage(a: Usage, b: Usage): Usage {
   });
 }
 
+export function noTotals(): Totals {
+  return { calls: 0, ...usageOf() };
+}
+
+export function addCall(totals: Totals, usage: Usage): Totals {
+  return { calls: totals.calls + 1, ...addUsage(totals, usage) };
+}
+
 const BYTES_PER_TOKEN = 4;
 
 /** A guess for text that has not been sent yet. */

@@ -1,0 +1,104 @@
+/**
+ * Counts what a run spends. Every agent draws on this one budget, and calls in flight reserve
+ * their expected cost, so a wide fan-out cannot multiply the limit.
+ * @module
+ */
+
+import { Stop } from "./errors.ts";
+import { countOf, formatDollars } from "./text.ts";
+import { addCall, noTotals, type Totals, type Usage } from "./usage.ts";
+
+export interface BudgetLimits {
+  max_money_spent: number;
+  max_completion_tokens: number;
+  max_global_calls?: number;
+}
+
+export interface Purchase {
+  model: string;
+  /** Estimated. */
+  promptTokens: number;
+}
+
+/** Ends a reservation, with what the call was charged, if anything. */
+export type Settle = (usage: Usage | undefined) => void;
+
+const LOW_SHARE = 0.8;
+
+export class Budget {
+  #spent: Totals = noTotals();
+  readonly #reservations = new Set<{ model: string; cost: number }>();
+  /** Each model's dearest call so far. */
+  readonly #dearest = new Map<string, { cost: number; promptTokens: number }>();
+  #settled = Promise.withResolvers<void>();
+
+  constructor(private readonly limits: BudgetLimits) {}
+
+  /** Waits while calls in flight might use up the rest. Throws `Stop` when nothing is left. */
+  async reserve(purchase: Purchase): Promise<Settle> {
+    while (this.#mustWait(purchase.model)) await this.#settled.promise;
+    const stop = this.#exhaustion();
+    if (stop) throw stop;
+    const reservation = { model: purchase.model, cost: this.#expectedCost(purchase) };
+    this.#reservations.add(reservation);
+    return (usage) => {
+      this.#reservations.delete(reservation);
+      if (usage) this.#charge(purchase, usage);
+      this.#settled.resolve();
+      this.#settled = Promise.withResolvers();
+    };
+  }
+
+  /** True when the agents should be told to finish. */
+  get runsLow(): boolean {
+    const { max_money_spent, max_completion_tokens, max_global_calls = Infinity } = this.limits;
+    const { cost, completion_tokens, calls } = this.#spent;
+    return (cost ?? 0) >= max_money_spent * LOW_SHARE ||
+      completion_tokens >= max_completion_tokens * LOW_SHARE ||
+      calls + 1 >= max_global_calls * LOW_SHARE;
+  }
+
+  /** Resolves once no call is in flight, so that all that was paid for is on record. */
+  async idle(): Promise<void> {
+    while (this.#reservations.size > 0) await this.#settled.promise;
+  }
+
+  #mustWait(model: string): boolean {
+    const inFlight = [...this.#reservations];
+    if (inFlight.length === 0) return false;
+    const { max_money_spent, max_global_calls = Infinity } = this.limits;
+    const committed = inFlight.reduce((sum, { cost }) => sum + cost, this.#spent.cost ?? 0);
+    const awaitsPrice = !this.#dearest.has(model) && inFlight.some((call) => call.model === model);
+    return awaitsPrice || committed >= max_money_spent ||
+      this.#spent.calls + inFlight.length >= max_global_calls;
+  }
+
+  #exhaustion(): Stop | undefined {
+    const { max_money_spent, max_completion_tokens, max_global_calls = Infinity } = this.limits;
+    const { cost, completion_tokens, calls } = this.#spent;
+    if (cost !== null && cost >= max_money_spent) {
+      return limitReached("max_money_spent", `${formatDollars(cost)} of $${max_money_spent}`);
+    }
+    if (completion_tokens >= max_completion_tokens) {
+      return limitReached("max_completion_tokens", countOf(completion_tokens, "token"));
+    }
+    if (calls >= max_global_calls) return limitReached("max_global_calls", countOf(calls, "call"));
+  }
+
+  #expectedCost({ model, promptTokens }: Purchase): number {
+    const dearest = this.#dearest.get(model);
+    return dearest ? dearest.cost * Math.max(1, promptTokens / dearest.promptTokens) : 0;
+  }
+
+  #charge({ model, promptTokens }: Purchase, usage: Usage): void {
+    this.#spent = addCall(this.#spent, usage);
+    const cost = usage.cost ?? 0;
+    if (cost >= (this.#dearest.get(model)?.cost ?? 0)) {
+      this.#dearest.set(model, { cost, promptTokens });
+    }
+  }
+}
+
+export function limitReached(key: string, used: string, flag = key.replaceAll("_", "-")): Stop {
+  return new Stop(`The run reached ${key} (${used}); raise it with --${flag}`);
+}

@@ -1,0 +1,85 @@
+/**
+ * All that a run tells the outside. The log holds these events, and every view reads them. The
+ * first five types and their field names are those of the Python package's log.
+ * @module
+ */
+
+import type { JsonText } from "./repl.ts";
+import type { Totals, Usage } from "./usage.ts";
+
+export interface AgentPlace {
+  run_id: string;
+  parent_run_id?: string;
+  depth: number;
+}
+
+export interface StepFields {
+  /** Step 0 is the free first look. */
+  step: number;
+  code: string;
+  reasoning?: string;
+  /** What the step paid: its turn, and the plain sub-calls that its code made. */
+  usage: Usage;
+  timestamps: {
+    llm_call_start?: string;
+    llm_call_end?: string;
+    execution_start?: string;
+    execution_end?: string;
+  };
+}
+
+export interface CallFields {
+  /** Names the call, whenever and in whatever order it is made. */
+  key: string;
+  kind: "turn" | "closing" | "ask";
+  model: string;
+}
+
+export interface Ending {
+  status: "answered" | "stopped" | "failed";
+  /** A best effort when the run was stopped. */
+  answer: JsonText | null;
+  error: string | null;
+}
+
+export type AgentEvent =
+  | { event_type: "agent_start"; model: string; task: string }
+  | { event_type: "agent_end"; error?: string }
+  | { event_type: "execution_result"; output: string; hasError: boolean } & StepFields
+  | { event_type: "code_generated" } & StepFields
+  | { event_type: "final_result"; result: JsonText }
+  | { event_type: "call_start" } & CallFields
+  | CallFields & {
+    /** One attempt. */
+    event_type: "model_call";
+    started: string;
+    /** The start of a plain call's prompt. */
+    prompt?: string;
+    reply?: string;
+    truncated?: boolean;
+    error?: string;
+    /** Absent when a failed attempt was not charged. */
+    spent?: Usage;
+  }
+  | { event_type: "notice"; text: string }
+  | {
+    event_type: "run_start";
+    query: string;
+    log_file: string;
+    /** The only programs that the loop may start. */
+    allow_run: string[];
+  }
+  | { event_type: "run_end"; status: Ending["status"]; error: string | null; total: Totals };
+
+export type RunEvent = AgentEvent & AgentPlace & { time: string };
+
+export type Emit = (event: AgentEvent) => void;
+
+export function now(): string {
+  return new Date().toISOString();
+}
+
+/** Stamps each event with its time and with the agent that it comes from. */
+export function emitterFor(place: AgentPlace, observe: (event: RunEvent) => void): Emit {
+  return (event) => observe({ time: now(), ...place, ...event });
+}

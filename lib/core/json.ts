@@ -1,0 +1,40 @@
+/**
+ * Works on JSON as text. Parsing it would round long numbers and reorder keys that look like them.
+ * @module
+ */
+
+import type { JsonText } from "./repl.ts";
+
+const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|\{\s*\}|\[\s*\]|[{}[\],:]|\s+/g;
+
+export function indentJson(json: JsonText): string {
+  let depth = 0;
+  const newline = (): string => "\n" + "  ".repeat(depth);
+  return json.replace(TOKEN, (token) => {
+    if (token === "{" || token === "[") return depth++, token + newline();
+    if (token === "}" || token === "]") return depth--, newline() + token;
+    if (token === ",") return token + newline();
+    if (token === ":") return ": ";
+    return token.startsWith('"') ? token : token.replace(/\s/g, "");
+  });
+}
+
+/** One line of JSON: `fields`, plus a field whose value is JSON already. */
+export function withJsonField(fields: object, name: string, json: JsonText): JsonText {
+  const others = JSON.stringify(fields).slice(1, -1);
+  return `{${others}${others && ","}${JSON.stringify(name)}:${json.replace(/[\r\n]/g, "")}}`;
+}
+
+/** A string as it is, anything else as indented JSON. */
+export function displayJson(json: JsonText): string {
+  return json.startsWith('"') ? JSON.parse(json) : indentJson(json);
+}
+
+export function isJson(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}

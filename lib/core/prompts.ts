@@ -1,0 +1,47 @@
+/**
+ * Fills in the prompts. `prompts/parts.md` holds the short ones, each under its name.
+ * @module
+ */
+
+import partsFile from "./prompts/parts.md" with { type: "text" };
+import systemFile from "./prompts/system.md" with { type: "text" };
+import { formatCount } from "./text.ts";
+
+type Values = Record<string, string | number>;
+
+const parts = new Map(
+  partsFile.split(/^## /m).slice(1).map((section) => {
+    const [name, ...lines] = section.split("\n");
+    return [name, lines.join("\n").trim()];
+  }),
+);
+
+export function prompt(name: string, values: Values = {}): string {
+  const template = parts.get(name);
+  if (template === undefined) throw new Error(`There is no prompt named ${name}`);
+  return fill(template, values);
+}
+
+/** Holds nothing of the task or the data, so that all agents share one cached prefix. */
+export function systemPrompt(
+  limits: { truncate_len: number; max_prompt_tokens: number },
+  { canDelegate }: { canDelegate: boolean },
+): string {
+  // Three characters a token leaves room for text that is dense in tokens.
+  const helpers = [prompt("helpers", { ask_chars: limits.max_prompt_tokens * 3 })];
+  if (canDelegate) helpers.push(prompt("llm_query"));
+  const { truncate_len } = limits;
+  return fill(systemFile.trim(), { truncate_len, helpers: helpers.join("\n") });
+}
+
+export function paragraphs(...texts: (string | false | null | undefined)[]): string {
+  return texts.filter(Boolean).join("\n\n");
+}
+
+function fill(template: string, values: Values): string {
+  return template.replace(/\{\{(\w+)\}\}/g, (_, name: string) => {
+    const value = values[name];
+    if (value === undefined) throw new Error(`The prompt needs a value for ${name}`);
+    return typeof value === "number" ? formatCount(value) : value;
+  });
+}

@@ -1,0 +1,37 @@
+/**
+ * Checks values against JSON Schemas. The validator loads on first use, since most runs have none.
+ * @module
+ */
+
+import { messageOf } from "./errors.ts";
+import type { JsonText } from "./repl.ts";
+
+/** Says what is wrong with a value, or null when nothing is. */
+export type Check = (value: unknown) => string | null;
+
+const MAX_FAULTS_SHOWN = 5;
+const checks = new Map<JsonText, Promise<Check>>();
+
+/** Rejects when the schema itself is malformed. */
+export function checkFor(schema: JsonText): Promise<Check> {
+  return checks.getOrInsertComputed(schema, compile);
+}
+
+async function compile(text: JsonText): Promise<Check> {
+  try {
+    const schema = JSON.parse(text);
+    const Validator = String(schema.$schema).includes("draft-07")
+      ? (await import("ajv")).Ajv
+      : (await import("ajv/dist/2020.js")).Ajv2020;
+    const validate = new Validator({ allErrors: true, strict: false, logger: false })
+      .compile(schema);
+    return (value) =>
+      validate(value) ? null : validate.errors!.slice(0, MAX_FAULTS_SHOWN).map((fault) => {
+        const detail = fault.params.allowedValues ?? fault.params.additionalProperty;
+        const suffix = detail === undefined ? "" : `: ${JSON.stringify(detail)}`;
+        return `value${fault.instancePath} ${fault.message}${suffix}`;
+      }).join("; ");
+  } catch (cause) {
+    throw new Error(`The schema is not valid JSON Schema: ${messageOf(cause)}`, { cause });
+  }
+}

@@ -1,0 +1,31 @@
+/**
+ * Small helpers for text that people and models read.
+ * @module
+ */
+
+/** Keeps the head and the tail of a text that is too long, and says how much lies between. */
+export function clip(text: string, limit: number): string {
+  if (text.length <= limit) return text;
+  const half = Math.floor(limit / 2);
+  const gap = `\n[… ${formatCount(text.length - 2 * half)} characters left out …]\n`;
+  return (text.slice(0, half) + gap + text.slice(text.length - half)).toWellFormed();
+}
+
+/** The start of a text, on one line. */
+export function excerpt(text: string, limit: number): string {
+  const line = text.slice(0, limit * 4).trim().replace(/\s+/g, " ");
+  return line.length > limit ? line.slice(0, limit - 1).toWellFormed() + "…" : line;
+}
+
+/** Written out, because `Intl` takes longer to load than a whole step takes to run. */
+export function formatCount(count: number): string {
+  return String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ",");
+}
+
+export function countOf(count: number, noun: string): string {
+  return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function formatDollars(cost: number): string {
+  return `$${cost.toFixed(cost > 0 && cost < 1 ? 4 : 2)}`;
+}
