@@ -1,0 +1,28 @@
+/**
+ * How the program starts itself. It is all that differs between source and a compiled binary.
+ * @module
+ */
+
+import { fileURLToPath } from "node:url";
+
+/** The first argument of a process that is to be a sandbox. */
+export const SANDBOX_ROLE = "--internal-sandbox";
+
+/** What Deno needs to find its cache, and we ours. */
+const INHERITED = ["HOME", "DENO_DIR", "XDG_CACHE_HOME", "NPM_CONFIG_REGISTRY"];
+
+/**
+ * A command that runs the program in `role`, without the user's environment. From source it runs
+ * the role's own module, `entry`, which spares Deno the rest of the module graph.
+ */
+export function selfCommand(role: string, entry: URL, options: Deno.CommandOptions): Deno.Command {
+  const config = fileURLToPath(new URL("../../deno.json", import.meta.url));
+  const source = ["run", "--quiet", "--allow-all", "--config", config, entry.href];
+  const env: Record<string, string> = { DENO_NO_PROMPT: "1", DENO_NO_UPDATE_CHECK: "1", TZ: "UTC" };
+  for (const name of INHERITED) {
+    const value = Deno.env.get(name);
+    if (value) env[name] = value;
+  }
+  const args = [...(Deno.build.standalone ? [] : source), role];
+  return new Deno.Command(Deno.execPath(), { ...options, args, env, clearEnv: true });
+}

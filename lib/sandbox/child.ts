@@ -1,0 +1,90 @@
+/**
+ * One sandbox process, as the host sees it.
+ * @module
+ */
+
+import { messageOf, SandboxError } from "../core/errors.ts";
+import { SANDBOX_ROLE, selfCommand } from "../os/self.ts";
+import {
+  type Grant,
+  MAX_MESSAGE_BYTES,
+  type Message,
+  type Order,
+  parseMessage,
+  readLines,
+  type Wake,
+} from "./protocol.ts";
+
+const STDERR_KEPT = 1000;
+
+export class Child {
+  // Detached, so that Ctrl-C reaches only the host. The process ends itself when its stdin closes.
+  readonly #process = selfCommand(SANDBOX_ROLE, new URL("./process.ts", import.meta.url), {
+    stdin: "piped",
+    stdout: "piped",
+    stderr: "piped",
+    detached: true,
+  }).spawn();
+  readonly #stdin = this.#process.stdin.getWriter();
+  readonly #lines = readLines(this.#process.stdout, MAX_MESSAGE_BYTES);
+  readonly #stderr = tailOf(this.#process.stderr);
+  #granted = false;
+  #killed = false;
+
+  /** Resolves when the process has gone and its pipes are closed. */
+  readonly ended: Promise<void> = this.#process.status.then(async () => {
+    this.#killed = true;
+    await Promise.allSettled([this.#stdin.abort(), this.#stderr, this.#drain()]);
+  });
+
+  /** Only the first grant counts. */
+  grant(grant: Grant): void {
+    if (!this.#granted) this.sendLine(JSON.stringify(grant));
+    this.#granted = true;
+  }
+
+  send(message: Order | Wake): void {
+    this.sendLine(JSON.stringify(message));
+  }
+
+  sendLine(line: string): void {
+    // The reader is the one to report a process that has died.
+    this.#stdin.write(new TextEncoder().encode(line + "\n")).catch(() => {});
+  }
+
+  /** Rejects, with the process ended, if it dies or sends anything but a message. */
+  async receive(): Promise<Message> {
+    let reason: string;
+    try {
+      const { done, value } = await this.#lines.next();
+      if (!done) return parseMessage(value.toString());
+      reason = (await this.#stderr).trim() || "its process ended";
+    } catch (error) {
+      reason = messageOf(error);
+    }
+    this.kill();
+    throw new SandboxError(reason);
+  }
+
+  kill(): void {
+    if (this.#killed) return;
+    this.#killed = true;
+    try {
+      this.#process.kill("SIGKILL");
+    } catch {
+      // It has just exited by itself.
+    }
+  }
+
+  async #drain(): Promise<void> {
+    for await (const _ of this.#lines);
+  }
+}
+
+async function tailOf(stream: ReadableStream<Uint8Array<ArrayBuffer>>): Promise<string> {
+  let tail = "";
+  for await (const text of stream.pipeThrough(new TextDecoderStream())) {
+    tail = (tail + text).slice(-STDERR_KEPT);
+  }
+  return tail;
+}

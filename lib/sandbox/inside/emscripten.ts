@@ -1,0 +1,73 @@
+/**
+ * The parts of Pyodide's Emscripten module that we use. They are private, so Pyodide is pinned.
+ * @module
+ */
+
+export const ERRNO = { EACCES: 2, EIO: 29, ENOSPC: 51, ENOSYS: 52, EROFS: 69 } as const;
+
+export interface FsNode {
+  mount: unknown;
+  /** A file's size. */
+  usedBytes?: number;
+  /** A folder's entries. */
+  contents: Record<string, FsNode>;
+  mode: number;
+  stream_ops: StreamOps;
+}
+
+export interface FsStream {
+  fd: number;
+  node: FsNode;
+}
+
+type Transfer = (
+  stream: FsStream,
+  heap: Int8Array,
+  offset: number,
+  length: number,
+  position: number,
+) => number;
+
+export interface StreamOps {
+  read?: Transfer;
+  write?: Transfer;
+  llseek?: unknown;
+}
+
+export interface FileSystem {
+  ErrnoError: new (errno: number) => Error;
+  streams: (FsStream | null)[];
+  isDir(mode: number): boolean;
+  mkdirTree(path: string): void;
+  writeFile(path: string, data: string): void;
+  create(path: string, mode: number): FsNode;
+  makedev(major: number, minor: number): number;
+  registerDevice(device: number, ops: StreamOps): void;
+  mkdev(path: string, device: number): void;
+  mount(type: unknown, options: object, path: string): FsNode;
+  unmount(path: string): void;
+  chdir(path: string): void;
+  open(path: string, flags: string): FsStream;
+  close(stream: FsStream): void;
+}
+
+/** Operations by name, which every node of one kind shares. */
+// deno-lint-ignore no-explicit-any
+export type Operations = Record<string, (...args: any[]) => unknown>;
+
+export interface Emscripten {
+  HEAPU8: Uint8Array;
+  FS: FileSystem;
+  MEMFS: {
+    ops_table: Record<"dir" | "file" | "link" | "chrdev", { node: Operations; stream: Operations }>;
+  };
+  API: { sitePackages: string };
+  stringToNewUTF8(text: string): number;
+  _PyRun_SimpleString(code: number): number;
+}
+
+/** Runs our own Python, with no proxy on either side. A traceback goes to stderr. */
+export function runPython(python: Emscripten, code: string): void {
+  const status = python._PyRun_SimpleString(python.stringToNewUTF8(code));
+  if (status !== 0) throw new Error("the REPL's own Python failed");
+}

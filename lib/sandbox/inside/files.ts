@@ -1,0 +1,149 @@
+/**
+ * The files that Python sees: the granted ones, the device that leads to the host, and a scratch
+ * /tmp. Only /tmp can change, so replacing it leaves nothing of the last agent.
+ * @module
+ */
+
+import {
+  type Emscripten,
+  ERRNO,
+  type FsNode,
+  type FsStream,
+  type Operations,
+} from "./emscripten.ts";
+import type { KeeperLink, Wanted } from "./link.ts";
+import type { Grant } from "../protocol.ts";
+
+/** The share of the memory limit that /tmp may hold, beside the heap. */
+const SCRATCH_SHARE = 1 / 4;
+/** What an empty file or a folder counts for. */
+const NODE_BYTES = 1024;
+
+export class SandboxFiles {
+  readonly #python: Emscripten;
+  readonly #keeper: KeeperLink;
+  readonly #capacity: number;
+  #scratch: FsNode;
+  /** Never less than what /tmp holds. It is recounted only when it passes the capacity. */
+  #used = 0;
+
+  constructor(python: Emscripten, keeper: KeeperLink, grant: Grant) {
+    this.#python = python;
+    this.#keeper = keeper;
+    this.#capacity = grant.maxMemoryMb * 2 ** 20 * SCRATCH_SHARE;
+    this.#addHostDevice();
+    python.FS.mkdirTree("/input");
+    grant.files.forEach((file, index) => this.#addGrantedFile(file, index));
+    this.#scratch = this.#mountScratch();
+    this.#guardChanges();
+  }
+
+  reset(): void {
+    const { FS } = this.#python;
+    for (const stream of FS.streams) if (stream) FS.close(stream);
+    for (const flags of ["r", "w", "w"]) FS.open("/dev/null", flags);
+    FS.unmount("/tmp");
+    this.#scratch = this.#mountScratch();
+  }
+
+  #mountScratch(): FsNode {
+    const { FS, MEMFS } = this.#python;
+    const root = FS.mount(MEMFS, {}, "/tmp");
+    FS.chdir("/tmp");
+    return root;
+  }
+
+  #addHostDevice(): void {
+    const { FS } = this.#python;
+    const device = FS.makedev(200, 0);
+    FS.registerDevice(device, {
+      read: (_stream, heap, offset, length) => this.#copyIn({ length }, heap, offset),
+      write: (_stream, heap, offset, length) => {
+        this.#keeper.write(new Uint8Array(heap.buffer, offset, length));
+        return length;
+      },
+    });
+    FS.mkdev("/dev/host", device);
+  }
+
+  #addGrantedFile({ at, size }: Grant["files"][number], file: number): void {
+    const { FS } = this.#python;
+    FS.mkdirTree(at.slice(0, at.lastIndexOf("/")));
+    const node = FS.create(at, 0o444);
+    node.usedBytes = size;
+    node.stream_ops = {
+      llseek: node.stream_ops.llseek,
+      read: (_stream, heap, offset, length, position) => {
+        // A log that is still growing keeps the size that it had when it was selected.
+        const end = Math.min(position + length, size);
+        let done = 0;
+        while (position + done < end) {
+          const wanted = { file, position: position + done, length: end - position - done };
+          const count = this.#copyIn(wanted, heap, offset + done);
+          if (count === 0) break;
+          done += count;
+        }
+        return done;
+      },
+    };
+  }
+
+  #copyIn(wanted: Wanted, heap: Int8Array, offset: number): number {
+    const bytes = this.#keeper.fetch(wanted);
+    if (!bytes) throw new this.#python.FS.ErrnoError(ERRNO.EIO);
+    new Uint8Array(heap.buffer).set(bytes, offset);
+    return bytes.length;
+  }
+
+  #guardChanges(): void {
+    const { dir, file, link, chrdev } = this.#python.MEMFS.ops_table;
+    const growth = (node: FsNode, size = 0): number => Math.max(0, size - (node.usedBytes ?? 0));
+    for (const name of ["mknod", "symlink"]) {
+      precede(dir.node, name, (parent) => this.#allowChange(parent, NODE_BYTES));
+    }
+    for (const name of ["rename", "unlink", "rmdir"]) {
+      precede(dir.node, name, (node) => this.#allowChange(node, 0));
+    }
+    for (const kind of [dir, file, link, chrdev]) {
+      precede(
+        kind.node,
+        "setattr",
+        (node, { size }) => this.#allowChange(node, growth(node, size)),
+      );
+    }
+    precede(file.stream, "write", ({ node }: FsStream, _heap, _offset, length, position) => {
+      this.#allowChange(node, growth(node, position + length));
+    });
+  }
+
+  #allowChange(node: FsNode, addedBytes: number): void {
+    const { ErrnoError } = this.#python.FS;
+    if (node.mount !== this.#scratch.mount) throw new ErrnoError(ERRNO.EROFS);
+    if (this.#used + addedBytes > this.#capacity) this.#used = this.#countScratch();
+    if (this.#used + addedBytes > this.#capacity) throw new ErrnoError(ERRNO.ENOSPC);
+    this.#used += addedBytes;
+  }
+
+  /** Includes files that are deleted but still open. */
+  #countScratch(): number {
+    const { FS } = this.#python;
+    const nodes = new Set([this.#scratch]);
+    for (const stream of FS.streams) {
+      if (stream && stream.node.mount === this.#scratch.mount) nodes.add(stream.node);
+    }
+    let total = 0;
+    for (const node of nodes) {
+      total += NODE_BYTES + (node.usedBytes ?? 0);
+      if (FS.isDir(node.mode)) Object.values(node.contents).forEach((entry) => nodes.add(entry));
+    }
+    return total;
+  }
+}
+
+function precede(operations: Operations, name: string, check: Operations[string]): void {
+  const operation = operations[name];
+  operations[name] = (...args) => {
+    check(...args);
+    return operation?.(...args);
+  };
+}

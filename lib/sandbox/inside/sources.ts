@@ -1,0 +1,28 @@
+/**
+ * The `rlm` Python package. Importing it as text puts it in the module graph, and so in a binary.
+ * @module
+ */
+
+import agent from "../python/agent.py" with { type: "text" };
+import calls from "../python/calls.py" with { type: "text" };
+import channel from "../python/channel.py" with { type: "text" };
+import inputs from "../python/inputs.py" with { type: "text" };
+import look from "../python/look.py" with { type: "text" };
+import loop from "../python/loop.py" with { type: "text" };
+import output from "../python/output.py" with { type: "text" };
+import prepare from "../python/prepare.py" with { type: "text" };
+import step from "../python/step.py" with { type: "text" };
+import values from "../python/values.py" with { type: "text" };
+
+export const PYTHON_MODULES: Record<string, string> = {
+  agent,
+  calls,
+  channel,
+  inputs,
+  look,
+  loop,
+  output,
+  prepare,
+  step,
+  values,
+};

@@ -1,0 +1,102 @@
+/**
+ * The sandbox processes of one run. It grows only while agents wait and none is being served, so
+ * memory follows the work and not the size of a fan-out, and a waiting parent cannot deadlock it.
+ * @module
+ */
+
+import { messageOf, SandboxError } from "../core/errors.ts";
+import type { Sandboxes } from "../core/repl.ts";
+import { Child } from "./child.ts";
+import { type Lender, SandboxRepl, type SandboxRun } from "./repl.ts";
+
+/** How long agents wait with no sandbox coming free before one more is started. */
+const PATIENCE_MS = 100;
+
+export class SandboxPool implements AsyncDisposable {
+  readonly #children = new Set<Child>();
+  readonly #idle = new Set<Child>();
+  readonly #waiting: PromiseWithResolvers<Child>[] = [];
+  #starting = false;
+  #growth: ReturnType<typeof setTimeout> | undefined;
+  #closed = false;
+
+  /** Starts the first process at once, so that it boots while the rest of the program loads. */
+  constructor() {
+    this.#start();
+  }
+
+  serve(run: SandboxRun): Sandboxes {
+    const lender: Lender = {
+      take: () => this.#take(),
+      giveBack: (child) => this.#recycle(child),
+      isClosed: () => this.#closed,
+    };
+    return { open: (setup, host) => new SandboxRepl(lender, { run, setup, host }) };
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    this.#closed = true;
+    this.#refuseWaiting("The sandbox has been closed");
+    for (const child of this.#children) child.kill();
+    await Promise.all([...this.#children].map((child) => child.ended));
+  }
+
+  #take(): Promise<Child> {
+    const waiter = Promise.withResolvers<Child>();
+    this.#waiting.push(waiter);
+    this.#dispatch();
+    return waiter.promise;
+  }
+
+  #dispatch(): void {
+    for (const child of this.#idle) {
+      const waiter = this.#waiting.shift();
+      if (!waiter) break;
+      this.#idle.delete(child);
+      this.#cancelGrowth();
+      waiter.resolve(child);
+    }
+    if (this.#waiting.length === 0 || this.#starting) return;
+    // A lone sandbox is the root's, and will not come free.
+    const patience = this.#children.size > 1 ? PATIENCE_MS : 0;
+    this.#growth ??= setTimeout(() => this.#start(), patience);
+  }
+
+  async #start(): Promise<void> {
+    this.#cancelGrowth();
+    this.#starting = true;
+    try {
+      const child = new Child();
+      this.#children.add(child);
+      child.ended.then(() => {
+        this.#children.delete(child);
+        this.#idle.delete(child);
+      });
+      await child.receive();
+      this.#idle.add(child);
+    } catch (error) {
+      this.#refuseWaiting(`Cannot start the Python sandbox: ${messageOf(error)}`);
+    }
+    this.#starting = false;
+    this.#dispatch();
+  }
+
+  /** A process that is not worth reusing answers a reset by exiting. */
+  async #recycle(child: Child): Promise<void> {
+    child.send({ op: "reset" });
+    const message = await child.receive().catch(() => null);
+    if (message?.type === "ready") this.#idle.add(child);
+    else child.kill();
+    this.#dispatch();
+  }
+
+  #refuseWaiting(reason: string): void {
+    this.#cancelGrowth();
+    for (const waiter of this.#waiting.splice(0)) waiter.reject(new SandboxError(reason));
+  }
+
+  #cancelGrowth(): void {
+    clearTimeout(this.#growth);
+    this.#growth = undefined;
+  }
+}

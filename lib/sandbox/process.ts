@@ -1,0 +1,43 @@
+/**
+ * The sandbox process. Pyodide runs on its main thread, which gives up every permission before any
+ * of the model's code arrives. The keeper, a worker started before that, holds on to its own.
+ * @module
+ */
+
+import { messageOf } from "../core/errors.ts";
+import { startInterpreter } from "./inside/boot.ts";
+import { runPython } from "./inside/emscripten.ts";
+import { SandboxFiles } from "./inside/files.ts";
+import { KeeperLink } from "./inside/link.ts";
+import { capMemory, seal } from "./inside/seal.ts";
+import type { Grant } from "./protocol.ts";
+
+/** A heap cannot shrink, so one that has grown past this is not kept for another agent. */
+const MAX_REUSED_HEAP_BYTES = 96 * 2 ** 20;
+
+async function serveAgents(): Promise<void> {
+  const keeper = new KeeperLink();
+  const python = await startInterpreter(keeper.interrupt);
+  seal();
+  keeper.announceReady();
+
+  const grant: Grant = JSON.parse(keeper.readLine());
+  capMemory(grant.maxMemoryMb);
+  const files = new SandboxFiles(python, keeper, grant);
+  const cleanHeap = grant.reusable ? python.HEAPU8.slice() : null;
+  while (true) {
+    runPython(python, "import rlm.agent; rlm.agent.serve()");
+    if (!cleanHeap || python.HEAPU8.length > MAX_REUSED_HEAP_BYTES) return;
+    python.HEAPU8.fill(0, cleanHeap.length).set(cleanHeap);
+    files.reset();
+    keeper.announceReady();
+  }
+}
+
+try {
+  await serveAgents();
+  Deno.exit(0);
+} catch (error) {
+  console.error(messageOf(error));
+  Deno.exit(1);
+}

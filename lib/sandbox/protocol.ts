@@ -1,0 +1,106 @@
+/**
+ * What the host and a sandbox say to each other, as lines of JSON on the sandbox's stdin and stdout.
+ * The sandbox speaks only to answer an order, and asks for each reply when it is ready for it.
+ * @module
+ */
+
+import { Buffer } from "node:buffer";
+import type { JsonText } from "../core/repl.ts";
+
+/** The longest line that a sandbox may send. Python refuses to build a longer one. */
+export const MAX_MESSAGE_BYTES = 256 * 2 ** 20;
+
+/** The host's first line: what the process may see and use for as long as it lives. */
+export interface Grant {
+  /** `at` is the path inside the sandbox. */
+  files: { at: string; path: string; size: number }[];
+  maxMemoryMb: number;
+  /** Whether to keep a copy of the clean heap for later agents. */
+  reusable: boolean;
+}
+
+/** Lines for the keeper, which acts on them while Python is busy. */
+export const INTERRUPT = "interrupt";
+export const WITHDRAW_INTERRUPT = "withdraw";
+
+/** Where Python finds `context`. */
+export type Source =
+  | { kind: "packed"; packed: string }
+  | { kind: "value"; json: JsonText }
+  | { kind: "file"; path: string; readFrom: string; format: string; problem: string | null };
+
+/** Each `op` but `reset` is a method of `Agent` in python/agent.py, and the rest its arguments. */
+export type Order =
+  | {
+    op: "open";
+    source: Source;
+    seed: string;
+    limits: { output: number; seconds: number; memory: number; message: number };
+  }
+  | { op: "look" }
+  | { op: "execute"; code: string }
+  | { op: "reset" };
+
+/** Ends a `wait`. */
+export type Wake =
+  | { why: "reply"; json: JsonText }
+  | { why: "error"; message: string }
+  | { why: "timer" }
+  | { why: "expired" };
+
+export type Message =
+  | { type: "ready" }
+  | { type: "request"; id: number; request: unknown }
+  /** Python is blocked until request `id` has its reply, or `seconds` have passed. */
+  | { type: "wait"; id: number | null; seconds: number | null }
+  /** The result of an order. */
+  | { type: "done"; text: string; failed: boolean; final: JsonText | null };
+
+const isNumberOrNull = (value: unknown): boolean => value === null || typeof value === "number";
+
+/** Throws on anything but a message: the line may have been written by the model's code. */
+export function parseMessage(line: string): Message {
+  const message = JSON.parse(line);
+  if (!isMessage(message)) throw new Error("it sent a malformed message");
+  if (message.type === "done" && message.final !== null) JSON.parse(message.final);
+  return message;
+}
+
+function isMessage(value: Record<string, unknown> | null): value is Message {
+  switch (value?.type) {
+    case "ready":
+      return true;
+    case "request":
+      return typeof value.id === "number";
+    case "wait":
+      return isNumberOrNull(value.id) && isNumberOrNull(value.seconds);
+    case "done":
+      return typeof value.text === "string" && typeof value.failed === "boolean" &&
+        (value.final === null || typeof value.final === "string");
+    default:
+      return false;
+  }
+}
+
+/** The lines of a stream, each with its line end. Throws on one of more than `maxBytes`. */
+export async function* readLines(
+  stream: AsyncIterable<Uint8Array>,
+  maxBytes = Infinity,
+): AsyncGenerator<Buffer> {
+  let parts: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of stream) {
+    for (let start = 0; start < chunk.length;) {
+      const lineEnd = chunk.indexOf(10, start) + 1;
+      const part = chunk.subarray(start, lineEnd || chunk.length);
+      start += part.length;
+      size += part.length;
+      if (size > maxBytes) throw new Error("it sent too long a message");
+      parts.push(part);
+      if (!lineEnd) break;
+      yield Buffer.concat(parts);
+      parts = [];
+      size = 0;
+    }
+  }
+}

@@ -1,0 +1,93 @@
+"""The REPL's sub-calls."""
+
+import asyncio
+import inspect
+from collections.abc import Awaitable, Callable, Coroutine, Generator, Iterable
+from typing import Any, NoReturn
+
+from .channel import Message
+from .inputs import pack, unpack
+from .look import describe
+from .values import schema_json
+
+
+class UnawaitedCall(Coroutine[Any, Any, Any]):
+    """Starts when it is first awaited, is paid for once, and refuses to pass for its result."""
+
+    def __init__(self, name: str, start: Callable[[], Awaitable[Any]]) -> None:
+        self._advice = f"{name}(...) was not awaited: write `await {name}(...)` to get its result"
+        self._start = start
+        self._future: asyncio.Future[Any] | None = None
+        self._steps: Generator[Any, Any, Any] | None = None
+
+    def __await__(self) -> Generator[Any, Any, Any]:
+        if self._future is None or self._future.cancelled():
+            self._future = asyncio.ensure_future(self._start())
+        return (yield from self._future)
+
+    def send(self, value: Any) -> Any:
+        return self._resume(lambda steps: steps.send(value))
+
+    def throw(self, *error: Any) -> Any:
+        return self._resume(lambda steps: steps.throw(*error))
+
+    def _resume(self, advance: Callable[[Generator[Any, Any, Any]], Any]) -> Any:
+        if self._steps is None or not self._steps.gi_suspended:
+            self._steps = self.__await__()
+        return advance(self._steps)
+
+    def _refuse(self, *_: object) -> NoReturn:
+        raise TypeError(self._advice)
+
+    __repr__ = __str__ = __format__ = __add__ = __radd__ = __bool__ = __len__ = _refuse
+    __iter__ = __getitem__ = __contains__ = __int__ = __float__ = __lt__ = __gt__ = _refuse
+    __hash__ = object.__hash__
+
+    def __eq__(self, other: object) -> bool:
+        return self is other if inspect.isawaitable(other) else self._refuse()
+
+    def __getattr__(self, name: str) -> NoReturn:
+        raise AttributeError(self._advice)
+
+
+def host_call(name: str, request: Message) -> UnawaitedCall:
+    return UnawaitedCall(name, lambda: asyncio.get_running_loop().request(request))
+
+
+def require_text(value: object, what: str) -> None:
+    if not isinstance(value, str):
+        raise TypeError(f"{what} must be a str, not {type(value).__name__}")
+
+
+def llm_ask(prompt: str, schema: object = None) -> UnawaitedCall:
+    """One completion, with no REPL: its text, or with a schema the checked value."""
+    require_text(prompt, "llm_ask's prompt")
+    return host_call("llm_ask", {"type": "ask", "prompt": prompt, "schema": schema_json(schema)})
+
+
+def llm_query(context: object, schema: object = None, *, instruction: str | None = None) -> UnawaitedCall:
+    """A child agent with its own REPL, in which `context` is this one: its FINAL value."""
+    if instruction is not None:
+        require_text(instruction, "llm_query's instruction")
+    packed = pack(context)
+    request = {
+        "type": "query",
+        "context": packed,
+        "look": describe(unpack(packed)),
+        "schema": schema_json(schema),
+        "instruction": instruction,
+    }
+    return host_call("llm_query", request)
+
+
+def batch_llm_query(*calls: Awaitable[Any] | Iterable[Awaitable[Any]]) -> UnawaitedCall:
+    """Runs calls side by side: their results in order, with an exception for each that failed."""
+    if len(calls) == 1 and isinstance(calls[0], (list, tuple, Generator, map)):
+        calls = tuple(calls[0])
+    for call in calls:
+        if not inspect.isawaitable(call):
+            raise TypeError(
+                f"batch_llm_query takes calls that are not yet awaited, not {type(call).__name__}: "
+                "await batch_llm_query(*[llm_ask(p) for p in prompts])"
+            )
+    return UnawaitedCall("batch_llm_query", lambda: asyncio.gather(*calls, return_exceptions=True))

@@ -1,0 +1,39 @@
+"""The blocking line to the host. protocol.ts describes the messages."""
+
+import json
+from typing import Any
+
+type Message = dict[str, Any]
+
+
+class Channel:
+    def __init__(self) -> None:
+        self._reader = open("/dev/host", "rb")
+        self._writer = open("/dev/host", "wb", buffering=0)
+        self.max_bytes = 0
+        # While set, an interrupt must not raise: it would leave half an exchange behind.
+        self.busy = False
+
+    def encode(self, message: Message) -> bytes:
+        # A lone surrogate becomes \udXXX, which is also its JSON escape.
+        line = (json.dumps(message, ensure_ascii=False) + "\n").encode(errors="backslashreplace")
+        if self.max_bytes and len(line) > self.max_bytes // 2:
+            raise ValueError(
+                f"{len(line):,} bytes is too much to send at once; the limit is {self.max_bytes // 2:,}"
+            )
+        return line
+
+    def send(self, message: Message) -> None:
+        self._writer.write(self.encode(message))
+
+    def receive(self) -> Message:
+        return json.loads(self._reader.readline())
+
+    def wait(self, request_id: int | None, seconds: float | None) -> Message:
+        """Blocks until the request has its reply, the seconds pass or the step's time is up."""
+        self.busy = True
+        try:
+            self.send({"type": "wait", "id": request_id, "seconds": seconds})
+            return self.receive()
+        finally:
+            self.busy = False

@@ -1,0 +1,133 @@
+"""An asyncio loop that blocks on the host when it is idle.
+
+Replies are taken one at a time, in the order of the requests, so a program does the same
+whichever call finishes first. That is what lets a run be replayed.
+"""
+
+import asyncio
+import heapq
+import itertools
+import json
+from collections import deque
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from .channel import Channel, Message
+
+LONGEST_WAIT_SECONDS = 86_400.0
+# Code that polls with sleep(0) never lets the loop idle, and still needs its replies.
+MAX_BUSY_TURNS = 100_000
+
+
+class LLMError(Exception):
+    """A sub-call failed."""
+
+
+class OutOfTime(BaseException):
+    """The step's time is up. `except Exception` does not catch it."""
+
+
+class Loop(asyncio.BaseEventLoop):
+    def __init__(self, channel: Channel) -> None:
+        super().__init__()
+        self.channel = channel
+        self.expired = False
+        self._ids = itertools.count()
+        self._requests: deque[tuple[int, asyncio.Future[Any]]] = deque()
+        self._busy_turns = 0
+
+    def request(self, request: Message) -> asyncio.Future[Any]:
+        """Asks something of the host. The future holds the reply's value, or an LLMError."""
+        request_id, future = next(self._ids), self.create_future()
+        self.channel.send({"type": "request", "id": request_id, "request": request})
+        self._requests.append((request_id, future))
+        return future
+
+    def sleep(self, seconds: float) -> None:
+        """Replaces time.sleep, which spins and cannot be interrupted here."""
+        if not seconds >= 0:
+            raise ValueError("sleep length must be non-negative")
+        self._wait(None, float(seconds))
+        if self.expired:
+            raise OutOfTime
+
+    def run_until(self, finished: Callable[[], bool]) -> None:
+        """Can be called from inside a task, which is set aside meanwhile."""
+        outer = asyncio.tasks._swap_current_task(self, None)
+        try:
+            while not finished():
+                self._turn()
+        finally:
+            asyncio.tasks._swap_current_task(self, outer)
+
+    def run_until_complete[T](self, awaitable: Awaitable[T]) -> T:
+        future = asyncio.ensure_future(awaitable, loop=self)
+        self.run_until(lambda: future.done() or self.expired)
+        if not future.done():
+            raise OutOfTime
+        return future.result()
+
+    def cancel(self, tasks: set[asyncio.Task[Any]]) -> None:
+        """Cancels the tasks and lets them unwind, without waiting for anything."""
+        for task in tasks:
+            task.cancel()
+        self.run_until(lambda: not self._ready or all(task.done() for task in tasks))
+
+    def is_running(self) -> bool:
+        return True
+
+    def close(self) -> None:
+        """The loop outlives code that believes it made its own."""
+
+    def run_in_executor[T](self, executor: object, func: Callable[..., T], *args: Any) -> asyncio.Future[T]:
+        """There are no threads, so the function runs on the loop."""
+
+        async def call() -> T:
+            return func(*args)
+
+        return self.create_task(call())
+
+    def call_exception_handler(self, context: dict[str, Any]) -> None:
+        """Reports on forgotten tasks would come at the collector's whim, and differ in a replay."""
+
+    def _write_to_self(self) -> None:
+        """There is no other thread to wake this one."""
+
+    def _turn(self) -> None:
+        self._busy_turns += 1
+        if not self._ready or self._busy_turns > MAX_BUSY_TURNS:
+            self._busy_turns = 0
+            self._idle()
+        while self._scheduled and self._scheduled[0].when() <= self.time():
+            self._ready.append(heapq.heappop(self._scheduled))
+        if self._ready and not (handle := self._ready.popleft()).cancelled():
+            try:
+                handle._run()
+            except (SystemExit, KeyboardInterrupt):
+                pass  # The task that raised it holds it too, for whoever awaits that.
+
+    def _idle(self) -> None:
+        while self._requests and self._requests[0][1].cancelled():
+            self._requests.popleft()
+        while self._scheduled and self._scheduled[0].cancelled():
+            heapq.heappop(self._scheduled)
+        seconds = max(0.0, self._scheduled[0].when() - self.time()) if self._scheduled else None
+        if self._requests:
+            self._take_reply(seconds)
+        elif not self._ready:
+            self._wait(None, seconds)
+
+    def _take_reply(self, seconds: float | None) -> None:
+        request_id, future = self._requests[0]
+        wake = self._wait(request_id, seconds)
+        if wake["why"] == "reply":
+            self._requests.popleft()
+            future.set_result(json.loads(wake["json"]))
+        elif wake["why"] == "error":
+            self._requests.popleft()
+            future.set_exception(LLMError(wake["message"]))
+
+    def _wait(self, request_id: int | None, seconds: float | None) -> Message:
+        wake = self.channel.wait(request_id, seconds and min(seconds, LONGEST_WAIT_SECONDS))
+        self.expired |= wake["why"] == "expired"
+        return wake

@@ -1,0 +1,84 @@
+"""What the model sees of a step: its output, cut to head and tail, and a short traceback."""
+
+import io
+import linecache
+import traceback
+
+# The file name of every block starts with this.
+BLOCK_PREFIX = "<block "
+MAX_FRAMES = 4
+MAX_MESSAGE = 600
+
+
+class Capture(io.TextIOBase):
+    """Stands in for stdout and stderr, and holds little more than it will show."""
+
+    encoding = "utf-8"
+
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
+        self._clear()
+
+    def _clear(self) -> None:
+        self._head = self._tail = ""
+        self._total = 0
+
+    def writable(self) -> bool:
+        return True
+
+    def close(self) -> None:
+        """Later steps need it."""
+
+    def write(self, text: str) -> int:
+        if not isinstance(text, str):
+            raise TypeError(f"write() argument must be str, not {type(text).__name__}")
+        if self._total < self._limit:
+            self._head += text[: self._limit - self._total]
+        self._total += len(text)
+        self._tail = (self._tail + text[-self._limit :])[-self._limit :]
+        return len(text)
+
+    def write_line(self, text: str) -> None:
+        self.write(text + "\n" if self._tail[-1:] in ("", "\n") else f"\n{text}\n")
+
+    def take(self) -> str:
+        text = self._head
+        if self._total > self._limit:
+            half = self._limit // 2
+            cut = f"\n[… {self._total - 2 * half:,} of {self._total:,} characters cut …]\n"
+            text = self._head[:half] + cut + self._tail[len(self._tail) - half :]
+        self._clear()
+        return text.encode(errors="backslashreplace").decode()
+
+
+def format_error(error: BaseException, summary: str | None = None) -> str:
+    """The model's own frames, then `summary` or the error's type and message."""
+    places = [
+        (frame.f_code, number)
+        for frame, number in traceback.walk_tb(error.__traceback__)
+        if frame.f_code.co_filename.startswith(BLOCK_PREFIX)
+    ]
+    frames = [
+        f"  {code.co_filename}, line {number}, in {code.co_name}\n"
+        f"    {linecache.getline(code.co_filename, number or 0).strip():.160}\n"
+        for code, number in places
+    ]
+    if len(frames) > MAX_FRAMES:
+        frames[1 : 1 - MAX_FRAMES] = [f"  … {len(frames) - MAX_FRAMES} more frames\n"]
+    header = "Traceback (most recent call last):\n" if frames else ""
+    return header + "".join(frames) + (summary or _summarize(error))
+
+
+def _summarize(error: BaseException) -> str:
+    if isinstance(error, ModuleNotFoundError):
+        return (
+            f"ModuleNotFoundError: No module named {error.name!r}. "
+            "Nothing can be installed here; use the standard library."
+        )
+    if isinstance(error, MemoryError):
+        return "MemoryError: Python's memory is used up; work in smaller pieces."
+    lines = traceback.TracebackException.from_exception(error, limit=None, lookup_lines=False)
+    text = "".join(lines.format_exception_only(show_group=True)).rstrip()
+    if len(text) > MAX_MESSAGE:
+        return f"{text[: MAX_MESSAGE // 2]} … {text[-MAX_MESSAGE // 2 :]}"
+    return text

@@ -1,0 +1,147 @@
+/**
+ * One agent's REPL. It borrows a process on first use, and another if that one has to be killed.
+ * @module
+ */
+
+import { messageOf, SandboxError } from "../core/errors.ts";
+import type { Input } from "../core/input.ts";
+import type { Execution, Host, Repl, ReplSetup } from "../core/repl.ts";
+import type { Child } from "./child.ts";
+import { Conversation } from "./conversation.ts";
+import { grantedFiles, sourceOf } from "./inputs.ts";
+import { MAX_MESSAGE_BYTES } from "./protocol.ts";
+
+export interface SandboxRun {
+  input: Input;
+  limits: { execTimeoutMs: number; maxMemoryMb: number; truncateLen: number };
+  /** Tells the user that the input turned out not to decode, parse or fit in memory. */
+  warn?: (text: string) => void;
+}
+
+export interface Lender {
+  take(): Promise<Child>;
+  giveBack(child: Child): void;
+  isClosed(): boolean;
+}
+
+interface Agent {
+  run: SandboxRun;
+  setup: ReplSetup;
+  host: Host;
+}
+
+/** Room beyond the output limit for the note on what was cut. A longer text is forged. */
+const TEXT_ALLOWANCE = 2000;
+
+const LOSS =
+  "Python was restarted: `context` is as it was given, but this block's output and all " +
+  "variables, functions, imports and files in /tmp are lost.";
+
+export class SandboxRepl implements Repl {
+  readonly #lender: Lender;
+  readonly #agent: Agent;
+  readonly #disposal = Promise.withResolvers<null>();
+  #conversation: Conversation | undefined;
+  #queue: Promise<unknown> = Promise.resolve();
+  #disposed = false;
+  #warned = false;
+
+  constructor(lender: Lender, agent: Agent) {
+    this.#lender = lender;
+    this.#agent = agent;
+  }
+
+  look(): Promise<string> {
+    return this.#inTurn(async (conversation) => (await conversation.order({ op: "look" })).text);
+  }
+
+  execute(code: string): Promise<Execution> {
+    return this.#inTurn(async (conversation) => {
+      const timeoutMs = this.#agent.run.limits.execTimeoutMs;
+      try {
+        const { text, failed, final } = await conversation.order(
+          { op: "execute", code },
+          timeoutMs,
+        );
+        return { output: text, failed, final };
+      } catch (error) {
+        this.#conversation = undefined;
+        this.#throwIfClosed();
+        const cause = conversation.overran
+          ? `TimeoutError: the block ran for more than ${timeoutMs / 1000} s and had to be killed.`
+          : `The interpreter crashed: ${messageOf(error).split("\n").at(-1)}`;
+        return { output: `${cause}\n${LOSS}`, failed: true, final: null };
+      }
+    });
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    this.#disposed = true;
+    this.#disposal.resolve(null);
+    const conversation = this.#conversation;
+    this.#conversation = undefined;
+    if (conversation?.busy) conversation.child.kill();
+    else if (conversation) this.#lender.giveBack(conversation.child);
+    await this.#queue;
+  }
+
+  #inTurn<T>(work: (conversation: Conversation) => Promise<T>): Promise<T> {
+    const result = this.#queue.then(async () => {
+      this.#throwIfClosed();
+      const conversation = this.#conversation ?? await this.#open();
+      this.#throwIfClosed();
+      return work(conversation);
+    });
+    this.#queue = result.catch(() => {});
+    return result;
+  }
+
+  async #open(): Promise<Conversation> {
+    const { run: { input, limits, warn }, setup, host } = this.#agent;
+    const child = await this.#borrow();
+    const conversation = new Conversation(child, host, 2 * limits.truncateLen + TEXT_ALLOWANCE);
+    this.#conversation = conversation;
+    const { text: warning } = await conversation.order({
+      op: "open",
+      source: sourceOf(input, setup.context),
+      seed: setup.seed,
+      limits: {
+        output: limits.truncateLen,
+        seconds: limits.execTimeoutMs / 1000,
+        memory: limits.maxMemoryMb * 2 ** 20,
+        message: MAX_MESSAGE_BYTES,
+      },
+    }).catch((cause) => {
+      this.#conversation = undefined;
+      this.#throwIfClosed();
+      throw new SandboxError(`Cannot load the input into Python: ${messageOf(cause)}`, { cause });
+    });
+    if (warning && !this.#warned) warn?.(warning);
+    this.#warned = true;
+    return conversation;
+  }
+
+  async #borrow(): Promise<Child> {
+    const { run, setup } = this.#agent;
+    const taken = this.#lender.take().then((child) => {
+      // The root agent lasts as long as the run, so its process needs no copy of the clean heap.
+      const reusable = setup.context !== null;
+      child.grant({
+        files: grantedFiles(run.input),
+        maxMemoryMb: run.limits.maxMemoryMb,
+        reusable,
+      });
+      return child;
+    });
+    await Promise.race([taken, this.#disposal.promise]);
+    if (this.#disposed) taken.then((child) => this.#lender.giveBack(child), () => {});
+    this.#throwIfClosed();
+    return taken;
+  }
+
+  #throwIfClosed(): void {
+    if (this.#disposed || this.#lender.isClosed()) {
+      throw new SandboxError("The sandbox has been closed");
+    }
+  }
+}
