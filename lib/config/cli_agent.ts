@@ -1,0 +1,161 @@
+/**
+ * One entry of `cli_agents`. The presets are written in the same schema. No field has a default
+ * here, since a default would hide the value of the entry that this one extends.
+ * @module
+ */
+
+import { isAbsolute, normalize } from "node:path";
+import { z } from "zod";
+
+const text = z.string().min(1);
+const strings = z.array(z.string());
+const scalar = z.union([z.string(), z.number(), z.boolean(), z.null()]);
+const paths = z.union([text, z.array(text)]);
+
+export type Condition =
+  | z.infer<typeof scalar>
+  | Condition[]
+  | { regex: string }
+  | { exists: boolean }
+  | { not: Condition };
+
+const condition: z.ZodType<Condition> = z.lazy(() =>
+  z.union([
+    scalar,
+    z.array(condition),
+    z.strictObject({ regex: text.refine(isRegex, "is not a regular expression") }),
+    z.strictObject({ exists: z.boolean() }),
+    z.strictObject({ not: condition }),
+  ])
+);
+const conditions = z.record(z.string(), condition);
+const match = z.union([conditions, z.array(conditions)]);
+
+const extract = z.strictObject({
+  kind: z.enum(["text", "json", "jsonl"]).describe("What stdout is."),
+  match: match.describe("The events that hold the text.").optional(),
+  path: text.describe("Where the text is in an event.").optional(),
+  join: z.boolean().describe("Join every match, instead of taking the last.").optional(),
+  reset: match.describe("An event that discards the text before it.").optional(),
+}).refine(({ kind, path }) => kind === "text" || path, "needs a path unless its kind is text");
+
+const usage = z.strictObject({
+  kind: z.enum(["json", "jsonl"]).describe("What stdout is."),
+  match: match.describe("The events that hold the counts."),
+  sum: z.boolean().describe("Add up every match, instead of taking the last."),
+  input: paths.describe("Prompt tokens, cached ones included. A list is summed."),
+  output: paths.describe("Completion tokens, reasoning included."),
+  total: paths.describe("All tokens. What input and output leave of it counts as reasoning."),
+  cached: paths.describe("Prompt tokens read from a cache."),
+  reasoning: paths.describe("Reasoning tokens."),
+  cost: paths.describe("Dollars."),
+  iterations: z.strictObject({ path: text, input: paths.optional() })
+    .describe("A list of inner calls. The largest gives the prompt tokens."),
+}).partial();
+
+const source = z.strictObject({
+  when: match.describe("Use this source only if the earlier values match."),
+  value: z.json().describe("A template."),
+  file: text.describe("A JSON, TOML or .env file to read."),
+  json: text.describe("JSON text to parse."),
+  exists: text.describe("A path. True if a file with content is there; it is not read."),
+  find: z.strictObject({ name: text, under: text }).describe("The paths of the files so named."),
+  run: strings.describe("Arguments that make the command print JSON."),
+  cache: z.boolean().describe("Keep what `run` gave until the command changes. Not for secrets."),
+  path: text.describe("The part to take."),
+  match: match.describe("Take the first item of the list that matches."),
+  each: z.json().describe("A template for each `{{item}}` of the list."),
+}).partial();
+const sourceOrTemplate = z.union([z.string(), source]);
+
+const privatePath = text.refine(
+  (path) => !isAbsolute(path) && !/^\.\.\/\.\.(\/|$)/.test(normalize(path)),
+  "must be a relative path inside the agent's private folder",
+);
+const env = z.record(text, z.union([scalar, strings]));
+const configArgs = z.strictObject({ flag: text, settings: z.record(z.string(), z.json()) });
+
+const agentCase = z.strictObject({
+  when: match.describe("What `values` must match."),
+  refuse: text.describe("Refuse to run, with this reason.").optional(),
+  api_key: text.describe("Names a key that moves billing off the login.").optional(),
+  notice: text.describe("Tell the user this.").optional(),
+  args: strings.describe("Added to `args`.").optional(),
+  env: env.describe("Added to `env`.").optional(),
+  config_args: configArgs.describe("Replaces `config_args`.").optional(),
+});
+
+const errorRule = z.strictObject({
+  match: match.describe("Tested on `message`, `event`, `exit` and `stderr`."),
+  failure: z.enum(["transient", "too_long", "rejected", "usage_limit", "fatal"]),
+  hint: text.describe("What the user can do about it.").optional(),
+});
+
+const fields = z.strictObject({
+  extends: text.describe("The preset or registered agent to start from."),
+  command: text.describe("The executable."),
+  args: strings.describe("Its arguments."),
+  extra_args: strings.describe("Arguments that follow all the others."),
+  config_args: configArgs.describe("Settings passed as `FLAG key=TOML`, one pair each."),
+  model_flag: text.describe("The flag that selects the model. With it, a model is required."),
+  model: text.describe("The model to use when `?model=` names none."),
+  permission_mode: text.describe("The CLI's own permission mode."),
+  permission_mode_flag: text.nullable().describe("Its flag, if not `--permission-mode`."),
+  system_prompt_flag: text.describe("The flag that takes the system prompt's text."),
+  system_prompt_file: privatePath.describe("A file to write the system prompt to."),
+  prompt_via: z.enum(["stdin", "arg"]).describe("How the prompt is passed. Default: stdin."),
+  prompt_template: z.json().describe("Text or JSON around `{{prompt}}`."),
+  stdout_via: z.enum(["pipe", "file"]).describe("`file` is for a CLI that cuts piped output."),
+  env: env.describe("Environment variables to set, or with null to remove."),
+  config_files: z.record(privatePath, z.json()).describe("Files to write, by relative path."),
+  links: z.record(privatePath, text.nullable()).describe("Links to files of the user's."),
+  remove_after_call: z.array(privatePath).describe("What the next call must not find."),
+  values: z.record(text, z.union([sourceOrTemplate, z.array(sourceOrTemplate)]))
+    .describe("Named values for templates and cases, found once before the run."),
+  cases: z.array(agentCase).describe("Refusals, notices and additions that depend on `values`."),
+  forbid_env: strings.describe("Variables that move billing off the login."),
+  minimal: z.boolean().describe("Turns `cli_minimal` on for this agent."),
+  minimal_args: strings.describe("Arguments added under `cli_minimal`."),
+  minimal_requires_env: strings.describe("Variables that `cli_minimal` then needs."),
+  min_version: z.string().regex(/^\d+(\.\d+)*$/, "must be a version such as 1.2.3")
+    .describe("The oldest `--version` that may run."),
+  tested_versions: paths.describe("The versions that the entry was checked on."),
+  timeout_ms: z.int().positive().describe("The limit on one call. Wins over `api_timeout_ms`."),
+  extract: extract.describe("Where the reply is."),
+  reasoning: extract.describe("Where the model's reasoning is."),
+  usage: usage.describe("Where the token counts and the cost are."),
+  finished: match.describe("An event without which the turn has failed."),
+  truncated: match.describe("An event that says the reply reached the output limit."),
+  error_flag: z.strictObject({ path: text, message_path: paths.optional() })
+    .describe("A field that marks a failure, and where its reason is."),
+  stop_on: z.array(z.strictObject({ match, times: z.int().positive().optional() }))
+    .describe("Events, or `stderr` lines, at which to end the CLI and fail the call."),
+  errors: z.array(errorRule).describe("What kind of failure it was. The first match wins."),
+  native_tool_events: z.array(conditions).describe("Events that mean the CLI ran its own tool."),
+}).partial();
+
+export const cliAgentSchema = fields.superRefine((entry, context) => {
+  for (const field of ["command", "extract"] as const) {
+    if (entry.extends || entry[field]) continue;
+    const message = "is required, unless the entry extends another";
+    context.addIssue({ code: "custom", path: [field], message });
+  }
+});
+
+export type CliAgentEntry = z.infer<typeof cliAgentSchema>;
+export type Match = z.infer<typeof match>;
+export type Extract = z.infer<typeof extract>;
+export type UsageFields = z.infer<typeof usage>;
+export type Source = z.infer<typeof source>;
+export type ErrorRule = z.infer<typeof errorRule>;
+/** An entry with its `extends` followed. */
+export type Recipe = CliAgentEntry & { command: string; extract: Extract };
+
+function isRegex(pattern: string): boolean {
+  try {
+    new RegExp(pattern);
+    return true;
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,74 @@
+/**
+ * Says what kind of failure a call was, and words it for the user.
+ * @module
+ */
+
+import { basename } from "node:path";
+import type { ErrorRule } from "../../config/cli_agent.ts";
+import { ModelError } from "../../core/model.ts";
+import type { Usage } from "../../core/usage.ts";
+import { matches } from "./match.ts";
+import type { CliAgentPlan } from "./plan.ts";
+import { quote } from "./secrets.ts";
+
+/** What a recipe's `errors` are matched against, along with its `values`. */
+export interface Evidence {
+  /** The CLI's own reason, wherever it was found. */
+  message: string;
+  /** The event that reported the failure, or else the last one. */
+  event?: unknown;
+  /** The exit code, or the name of a signal that we did not send. */
+  exit?: number | string;
+  stderr?: string;
+}
+
+const saying = (regex: string) => ({ message: { regex } });
+
+/** Tried after the recipe's own rules. */
+const COMMON_RULES: ErrorRule[] = [
+  {
+    failure: "usage_limit",
+    match: saying("usage.limit|hit your .*limit|daily quota|insufficient.quota|current quota"),
+  },
+  {
+    failure: "too_long",
+    match: saying(
+      "context.(length|window)|(prompt|input).(is )?too.(long|large)|input token count",
+    ),
+  },
+  {
+    failure: "fatal",
+    match: saying(
+      "\\b401\\b|unauthori[sz]ed|authenticat|not logged in|(log|sign) ?in again|" +
+        "(invalid|incorrect).(api.key|credentials)|api key (is )?(missing|not valid)",
+    ),
+    hint: "Run the CLI by itself and log in again.",
+  },
+  {
+    failure: "transient",
+    match: [
+      saying("\\b(408|429|50[0234]|529)\\b|rate.limit|too many requests|overloaded|timed? ?out"),
+      saying("ECONN|ENOTFOUND|EAI_AGAIN|fetch failed|connection (error|failed|refused|reset)"),
+      { exit: { regex: "^SIG" } },
+    ],
+  },
+];
+
+/** `what` completes the sentence that starts with the CLI's name. */
+export function failureOf(
+  { recipe, label, secrets, values }: CliAgentPlan,
+  what: string,
+  evidence: Evidence & { usage: Usage },
+): ModelError {
+  const rule = [...recipe.errors ?? [], ...COMMON_RULES]
+    .find(({ match }) => matches({ ...values, ...evidence }, match));
+  const reason = quote(evidence.message, secrets);
+  const stderr = quote(evidence.stderr ?? "", secrets);
+  const lines = [
+    `${label}: ${basename(recipe.command)} ${what}${reason && `: ${reason}`}`,
+    stderr && stderr !== reason && `Its stderr ends: ${stderr}`,
+    rule?.hint,
+  ];
+  const message = lines.filter(Boolean).join("\n");
+  return new ModelError(rule?.failure ?? "rejected", message, { usage: evidence.usage });
+}

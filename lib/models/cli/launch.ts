@@ -1,0 +1,103 @@
+/**
+ * Sets up an agent's private folder, environment and arguments, for any way of talking to its CLI.
+ * @module
+ */
+
+import { Buffer } from "node:buffer";
+import { dirname, join } from "node:path";
+import type { Recipe } from "../../config/cli_agent.ts";
+import type { Launch } from "../../os/process.ts";
+import { asText, isRecord } from "./match.ts";
+import type { CliAgentPlan } from "./plan.ts";
+import { fill, type Values } from "./template.ts";
+
+/** Linux allows 128 KiB in one argument, with its terminator. */
+const MAX_ARGUMENT_BYTES = 131_071;
+
+export interface Setup extends Launch {
+  /** The system prompt, if the CLI can take it only as part of the prompt. */
+  preamble?: string;
+}
+
+/** Fills `dir`, which must exist. The CLI will run in the empty folder `dir/cwd`. */
+export async function setUp(plan: CliAgentPlan, dir: string, system: string): Promise<Setup> {
+  const { recipe, programs: [program] } = plan;
+  const cwd = join(dir, "cwd");
+  const values = { ...plan.values, dir };
+  await makeFolder(cwd);
+  for (const [path, template] of Object.entries(recipe.config_files ?? {})) {
+    await write(join(cwd, path), fill(template, values));
+  }
+  for (const [path, target] of Object.entries(fill(recipe.links ?? {}, values) as Values)) {
+    if (typeof target === "string") await link(join(cwd, path), target);
+  }
+
+  const { system_prompt_file: file, system_prompt_flag: flag } = recipe;
+  if (file) await write(join(cwd, file), system);
+  const systemArgs = !file && flag && fitsInArgument(system) ? [flag, system] : [];
+  return {
+    program,
+    args: argumentsOf(recipe, values, systemArgs),
+    cwd,
+    env: { ...environmentOf(recipe, values), PWD: cwd },
+    stdoutFile: recipe.stdout_via === "file" ? join(dir, "stdout") : undefined,
+    preamble: file || systemArgs.length ? undefined : system,
+  };
+}
+
+export function fitsInArgument(text: string): boolean {
+  return Buffer.byteLength(text) <= MAX_ARGUMENT_BYTES && !text.includes("\0");
+}
+
+export function environmentOf(recipe: Recipe, values: Values): Record<string, string> {
+  const env = { ...values.env as Values, ...fill(recipe.env ?? {}, values) as Values };
+  const kept = Object.entries(env).filter(([, value]) => value !== null);
+  return Object.fromEntries(kept.map(([name, value]) => [name, asText(value)]));
+}
+
+function argumentsOf(recipe: Recipe, values: Values, systemArgs: string[]): string[] {
+  const filled = (args: string[] = []) => (fill(args, values) as unknown[]).map(asText);
+  const pair = (flag?: string, value?: string) => (flag && value ? [flag, value] : []);
+  const { flag, settings = {} } = recipe.config_args ?? {};
+  return [
+    ...filled(recipe.args),
+    ...tomlLines(fill(settings, values) as Values).flatMap((line) => pair(flag, line)),
+    ...filled(recipe.minimal ? recipe.minimal_args : []),
+    ...pair(recipe.model_flag, recipe.model),
+    ...systemArgs,
+    ...pair(recipe.permission_mode_flag ?? "--permission-mode", recipe.permission_mode),
+    ...filled(recipe.extra_args),
+  ];
+}
+
+async function write(path: string, content: unknown): Promise<void> {
+  if (content === undefined || content === null) return;
+  if (path.endsWith("/")) return await makeFolder(path);
+  await makeFolder(dirname(path));
+  const isToml = path.endsWith(".toml") && isRecord(content);
+  const text = isToml ? tomlLines(content).join("\n") : asText(content);
+  await Deno.writeTextFile(path, text, { mode: 0o600 });
+}
+
+/** A link lets the CLI read its login, and save a refreshed one, while we touch neither. */
+async function link(path: string, target: string): Promise<void> {
+  await makeFolder(dirname(path));
+  await Deno.symlink(target, path);
+}
+
+function makeFolder(path: string): Promise<void> {
+  return Deno.mkdir(path, { recursive: true, mode: 0o700 });
+}
+
+/** One `key=value` each, with tables inline: the form that serves as a file and as arguments. */
+function tomlLines(table: Values): string[] {
+  return Object.entries(table).filter(([, value]) => value !== null).map(([key, value]) =>
+    `${/^[\w-]+$/.test(key) ? key : tomlValue(key)}=${tomlValue(value)}`
+  );
+}
+
+function tomlValue(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(tomlValue).join(",")}]`;
+  if (isRecord(value)) return `{${tomlLines(value).join(",")}}`;
+  return JSON.stringify(value).replaceAll("\x7f", "\\u007f");
+}

@@ -1,0 +1,172 @@
+/**
+ * Checks a `cli:` agent before anything is spent, and gathers all that its calls will need.
+ * @module
+ */
+
+import { basename } from "node:path";
+import type { CliAgentEntry, Recipe } from "../../config/cli_agent.ts";
+import { UsageError } from "../../core/errors.ts";
+import { findProgram } from "../../os/process.ts";
+import { environmentOf } from "./launch.ts";
+import { matches } from "./match.ts";
+import { probe, remember } from "./probe.ts";
+import { findRecipe, PRESETS } from "./registry.ts";
+import { secretsIn } from "./secrets.ts";
+import { fillText, type Values } from "./template.ts";
+import { findValues } from "./values.ts";
+
+export interface CliAgentName {
+  name: string;
+  options: Record<string, string>;
+  /** As the user wrote it. */
+  label: string;
+}
+
+export interface CliSettings {
+  cli_agents?: Record<string, CliAgentEntry>;
+  cli_minimal: boolean;
+  cli_allow_api_key: boolean;
+  cli_native_tools: "error" | "warn" | "off";
+}
+
+/** Plain data that can hold keys: never log it. */
+export interface CliAgentPlan {
+  kind: "cli";
+  label: string;
+  /** The absolute path of the one executable that the agent needs. */
+  programs: [string];
+  /** With the user's choices and the cases that apply folded in. */
+  recipe: Recipe;
+  values: Values;
+  secrets: string[];
+  nativeTools: CliSettings["cli_native_tools"];
+}
+
+type Notify = (text: string) => void;
+
+export async function planCliAgent(
+  agent: CliAgentName,
+  settings: CliSettings,
+  notify: Notify,
+): Promise<CliAgentPlan> {
+  const { name, label } = agent;
+  const registered = settings.cli_agents ?? {};
+  const written = findRecipe(name, registered);
+  if (PRESETS.has(name) && registered[name] && !registered[name].extends) {
+    notify(
+      `cli_agents.${name} replaces the preset and has none of its guards; ` +
+        `add "extends: ${name}" to keep them`,
+    );
+  }
+  const model = chooseModel(agent, written);
+  if (written.permission_mode && written.permission_mode_flag === null) {
+    throw new UsageError(`'${label}' has no permission modes: remove permission_mode`);
+  }
+  const program = locate(written.command);
+  const values = await findValues(written, program, model);
+
+  const cases = (written.cases ?? []).filter(({ when }) => matches(values, when));
+  const say = (text?: string): string[] => (text ? [fillText(text, values) ?? text] : []);
+  const [refusal] = cases.flatMap(({ refuse }) => say(refuse));
+  if (refusal) throw new UsageError(`'${label}' cannot run: ${refusal}`);
+  const minimal = settings.cli_minimal || written.minimal;
+  const recipe = cases.reduce(applyCase, { ...written, model, minimal });
+
+  const env = environmentOf(recipe, values);
+  if (minimal) checkMinimal(label, recipe, env);
+  else if (!settings.cli_allow_api_key) {
+    checkBilling(label, [...keysIn(env, recipe), ...cases.flatMap(({ api_key }) => say(api_key))]);
+  }
+  await checkVersion(program, recipe, notify);
+  for (const notice of cases.flatMap(({ notice }) => say(notice))) notify(notice);
+
+  return {
+    kind: "cli",
+    label,
+    programs: [program],
+    recipe,
+    values,
+    secrets: secretsIn([values, env]),
+    nativeTools: settings.cli_native_tools,
+  };
+}
+
+function chooseModel({ name, options, label }: CliAgentName, recipe: Recipe): string | undefined {
+  const { model: named, ...unknown } = options;
+  const [option] = Object.keys(unknown);
+  if (option !== undefined) {
+    throw new UsageError(`'${label}' has the unknown option "${option}"; the only one is "model"`);
+  }
+  const model = named || recipe.model;
+  if (recipe.model_flag && !model) {
+    throw new UsageError(
+      `'${label}' does not specify a model, and fast-rlm does not pick one for you. ` +
+        `Write "cli:${name}?model=ID", with any id that ${recipe.command} ${recipe.model_flag} accepts`,
+    );
+  }
+  if (model && !recipe.model_flag) {
+    throw new UsageError(
+      `'${label}' cannot be given a model: add model_flag to cli_agents.${name}, or name no model`,
+    );
+  }
+  if (model?.startsWith("-")) throw new UsageError(`'${label}': "${model}" is not a model id`);
+  return model;
+}
+
+function locate(command: string): string {
+  const variable = `FAST_RLM_${basename(command).toUpperCase().replace(/\W/g, "_")}_BIN`;
+  const override = Deno.env.get(variable);
+  const program = findProgram(override || command);
+  if (program) return program;
+  throw new UsageError(
+    override
+      ? `${command} not found: ${variable} names "${override}", which is not an executable file`
+      : `${command} not found: install it, or point ${variable} at its executable`,
+  );
+}
+
+function applyCase(recipe: Recipe, added: NonNullable<Recipe["cases"]>[number]): Recipe {
+  return {
+    ...recipe,
+    args: [...recipe.args ?? [], ...added.args ?? []],
+    env: { ...recipe.env, ...added.env },
+    config_args: added.config_args ?? recipe.config_args,
+  };
+}
+
+function checkMinimal(label: string, recipe: Recipe, env: Record<string, string>): void {
+  const missing = recipe.minimal_requires_env?.filter((name) => !env[name]).join(" and ");
+  if (!missing) return;
+  throw new UsageError(
+    `'${label}' needs ${missing} under --cli-minimal, which cannot use a subscription login. ` +
+      "Set it, or drop --cli-minimal",
+  );
+}
+
+function keysIn(env: Record<string, string>, recipe: Recipe): string[] {
+  return (recipe.forbid_env ?? []).filter((name) => env[name]).map((name) =>
+    Deno.env.get(name) ? name : `${name} (in the settings for ${basename(recipe.command)})`
+  );
+}
+
+function checkBilling(label: string, [key]: string[]): void {
+  if (!key) return;
+  throw new UsageError(
+    `'${label}' refuses to run while ${key} is set: calls would be billed to that key, not to ` +
+      "your login. Unset it, or accept that billing with --cli-allow-api-key",
+  );
+}
+
+/** Only a pass is cached, so that an upgrade behind an unchanged wrapper script is noticed. */
+async function checkVersion(program: string, recipe: Recipe, notify: Notify): Promise<void> {
+  const { command, min_version: oldest } = recipe;
+  if (!oldest) return;
+  const version = await remember(program, { oldest }, async () => {
+    const found = (await probe(program, ["--version"]))?.match(/\d+(\.\d+)+/)?.[0];
+    if (!found || found.localeCompare(oldest, "en", { numeric: true }) >= 0) return found;
+    throw new UsageError(
+      `${command} ${found} is too old: fast-rlm needs ${oldest} or newer. Upgrade ${program}`,
+    );
+  });
+  if (!version) notify(`${program} --version gave no version; it should be ${oldest} or newer`);
+}

@@ -1,0 +1,152 @@
+/**
+ * Reads one turn of a CLI as its recipe describes it: the reply, the usage, a failure, tool use.
+ * It does no I/O, so any way of talking to the CLI can feed it.
+ * @module
+ */
+
+import type { Extract, Match } from "../../config/cli_agent.ts";
+import { ModelError, type Reply } from "../../core/model.ts";
+import type { Exit } from "../../os/process.ts";
+import { failureOf } from "./failure.ts";
+import { asText, isPresent, matches, valuesAt } from "./match.ts";
+import type { CliAgentPlan } from "./plan.ts";
+import { quote } from "./secrets.ts";
+import { usageIn } from "./usage.ts";
+
+export class Turn {
+  readonly #plan: CliAgentPlan;
+  readonly #lines: string[] = [];
+  readonly #events: unknown[] = [];
+  /** The lines of stdout that are not events. */
+  readonly #chatter: string[] = [];
+  readonly #sightings = new Map<Match, number>();
+  #stoppedAt?: unknown;
+  /** Describes the first tool of its own that the CLI ran. */
+  nativeTool?: string;
+
+  constructor(plan: CliAgentPlan) {
+    this.#plan = plan;
+  }
+
+  /** The turn has failed, and the CLI would only spend more. */
+  get mustStop(): boolean {
+    return this.#stoppedAt !== undefined || this.#brokeOut;
+  }
+
+  get #brokeOut(): boolean {
+    return this.nativeTool !== undefined && this.#plan.nativeTools === "error";
+  }
+
+  readStdout(line: string): void {
+    this.#lines.push(line);
+    const event = parseEvent(line);
+    if (event) this.readEvent(event);
+    else this.#chatter.push(line);
+  }
+
+  readStderr(line: string): void {
+    this.#watch({ stderr: line });
+  }
+
+  readEvent(event: unknown): void {
+    this.#events.push(event);
+    this.#watch(event);
+    const tool = this.#plan.recipe.native_tool_events?.find((match) => matches(event, match));
+    if (!tool) return;
+    const marks = valuesAt(event, Object.keys(tool)).map(asText).filter((m) =>
+      /^\S{1,40}$/.test(m)
+    );
+    this.nativeTool ??= quote(marks.join(", "), this.#plan.secrets);
+  }
+
+  /** The reply, or a `ModelError`. A CLI that lives on after its turn has no `exit`. */
+  finish(exit?: Exit): Reply {
+    const { recipe, label } = this.#plan;
+    if (recipe.extract.kind === "json") this.#readDocument();
+    const events = this.#events;
+    const usage = usageIn(events, recipe.usage);
+    if (this.#brokeOut) {
+      const message = `${describeToolUse(label, this.nativeTool!)} ` +
+        "To allow it, set cli_native_tools to warn or off.";
+      throw new ModelError("fatal", message, { usage });
+    }
+
+    const saw = (match?: Match) => !!match && events.some((event) => matches(event, match));
+    const text = this.#text(recipe.extract);
+    const reasoning = recipe.reasoning && this.#text(recipe.reasoning);
+    const reply = { text: text ?? "", reasoning, usage, truncated: saw(recipe.truncated) };
+    if (reply.truncated) return reply;
+
+    const { path, message_path = [] } = recipe.error_flag ?? {};
+    const flagged = events.findLast((event) => valuesAt(event, path).some(Boolean));
+    const complete = recipe.finished ? saw(recipe.finished) : text !== undefined;
+    const badExit = this.mustStop ? undefined : exit?.signal ?? exit?.code;
+    if (complete && !flagged && !badExit && !this.mustStop) return reply;
+
+    const event = flagged ?? this.#stoppedAt ?? events.at(-1);
+    const reasons = valuesAt(event, [message_path, path ?? [], "stderr"].flat()).flat();
+    const stated = reasons.find((reason) => isPresent(reason) && typeof reason !== "boolean");
+    const printed = events.length && !flagged && !badExit ? asText(event) : "";
+    const message = [stated, printed, badExit && exit?.stderr, this.#chatter.join("\n"), event]
+      .filter(Boolean).map(asText).find((candidate) => candidate.trim()) ?? "";
+    const what = badExit
+      ? `exited with ${badExit}`
+      : flagged || this.mustStop
+      ? "failed"
+      : `gave no reply in the expected form (${this.#formatAdvice()})`;
+    const evidence = { message, event, exit: badExit, stderr: exit?.stderr, usage };
+    throw failureOf(this.#plan, what, evidence);
+  }
+
+  #formatAdvice(): string {
+    const tested = this.#plan.recipe.tested_versions;
+    const advice = "check its args and extract under cli_agents";
+    return tested ? `install version ${[tested].flat().join(" or ")}, or ${advice}` : advice;
+  }
+
+  #watch(event: unknown): void {
+    for (const { match, times = 1 } of this.#plan.recipe.stop_on ?? []) {
+      if (!matches(event, match)) continue;
+      const count = (this.#sightings.get(match) ?? 0) + 1;
+      this.#sightings.set(match, count);
+      if (count >= times) this.#stoppedAt ??= event;
+    }
+  }
+
+  /** JSON that is spread over several lines, perhaps with chatter around it. */
+  #readDocument(): void {
+    const first = this.#lines.findIndex((line) =>
+      /^\{|^\[\s*(\{|$)/.test(line) && !parseEvent(line)
+    );
+    const last = this.#lines.findLastIndex((line) => /[}\]]\s*$/.test(line));
+    const document = first < 0
+      ? undefined
+      : parseEvent(this.#lines.slice(first, last + 1).join("\n"));
+    if (!document) return;
+    this.#events.length = 0;
+    this.readEvent(document);
+  }
+
+  #text({ kind, match, path, join, reset }: Extract): string | undefined {
+    if (kind === "text") return this.#lines.join("\n").trimEnd();
+    const start = reset ? this.#events.findLastIndex((event) => matches(event, reset)) + 1 : 0;
+    const parts = this.#events.slice(start).filter((event) => matches(event, match))
+      .map((event) => valuesAt(event, path)).filter((found) => found.length)
+      .map((found) => found.map((part) => asText(part ?? "")).join(""));
+    return join && parts.length ? parts.join("") : parts.at(-1);
+  }
+}
+
+export function describeToolUse(label: string, tool: string): string {
+  return `"${label}" used its own tools (${tool}) instead of the fast-rlm REPL. ` +
+    "What they did is not on record, so the answer cannot be checked.";
+}
+
+function parseEvent(text: string): object | undefined {
+  if (!/^\s*[{[]/.test(text)) return undefined;
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,7 @@
+# Codex with its own model catalog. A few tools stay visible to the model, but do nothing.
+extends: codex
+values:
+  catalog_name: []
+  model_entry: []
+config_files:
+  ../catalog.json: null

@@ -1,0 +1,184 @@
+# Codex in a private home. Its last tools go with a model catalog derived from the installed one.
+command: codex
+min_version: 0.177.0
+tested_versions: 0.177.4
+args: [exec, --json, --skip-git-repo-check, --ephemeral, "-"]
+model_flag: -m
+permission_mode_flag: --sandbox
+system_prompt_file: ../system.md
+
+values:
+  codex_home: ["{{env.CODEX_HOME}}", "{{home}}/.codex"]
+  user: { file: "{{codex_home}}/config.toml" }
+  # The built-in provider takes no retry limits, so it is declared again under another name.
+  provider:
+    - { value: "{{user.model_providers}}", path: "{{user.model_provider}}" }
+    - when: { user.model_provider: [openai, { exists: false }] }
+      value: { name: OpenAI, requires_openai_auth: true, base_url: "{{user.openai_base_url}}" }
+  provider_id:
+    - { when: { provider.name: { exists: true } }, value: rlm }
+    - "{{user.model_provider}}"
+  providers:
+    - when: { provider_id: rlm }
+      value:
+        rlm:
+          ...: "{{provider}}"
+          request_max_retries: 0
+          stream_max_retries: 0
+    - "{{user.model_providers}}"
+  catalog_name: catalog.json
+  model_entry:
+    - run: [debug, models, --bundled]
+      cache: true
+      path: models
+      match: { slug: "{{model}}" }
+    - value:
+        slug: "{{model}}"
+        display_name: "{{model}}"
+        supported_reasoning_levels: []
+        shell_type: disabled
+        visibility: list
+        supported_in_api: true
+        priority: 1
+        base_instructions: ""
+        support_verbosity: false
+        truncation_policy: { mode: tokens, limit: 10000 }
+  has_login_file: { exists: "{{codex_home}}/auth.json" }
+  in_keyring:
+    when:
+      - { provider.requires_openai_auth: true, user.cli_auth_credentials_store: keyring }
+      - provider.requires_openai_auth: true
+        user.cli_auth_credentials_store: auto
+        has_login_file: { exists: false }
+    value: true
+  has_instructions:
+    - exists: "{{codex_home}}/AGENTS.md"
+    - exists: "{{codex_home}}/AGENTS.override.md"
+  disabled_skills:
+    when: { in_keyring: true }
+    find: { name: SKILL.md, under: "{{codex_home}}/skills" }
+    each: { path: "{{item}}", enabled: false }
+
+env:
+  HOME: "{{dir}}/home"
+  CODEX_HOME: "{{dir}}/home/codex"
+links:
+  ../home/codex/auth.json: "{{codex_home}}/auth.json"
+  ../home/codex/.env: "{{codex_home}}/.env"
+  # Cloud credentials that a provider of the user's looks for in the home.
+  ../home/.aws: "{{home}}/.aws"
+  ../home/.azure: "{{home}}/.azure"
+  ../home/.config/gcloud: "{{home}}/.config/gcloud"
+config_files:
+  ../catalog.json:
+    models:
+      - ...: "{{model_entry}}"
+        tool_mode: null
+        multi_agent_version: null
+        apply_patch_tool_type: null
+        experimental_supported_tools: []
+        supports_search_tool: false
+  ../home/codex/config.toml: &config
+    model_instructions_file: "{{dir}}/system.md"
+    model_catalog_json: "{{dir}}/{{catalog_name}}"
+    model_provider: "{{provider_id}}"
+    model_providers: "{{providers}}"
+    chatgpt_base_url: "{{user.chatgpt_base_url}}"
+    approval_policy: never
+    sandbox_mode: read-only
+    web_search: disabled
+    project_doc_max_bytes: 0
+    project_root_markers: []
+    include_permissions_instructions: false
+    include_environment_context: false
+    include_apps_instructions: false
+    include_collaboration_mode_instructions: false
+    check_for_update_on_startup: false
+    analytics: { enabled: false }
+    history: { persistence: none }
+    agents: { enabled: false }
+    skills:
+      include_instructions: false
+      bundled: { enabled: false }
+      config: "{{disabled_skills}}"
+    tools:
+      experimental_request_user_input: { enabled: false }
+      update_plan: { enabled: false }
+    features:
+      shell_tool: false
+      shell_snapshot: false
+      view_image: false
+      image_generation: false
+      goals: false
+      sleep_tool: false
+      apps: false
+      plugins: false
+      tool_suggest: false
+      hooks: false
+      code_mode_host: false
+      incremental_tools: false # would send the system prompt twice
+      unbounded_connection_retries: false
+
+forbid_env: [CODEX_API_KEY, CODEX_ACCESS_TOKEN]
+cases:
+  # The keyring files a login under its CODEX_HOME, so the user's own has to be used.
+  - when: { in_keyring: true }
+    env: { CODEX_HOME: "{{codex_home}}" }
+    args: [--ignore-user-config, --ignore-rules]
+    config_args:
+      flag: -c
+      settings: { ...: *config, cli_auth_credentials_store: auto }
+  - when: { in_keyring: true, has_instructions: true }
+    refuse: >-
+      with a keyring login, codex would send the AGENTS.md in {{codex_home}} with every request.
+      Move that file, or set cli_auth_credentials_store = "file" in {{codex_home}}/config.toml
+      and run `codex login` again
+  - when:
+      in_keyring: true
+      provider: { regex: '"(http_headers|query_params|experimental_bearer_token)"|://[^/"]*@' }
+    refuse: >-
+      with a keyring login, your provider's settings would be on the command line, and they can hold
+      a key. Use env_http_headers, or set cli_auth_credentials_store = "file" in
+      {{codex_home}}/config.toml and run `codex login` again
+
+extract: { kind: jsonl, match: { type: item.completed, item.type: agent_message }, path: item.text }
+reasoning:
+  kind: jsonl
+  match: { type: item.completed, item.type: reasoning }
+  path: item.text
+  join: true
+usage:
+  match: { type: turn.completed }
+  input: usage.input_tokens
+  output: usage.output_tokens
+  cached: usage.cached_input_tokens
+  reasoning: usage.reasoning_output_tokens
+finished: { type: turn.completed }
+truncated: { type: turn.failed, error.message: { regex: "reason: max_output_tokens" } }
+error_flag: { path: error.message }
+native_tool_events:
+  - type: [item.started, item.completed]
+    item.type: { not: [agent_message, reasoning, error, file_change] }
+  - { type: item.completed, item.type: file_change, item.status: completed }
+# codex asks again, without end, for as long as the model calls a tool that is not there.
+stop_on:
+  - { match: { stderr: { regex: "tools::router" } }, times: 3 }
+errors:
+  - { match: { message: { regex: hit your usage limit|^Quota exceeded } }, failure: usage_limit }
+  - match: [{ message: { regex: context.(window|length) } }, { stderr: { regex: input_too_large } }]
+    failure: too_long
+  - match: { message: { regex: status 40(1|3)|access token could not be refreshed } }
+    failure: fatal
+    hint: Log in with `codex login`.
+  - match: { message: { regex: "tools::router" } }
+    failure: transient
+    hint: The model kept asking for a tool; none ran.
+  - match: { message: { regex: "high demand|stream disconnected|rate limit|status:? (429|5..)" } }
+    failure: transient
+  - match: { message: { regex: status 404|model_not_found } }
+    failure: fatal
+    hint: Check the id after ?model=.
+  - { match: { event: { exists: false }, exit: { not: { regex: ^SIG } } }, failure: fatal }
+  - match: { catalog_name: { exists: true }, event.type: turn.failed }
+    failure: rejected
+    hint: If the service refuses this form of request, try cli:codex-stock with the same model.

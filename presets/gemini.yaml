@@ -1,0 +1,84 @@
+# Gemini CLI in a private home, whose settings turn off tools, hooks, skills and GEMINI.md.
+command: gemini
+min_version: 0.72.0
+tested_versions: 0.72.0
+args: [-o, stream-json]
+model_flag: -m
+permission_mode_flag: --approval-mode
+system_prompt_file: ../system.md
+# Data that starts with /init would run as a command.
+prompt_template: "Input:\n{{prompt}}"
+# gemini exits before a pipe has drained.
+stdout_via: file
+# It keeps each chat here, where a later @path could read it.
+remove_after_call: [../home/.gemini/tmp]
+
+values:
+  user_home: ["{{env.GEMINI_CLI_HOME}}", "{{home}}"]
+  user: { file: "{{user_home}}/.gemini/settings.json" }
+  dotenv: [{ file: "{{user_home}}/.gemini/.env" }, { file: "{{user_home}}/.env" }]
+  user_env: { value: { ...: ["{{dotenv}}", "{{env}}"] } }
+  has_login_file: { exists: "{{user_home}}/.gemini/oauth_creds.json" }
+  login_type:
+    - "{{user.security.auth.selectedType}}"
+    - { when: { user_env.GOOGLE_GENAI_USE_GCA: "true" }, value: oauth-personal }
+    - { when: { user_env.GOOGLE_GENAI_USE_VERTEXAI: "true" }, value: vertex-ai }
+    - { when: { has_login_file: true }, value: oauth-personal }
+    - gemini-api-key
+
+env:
+  ...: "{{user_env}}"
+  GEMINI_CLI_HOME: "{{dir}}/home"
+  GEMINI_SYSTEM_MD: "{{dir}}/system.md"
+  GEMINI_WRITE_SYSTEM_MD: null
+  GEMINI_SANDBOX: null
+  GEMINI_CLI_IDE_WORKSPACE_PATH: null
+  GEMINI_CLI_NO_RELAUNCH: true
+  GEMINI_CLI_TRUST_WORKSPACE: true
+  NO_BROWSER: true
+  TMPDIR: "{{dir}}" # its error reports hold the prompt
+links:
+  ../home/.gemini/oauth_creds.json: "{{user_home}}/.gemini/oauth_creds.json"
+  ../home/.gemini/gemini-credentials.json: "{{user_home}}/.gemini/gemini-credentials.json"
+config_files:
+  ../.gemini/.env: "" # ends the search of parent folders
+  ../home/.gemini/settings.json:
+    security: { auth: { selectedType: "{{login_type}}" } }
+    tools: { core: [] }
+    context: { includeDirectoryTree: false, memoryBoundaryMarkers: [] }
+    skills: { enabled: false }
+    hooksConfig: { enabled: false }
+    experimental: { enableAgents: false }
+    privacy: { usageStatisticsEnabled: false }
+    general: { enableAutoUpdate: false, enableAutoUpdateNotification: false, maxAttempts: 1 }
+    model: { maxSessionTurns: 1, disableLoopDetection: true, compressionThreshold: 2 }
+    advanced: { ignoreLocalEnv: true }
+
+cases:
+  - when: { model: { regex: ^auto } }
+    refuse: "{{model}} spends extra requests on choosing a model. Name one, such as gemini-2.5-pro"
+
+extract: { kind: jsonl, match: { type: message, role: assistant }, path: content, join: true }
+usage:
+  match: { type: result }
+  input: stats.input_tokens
+  output: stats.output_tokens
+  total: stats.total_tokens
+  cached: stats.cached
+# A prompt that is too large ends as a success that used no tokens.
+finished: { type: result, status: success, stats.input_tokens: { not: 0 } }
+error_flag: { path: error.message }
+native_tool_events:
+  - { type: tool_result, status: success }
+# The exit code is the HTTP status modulo 256.
+errors:
+  - { match: { event.status: success, event.stats.input_tokens: 0 }, failure: too_long }
+  - { match: { message: { regex: daily quota } }, failure: usage_limit }
+  - match: { exit: [41, 145, 147] }
+    failure: fatal
+    hint: Run `gemini` and log in, or set GEMINI_API_KEY.
+  - { match: { exit: 148 }, failure: fatal, hint: Check the id after ?model=. }
+  - { match: { exit: 53 }, failure: transient, hint: The model asked for a tool; none ran. }
+  - match: [{ exit: [173, 244, 246, 247, 248] }, { exit: 0, event.type: result }]
+    failure: transient
+  - { match: { event: { exists: false }, exit: { not: { regex: ^SIG } } }, failure: fatal }
