@@ -115,4 +115,9 @@ errors:
       - { event.api_error: [connection_failed, request_timeout] }
       - { event.api_error_status: { regex: ^(408|429|5..)$ } }
     failure: transient
-  - { match: { event: { exists: false }, exit: { not: { regex: ^SIG } } }, failure: fatal }
+  - match:
+      event.terminal_reason: api_error
+      event.api_error_status: null
+      event.stop_reason: { not: refusal }
+    failure: transient
+    fallback: true

@@ -16,12 +16,14 @@ values:
     - when: { user.model_provider: [openai, { exists: false }] }
       value: { name: OpenAI, requires_openai_auth: true, base_url: "{{user.openai_base_url}}" }
   provider_id:
-    - { when: { provider.name: { exists: true } }, value: rlm }
+    - when: [{ provider.name: { exists: true } }, { provider.requires_openai_auth: true }]
+      value: rlm
     - "{{user.model_provider}}"
   providers:
     - when: { provider_id: rlm }
       value:
         rlm:
+          name: rlm
           ...: "{{provider}}"
           request_max_retries: 0
           stream_max_retries: 0
@@ -163,6 +165,7 @@ native_tool_events:
 # codex asks again, without end, for as long as the model calls a tool that is not there.
 stop_on:
   - { match: { stderr: { regex: "tools::router" } }, times: 3 }
+ignore_stderr: could not create PATH aliases
 errors:
   - { match: { message: { regex: hit your usage limit|^Quota exceeded } }, failure: usage_limit }
   - match: [{ message: { regex: context.(window|length) } }, { stderr: { regex: input_too_large } }]
@@ -178,7 +181,7 @@ errors:
   - match: { message: { regex: status 404|model_not_found } }
     failure: fatal
     hint: Check the id after ?model=.
-  - { match: { event: { exists: false }, exit: { not: { regex: ^SIG } } }, failure: fatal }
   - match: { catalog_name: { exists: true }, event.type: turn.failed }
     failure: rejected
+    fallback: true
     hint: If the service refuses this form of request, try cli:codex-stock with the same model.

@@ -67,7 +67,10 @@ usage:
   cached: stats.cached
 # A prompt that is too large ends as a success that used no tokens.
 finished: { type: result, status: success, stats.input_tokens: { not: 0 } }
-error_flag: { path: error.message }
+error_flag:
+  match: [{ type: result, error: { exists: true } }, { type: error, severity: error }]
+  message_path: [error.message, message]
+ignore_stderr: color support not detected|Ripgrep is not available
 native_tool_events:
   - { type: tool_result, status: success }
 # The exit code is the HTTP status modulo 256.
@@ -79,6 +82,5 @@ errors:
     hint: Run `gemini` and log in, or set GEMINI_API_KEY.
   - { match: { exit: 148 }, failure: fatal, hint: Check the id after ?model=. }
   - { match: { exit: 53 }, failure: transient, hint: The model asked for a tool; none ran. }
-  - match: [{ exit: [173, 244, 246, 247, 248] }, { exit: 0, event.type: result }]
+  - match: [{ exit: [173, 244, 246, 247, 248] }, { exit: 0, event.type: [result, error] }]
     failure: transient
-  - { match: { event: { exists: false }, exit: { not: { regex: ^SIG } } }, failure: fatal }

@@ -10,34 +10,19 @@ system_prompt_file: ../config/opencode/system.md
 # The user's providers, from each place that opencode looks, weakest first.
 values:
   config_home: ["{{env.XDG_CONFIG_HOME}}", "{{home}}/.config"]
-  global_old: { file: "{{config_home}}/opencode/config.json" }
-  global_json: { file: "{{config_home}}/opencode/opencode.json" }
-  global_jsonc: { file: "{{config_home}}/opencode/opencode.jsonc" }
-  named: { file: "{{env.OPENCODE_CONFIG}}" }
-  home_json: { file: "{{home}}/.opencode/opencode.json" }
-  home_jsonc: { file: "{{home}}/.opencode/opencode.jsonc" }
-  folder_json: { file: "{{env.OPENCODE_CONFIG_DIR}}/opencode.json" }
-  folder_jsonc: { file: "{{env.OPENCODE_CONFIG_DIR}}/opencode.jsonc" }
-  inline: { json: "{{env.OPENCODE_CONFIG_CONTENT}}" }
-  written:
+  in_files:
+    file:
+      - "{{config_home}}/opencode/config.json"
+      - "{{config_home}}/opencode/opencode.json"
+      - "{{config_home}}/opencode/opencode.jsonc"
+      - "{{env.OPENCODE_CONFIG}}"
+      - "{{home}}/.opencode/opencode.json"
+      - "{{home}}/.opencode/opencode.jsonc"
+      - "{{env.OPENCODE_CONFIG_DIR}}/opencode.json"
+      - "{{env.OPENCODE_CONFIG_DIR}}/opencode.jsonc"
     path: provider
-    value:
-      ...:
-        - "{{global_old}}"
-        - "{{global_json}}"
-        - "{{global_jsonc}}"
-        - "{{named}}"
-        - "{{home_json}}"
-        - "{{home_jsonc}}"
-        - "{{folder_json}}"
-        - "{{folder_jsonc}}"
-        - "{{inline}}"
-  providers:
-    # A relative {file:…} depends on where it was written. Asking opencode takes seconds.
-    - when: { written: { regex: '\{file:[^/~]' } }
-      run: [debug, config, --pure]
-      path: provider
-    - "{{written}}"
+    relative_after: '\{file:(?![/~{])'
+  in_env: { json: "{{env.OPENCODE_CONFIG_CONTENT}}", path: provider }
 
 env:
   XDG_CONFIG_HOME: "{{dir}}/config"
@@ -54,7 +39,7 @@ env:
   OPENCODE_PERMISSION: null
 config_files:
   ../config/opencode/opencode.json:
-    provider: "{{providers}}"
+    provider: { ...: ["{{in_files}}", "{{in_env}}"] }
     autoupdate: false
     share: disabled
     snapshot: false
@@ -92,9 +77,10 @@ native_tool_events:
   - { type: tool_use, part.tool: { not: invalid }, part.state.status: completed }
 # opencode has no limit on its own retries that can be set, so it is ended instead.
 stop_on:
-  - match: { stderr: { regex: message="stream error" } }
+  - { match: { stderr: { regex: message="stream error" } }, wait_ms: 300 }
   - match: { type: step_finish, part.reason: unknown }
   - { match: { type: step_finish, part.reason: tool-calls }, times: 3 }
+ignore_stderr: message=process
 errors:
   - { match: { event.error.name: ContextOverflowError }, failure: too_long }
   - match: [{ event.error.name: ProviderAuthError }, { event.error.data.statusCode: [401, 403] }]
@@ -103,5 +89,11 @@ errors:
   - match: { stderr: { regex: ModelNotFound } }
     failure: fatal
     hint: "`opencode models` lists the ids that ?model= can take."
-  - { match: { event.part.reason: [unknown, tool-calls] }, failure: transient }
-  - { match: { event: { exists: false }, exit: { not: { regex: ^SIG } } }, failure: fatal }
+  - { match: { event.part.reason: unknown }, failure: transient, hint: The reply was cut off. }
+  - match: { event.part.reason: tool-calls }
+    failure: transient
+    hint: The model kept asking for a tool; none ran.
+  # With no error event, opencode was waiting to try again.
+  - match: [{ event.stderr: { exists: true } }, { event.error.data.isRetryable: true }]
+    failure: transient
+    fallback: true

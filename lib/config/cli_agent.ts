@@ -10,6 +10,7 @@ import { z } from "zod";
 const text = z.string().min(1);
 const strings = z.array(z.string());
 const scalar = z.union([z.string(), z.number(), z.boolean(), z.null()]);
+const regex = text.refine(isRegex, "is not a regular expression");
 const paths = z.union([text, z.array(text)]);
 
 export type Condition =
@@ -23,7 +24,7 @@ const condition: z.ZodType<Condition> = z.lazy(() =>
   z.union([
     scalar,
     z.array(condition),
-    z.strictObject({ regex: text.refine(isRegex, "is not a regular expression") }),
+    z.strictObject({ regex }),
     z.strictObject({ exists: z.boolean() }),
     z.strictObject({ not: condition }),
   ])
@@ -56,7 +57,8 @@ const usage = z.strictObject({
 const source = z.strictObject({
   when: match.describe("Use this source only if the earlier values match."),
   value: z.json().describe("A template."),
-  file: text.describe("A JSON, TOML or .env file to read."),
+  file: paths.describe("A JSON, TOML or .env file to read. Several are merged."),
+  relative_after: regex.describe("What precedes a path in it that is relative to the file."),
   json: text.describe("JSON text to parse."),
   exists: text.describe("A path. True if a file with content is there; it is not read."),
   find: z.strictObject({ name: text, under: text }).describe("The paths of the files so named."),
@@ -85,10 +87,23 @@ const agentCase = z.strictObject({
   config_args: configArgs.describe("Replaces `config_args`.").optional(),
 });
 
+const errorFlag = z.strictObject({
+  path: text.describe("A field that is set in that event."),
+  match: match.describe("What that event matches."),
+  message_path: paths.describe("Where the reason is."),
+}).partial().refine(({ path, match }) => path || match, "needs a path or a match");
+
+const stopRule = z.strictObject({
+  match: match.describe("An event, or `{stderr: …}` for a line of stderr."),
+  times: z.int().positive().describe("Stop only when it has come this often.").optional(),
+  wait_ms: z.int().positive().describe("Time for the CLI to give its own reason.").optional(),
+});
+
 const errorRule = z.strictObject({
-  match: match.describe("Tested on `message`, `event`, `exit` and `stderr`."),
+  match: match.describe("Tested on `message`, `event`, `exit`, `stderr` and the `values`."),
   failure: z.enum(["transient", "too_long", "rejected", "usage_limit", "fatal"]),
   hint: text.describe("What the user can do about it.").optional(),
+  fallback: z.boolean().describe("Try the built-in rules before this one.").optional(),
 });
 
 const fields = z.strictObject({
@@ -126,10 +141,9 @@ const fields = z.strictObject({
   usage: usage.describe("Where the token counts and the cost are."),
   finished: match.describe("An event without which the turn has failed."),
   truncated: match.describe("An event that says the reply reached the output limit."),
-  error_flag: z.strictObject({ path: text, message_path: paths.optional() })
-    .describe("A field that marks a failure, and where its reason is."),
-  stop_on: z.array(z.strictObject({ match, times: z.int().positive().optional() }))
-    .describe("Events, or `stderr` lines, at which to end the CLI and fail the call."),
+  error_flag: errorFlag.describe("The event that marks a failure, and where its reason is."),
+  stop_on: z.array(stopRule).describe("When to end the CLI and fail the call."),
+  ignore_stderr: regex.describe("Lines of stderr that are not worth quoting."),
   errors: z.array(errorRule).describe("What kind of failure it was. The first match wins."),
   native_tool_events: z.array(conditions).describe("Events that mean the CLI ran its own tool."),
 }).partial();

@@ -4,7 +4,7 @@
  */
 
 import { basename } from "node:path";
-import type { ErrorRule } from "../../config/cli_agent.ts";
+import type { ErrorRule, Recipe } from "../../config/cli_agent.ts";
 import { ModelError } from "../../core/model.ts";
 import type { Usage } from "../../core/usage.ts";
 import { matches } from "./match.ts";
@@ -22,13 +22,17 @@ export interface Evidence {
   stderr?: string;
 }
 
+const STACK_FRAME = /^\s+at /;
+
 const saying = (regex: string) => ({ message: { regex } });
 
-/** Tried after the recipe's own rules. */
+/** For any CLI, by what its message says. */
 const COMMON_RULES: ErrorRule[] = [
   {
     failure: "usage_limit",
-    match: saying("usage.limit|hit your .*limit|daily quota|insufficient.quota|current quota"),
+    match: saying(
+      "(?<!not your )usage.limit|hit your .*limit|daily quota|insufficient.quota|current quota",
+    ),
   },
   {
     failure: "too_long",
@@ -60,10 +64,11 @@ export function failureOf(
   what: string,
   evidence: Evidence & { usage: Usage },
 ): ModelError {
-  const rule = [...recipe.errors ?? [], ...COMMON_RULES]
+  const own = (last: boolean) => (recipe.errors ?? []).filter((rule) => !!rule.fallback === last);
+  const rule = [...own(false), ...COMMON_RULES, ...own(true), ...startUpRules(recipe)]
     .find(({ match }) => matches({ ...values, ...evidence }, match));
-  const reason = quote(evidence.message, secrets);
-  const stderr = quote(evidence.stderr ?? "", secrets);
+  const reason = quote(withoutNoise(evidence.message, recipe), secrets);
+  const stderr = quote(withoutNoise(evidence.stderr ?? "", recipe), secrets);
   const lines = [
     `${label}: ${basename(recipe.command)} ${what}${reason && `: ${reason}`}`,
     stderr && stderr !== reason && `Its stderr ends: ${stderr}`,
@@ -71,4 +76,17 @@ export function failureOf(
   ];
   const message = lines.filter(Boolean).join("\n");
   return new ModelError(rule?.failure ?? "rejected", message, { usage: evidence.usage });
+}
+
+function withoutNoise(output: string, { ignore_stderr }: Recipe): string {
+  const noise = [STACK_FRAME, ...ignore_stderr ? [new RegExp(ignore_stderr, "i")] : []];
+  return output.split("\n").filter((line) => !noise.some((pattern) => pattern.test(line))).join(
+    "\n",
+  );
+}
+
+/** A CLI that should report on its turn, but prints no event at all, has not started. */
+function startUpRules({ finished }: Recipe): ErrorRule[] {
+  const hint = "If this version of the CLI takes other flags, set its args under cli_agents.";
+  return finished ? [{ match: { event: { exists: false } }, failure: "fatal", hint }] : [];
 }

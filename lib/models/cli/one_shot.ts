@@ -35,12 +35,14 @@ export async function callOnce(plan: CliAgentPlan, call: Call): Promise<Exit> {
   }
 
   let size = 0;
+  let stopping: ReturnType<typeof setTimeout> | undefined;
   const stdout = byLine((line) => turn.readStdout(line));
   const stderr = byLine((line) => turn.readStderr(line));
   const watching = (read: (text: string) => void) => (text: string) => {
     size += text.length;
-    if (size <= MAX_OUTPUT_CHARACTERS) read(text);
-    if (size > MAX_OUTPUT_CHARACTERS || turn.mustStop) end();
+    if (size > MAX_OUTPUT_CHARACTERS) return end();
+    read(text);
+    if (turn.stopInMs !== undefined) stopping ??= setTimeout(end, turn.stopInMs);
   };
 
   signal.throwIfAborted();
@@ -53,7 +55,10 @@ export async function callOnce(plan: CliAgentPlan, call: Call): Promise<Exit> {
   signal.addEventListener("abort", end);
   if (!viaArgument) process.write(prompt);
   process.closeStdin();
-  const exit = await process.exited.finally(() => signal.removeEventListener("abort", end));
+  const exit = await process.exited.finally(() => {
+    signal.removeEventListener("abort", end);
+    clearTimeout(stopping);
+  });
   signal.throwIfAborted();
   if (size > MAX_OUTPUT_CHARACTERS) {
     throw new ModelError(

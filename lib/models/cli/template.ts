@@ -47,7 +47,8 @@ function fillString(template: string, values: Values): unknown {
   return complete ? whole ?? text : undefined;
 }
 
-function merge(under: Values, over: Values): Values {
+/** Maps merge at every depth; anything else in `over` wins. */
+export function merge(under: Values, over: Values): Values {
   const merged = Object.entries(over).map(([key, value]) => {
     const old = under[key];
     return [key, isRecord(old) && isRecord(value) ? merge(old, value) : value];

@@ -4,7 +4,7 @@
  * @module
  */
 
-import type { Extract, Match } from "../../config/cli_agent.ts";
+import type { Extract, Match, Recipe } from "../../config/cli_agent.ts";
 import { ModelError, type Reply } from "../../core/model.ts";
 import type { Exit } from "../../os/process.ts";
 import { failureOf } from "./failure.ts";
@@ -21,16 +21,13 @@ export class Turn {
   readonly #chatter: string[] = [];
   readonly #sightings = new Map<Match, number>();
   #stoppedAt?: unknown;
+  /** Set once the turn has failed and the CLI would only spend more: how soon to end it. */
+  stopInMs?: number;
   /** Describes the first tool of its own that the CLI ran. */
   nativeTool?: string;
 
   constructor(plan: CliAgentPlan) {
     this.#plan = plan;
-  }
-
-  /** The turn has failed, and the CLI would only spend more. */
-  get mustStop(): boolean {
-    return this.#stoppedAt !== undefined || this.#brokeOut;
   }
 
   get #brokeOut(): boolean {
@@ -57,6 +54,7 @@ export class Turn {
       /^\S{1,40}$/.test(m)
     );
     this.nativeTool ??= quote(marks.join(", "), this.#plan.secrets);
+    if (this.#brokeOut) this.stopInMs = 0;
   }
 
   /** The reply, or a `ModelError`. A CLI that lives on after its turn has no `exit`. */
@@ -77,51 +75,53 @@ export class Turn {
     const reply = { text: text ?? "", reasoning, usage, truncated: saw(recipe.truncated) };
     if (reply.truncated) return reply;
 
-    const { path, message_path = [] } = recipe.error_flag ?? {};
-    const flagged = events.findLast((event) => valuesAt(event, path).some(Boolean));
+    const alarm = this.#flagged() ?? this.#stoppedAt;
+    // How a CLI exits when we end it says nothing about the call.
+    const status = this.#stoppedAt ? undefined : exit?.signal ?? exit?.code;
     const complete = recipe.finished ? saw(recipe.finished) : text !== undefined;
-    const badExit = this.mustStop ? undefined : exit?.signal ?? exit?.code;
-    if (complete && !flagged && !badExit && !this.mustStop) return reply;
+    if (complete && !alarm && !status) return reply;
 
-    const event = flagged ?? this.#stoppedAt ?? events.at(-1);
-    const reasons = valuesAt(event, [message_path, path ?? [], "stderr"].flat()).flat();
-    const stated = reasons.find((reason) => isPresent(reason) && typeof reason !== "boolean");
-    const printed = events.length && !flagged && !badExit ? asText(event) : "";
-    const message = [stated, printed, badExit && exit?.stderr, this.#chatter.join("\n"), event]
-      .filter(Boolean).map(asText).find((candidate) => candidate.trim()) ?? "";
-    const what = badExit
-      ? `exited with ${badExit}`
-      : flagged || this.mustStop
-      ? "failed"
-      : `gave no reply in the expected form (${this.#formatAdvice()})`;
-    const evidence = { message, event, exit: badExit, stderr: exit?.stderr, usage };
-    throw failureOf(this.#plan, what, evidence);
+    const event = alarm ?? events.at(-1);
+    const stderr = exit?.stderr;
+    const chatter = this.#chatter.join("\n");
+    const reasons = alarm ? [this.#reasonIn(alarm), alarm] : [status && stderr, chatter, event];
+    const message = reasons.filter(Boolean).map(asText).find((reason) => reason.trim()) ?? "";
+    const what = status ? `exited with ${status}` : alarm ? "failed" : noReply(recipe);
+    throw failureOf(this.#plan, what, { message, event, exit: status, stderr, usage });
   }
 
-  #formatAdvice(): string {
-    const tested = this.#plan.recipe.tested_versions;
-    const advice = "check its args and extract under cli_agents";
-    return tested ? `install version ${[tested].flat().join(" or ")}, or ${advice}` : advice;
+  #flagged(): unknown {
+    const flag = this.#plan.recipe.error_flag;
+    return flag &&
+      this.#events.findLast((event) =>
+        matches(event, flag.match) && (!flag.path || valuesAt(event, flag.path).some(Boolean))
+      );
+  }
+
+  #reasonIn(event: unknown): unknown {
+    const { path = [], message_path = [] } = this.#plan.recipe.error_flag ?? {};
+    return valuesAt(event, [message_path, path, "stderr"].flat()).flat()
+      .find((reason) => isPresent(reason) && typeof reason !== "boolean");
   }
 
   #watch(event: unknown): void {
-    for (const { match, times = 1 } of this.#plan.recipe.stop_on ?? []) {
+    for (const { match, times = 1, wait_ms = 0 } of this.#plan.recipe.stop_on ?? []) {
       if (!matches(event, match)) continue;
       const count = (this.#sightings.get(match) ?? 0) + 1;
       this.#sightings.set(match, count);
-      if (count >= times) this.#stoppedAt ??= event;
+      if (count < times) continue;
+      this.#stoppedAt ??= event;
+      this.stopInMs ??= wait_ms;
     }
   }
 
   /** JSON that is spread over several lines, perhaps with chatter around it. */
   #readDocument(): void {
-    const first = this.#lines.findIndex((line) =>
-      /^\{|^\[\s*(\{|$)/.test(line) && !parseEvent(line)
-    );
-    const last = this.#lines.findLastIndex((line) => /[}\]]\s*$/.test(line));
-    const document = first < 0
-      ? undefined
-      : parseEvent(this.#lines.slice(first, last + 1).join("\n"));
+    const lines = this.#lines;
+    const first = lines.findIndex((line) => /^(\{|\[\s*$)/.test(line) && !parseEvent(line));
+    if (first < 0) return;
+    const last = lines.findLastIndex((line) => /^[}\]]\s*$/.test(line));
+    const document = parseEvent(lines.slice(first, last > first ? last + 1 : undefined).join("\n"));
     if (!document) return;
     this.#events.length = 0;
     this.readEvent(document);
@@ -140,6 +140,11 @@ export class Turn {
 export function describeToolUse(label: string, tool: string): string {
   return `"${label}" used its own tools (${tool}) instead of the fast-rlm REPL. ` +
     "What they did is not on record, so the answer cannot be checked.";
+}
+
+function noReply({ tested_versions: tested }: Recipe): string {
+  const install = tested ? `install version ${[tested].flat().join(" or ")}, or ` : "";
+  return `gave no reply in the expected form (${install}set its args and extract under cli_agents)`;
 }
 
 function parseEvent(text: string): object | undefined {

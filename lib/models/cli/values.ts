@@ -4,13 +4,13 @@
  */
 
 import { homedir } from "node:os";
-import { join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { parseEnv } from "node:util";
 import type { Match, Recipe, Source } from "../../config/cli_agent.ts";
 import { UsageError } from "../../core/errors.ts";
-import { isPresent, matches, valuesAt } from "./match.ts";
+import { isPresent, isRecord, matches, valuesAt } from "./match.ts";
 import { probe, remember } from "./probe.ts";
-import { fill, type Values } from "./template.ts";
+import { fill, merge, type Values } from "./template.ts";
 
 /** In order, so that each can use those before it. Of a list of sources, the first to give wins. */
 export async function findValues(recipe: Recipe, program: string, model?: string): Promise<Values> {
@@ -39,7 +39,11 @@ async function take(source: Source, values: Values, program: string): Promise<un
 
 async function load(source: Source, program: string): Promise<unknown> {
   const { file, json, exists, find, run, value } = source;
-  if (file) return await readSettings(file);
+  if (file) {
+    const read = [file].flat().map((path) => readSettings(resolve(path), source.relative_after));
+    const found = (await Promise.all(read)).filter(isRecord);
+    return found.length ? found.reduce(merge) : undefined;
+  }
   if (json) return await parse(json, "the CLI's settings in the environment");
   if (exists) return (await Deno.stat(exists).catch(() => undefined))?.size ? true : undefined;
   if (find?.under) return await findFiles(find.name, find.under, new Set());
@@ -55,12 +59,16 @@ function select(data: unknown, { path, match }: { path?: string; match?: Match }
   return (match && Array.isArray(part) ? part.find((item) => matches(item, match)) : part) ?? null;
 }
 
-async function readSettings(path: string): Promise<unknown> {
+async function readSettings(path: string, relativeAfter?: string): Promise<unknown> {
   if (!(await Deno.stat(path).catch(() => undefined))?.isFile) return undefined;
   const bytes = await Deno.readFile(path).catch((cause) => {
     throw new UsageError(`Cannot read ${path}: check its permissions`, { cause });
   });
-  return await parse(new TextDecoder().decode(bytes), path);
+  const text = new TextDecoder().decode(bytes);
+  if (!relativeAfter) return await parse(text, path);
+  // The settings will be read from another folder, so their relative paths become absolute.
+  const folder = JSON.stringify(`${dirname(path)}/`).slice(1, -1);
+  return await parse(text.replace(new RegExp(relativeAfter, "g"), (lead) => lead + folder), path);
 }
 
 async function parse(text: string, origin: string): Promise<unknown> {
