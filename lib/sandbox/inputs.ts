@@ -28,5 +28,6 @@ export function sourceOf(input: Input, packed: string | null): Source {
     readFrom: file.converted ? convertedPath(file) : originalPath(file),
     format: file.format,
     problem: file.problem ?? null,
+    crash: null,
   };
 }

@@ -8,6 +8,7 @@ import { messageOf } from "../core/errors.ts";
 import { startInterpreter } from "./inside/boot.ts";
 import { runPython } from "./inside/emscripten.ts";
 import { SandboxFiles } from "./inside/files.ts";
+import { rememberHeap } from "./inside/heap.ts";
 import { KeeperLink } from "./inside/link.ts";
 import { capMemory, seal } from "./inside/seal.ts";
 import type { Grant } from "./protocol.ts";
@@ -24,11 +25,11 @@ async function serveAgents(): Promise<void> {
   const grant: Grant = JSON.parse(keeper.readLine());
   capMemory(grant.maxMemoryMb);
   const files = new SandboxFiles(python, keeper, grant);
-  const cleanHeap = grant.reusable ? python.HEAPU8.slice() : null;
+  const restoreHeap = grant.reusable ? rememberHeap(python.HEAPU8) : null;
   while (true) {
     runPython(python, "import rlm.agent; rlm.agent.serve()");
-    if (!cleanHeap || python.HEAPU8.length > MAX_REUSED_HEAP_BYTES) return;
-    python.HEAPU8.fill(0, cleanHeap.length).set(cleanHeap);
+    if (!restoreHeap || python.HEAPU8.length > MAX_REUSED_HEAP_BYTES) return;
+    restoreHeap(python.HEAPU8);
     files.reset();
     keeper.announceReady();
   }

@@ -27,7 +27,16 @@ export const WITHDRAW_INTERRUPT = "withdraw";
 export type Source =
   | { kind: "packed"; packed: string }
   | { kind: "value"; json: JsonText }
-  | { kind: "file"; path: string; readFrom: string; format: string; problem: string | null };
+  | {
+    kind: "file";
+    path: string;
+    readFrom: string;
+    format: string;
+    /** Why `format` is `path`. The user has been told. */
+    problem: string | null;
+    /** How an earlier attempt to load the file ended its process. */
+    crash: string | null;
+  };
 
 /** Each `op` but `reset` is a method of `Agent` in python/agent.py, and the rest its arguments. */
 export type Order =

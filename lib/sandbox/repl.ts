@@ -9,7 +9,7 @@ import type { Execution, Host, Repl, ReplSetup } from "../core/repl.ts";
 import type { Child } from "./child.ts";
 import { Conversation } from "./conversation.ts";
 import { grantedFiles, sourceOf } from "./inputs.ts";
-import { MAX_MESSAGE_BYTES } from "./protocol.ts";
+import { MAX_MESSAGE_BYTES, type Source } from "./protocol.ts";
 
 export interface SandboxRun {
   input: Input;
@@ -41,6 +41,7 @@ export class SandboxRepl implements Repl {
   readonly #lender: Lender;
   readonly #agent: Agent;
   readonly #disposal = Promise.withResolvers<null>();
+  #source: Source;
   #conversation: Conversation | undefined;
   #queue: Promise<unknown> = Promise.resolve();
   #disposed = false;
@@ -49,6 +50,7 @@ export class SandboxRepl implements Repl {
   constructor(lender: Lender, agent: Agent) {
     this.#lender = lender;
     this.#agent = agent;
+    this.#source = sourceOf(agent.run.input, agent.setup.context);
   }
 
   look(): Promise<string> {
@@ -69,7 +71,7 @@ export class SandboxRepl implements Repl {
         this.#throwIfClosed();
         const cause = conversation.overran
           ? `TimeoutError: the block ran for more than ${timeoutMs / 1000} s and had to be killed.`
-          : `The interpreter crashed: ${messageOf(error).split("\n").at(-1)}`;
+          : `The interpreter crashed: ${lastLine(error)}`;
         return { output: `${cause}\n${LOSS}`, failed: true, final: null };
       }
     });
@@ -97,28 +99,34 @@ export class SandboxRepl implements Repl {
   }
 
   async #open(): Promise<Conversation> {
-    const { run: { input, limits, warn }, setup, host } = this.#agent;
+    const { run: { limits, warn }, setup, host } = this.#agent;
     const child = await this.#borrow();
     const conversation = new Conversation(child, host, 2 * limits.truncateLen + TEXT_ALLOWANCE);
     this.#conversation = conversation;
-    const { text: warning } = await conversation.order({
-      op: "open",
-      source: sourceOf(input, setup.context),
-      seed: setup.seed,
-      limits: {
-        output: limits.truncateLen,
-        seconds: limits.execTimeoutMs / 1000,
-        memory: limits.maxMemoryMb * 2 ** 20,
-        message: MAX_MESSAGE_BYTES,
-      },
-    }).catch((cause) => {
+    try {
+      const { text: warning } = await conversation.order({
+        op: "open",
+        source: this.#source,
+        seed: setup.seed,
+        limits: {
+          output: limits.truncateLen,
+          seconds: limits.execTimeoutMs / 1000,
+          memory: limits.maxMemoryMb * 2 ** 20,
+          message: MAX_MESSAGE_BYTES,
+        },
+      });
+      if (warning && !this.#warned) warn?.(warning);
+      this.#warned = true;
+      return conversation;
+    } catch (cause) {
       this.#conversation = undefined;
       this.#throwIfClosed();
-      throw new SandboxError(`Cannot load the input into Python: ${messageOf(cause)}`, { cause });
-    });
-    if (warning && !this.#warned) warn?.(warning);
-    this.#warned = true;
-    return conversation;
+      if (this.#source.kind !== "file" || this.#source.crash !== null) {
+        throw new SandboxError(`Cannot load the input into Python: ${lastLine(cause)}`, { cause });
+      }
+      this.#source = { ...this.#source, crash: lastLine(cause) };
+      return this.#open();
+    }
   }
 
   async #borrow(): Promise<Child> {
@@ -144,4 +152,9 @@ export class SandboxRepl implements Repl {
       throw new SandboxError("The sandbox has been closed");
     }
   }
+}
+
+/** Of what a dying process wrote, the last line names the cause. */
+function lastLine(error: unknown): string {
+  return messageOf(error).split("\n").at(-1) ?? "";
 }

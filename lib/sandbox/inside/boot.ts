@@ -3,12 +3,14 @@
  * @module
  */
 
-import { loadPyodide } from "pyodide";
+import { loadPyodide, type PyodideConfig } from "pyodide";
 // @ts-types="./module.d.ts"
 import createModule from "pyodide/pyodide.asm.mjs";
 import { type Emscripten, ERRNO, runPython } from "./emscripten.ts";
-import { readSnapshot, saveSnapshot } from "./snapshot.ts";
+import { openSnapshot, saveSnapshot, type Snapshot } from "./snapshot.ts";
 import { PYTHON_MODULES } from "./sources.ts";
+
+type Settings = Parameters<NonNullable<PyodideConfig["createPyodideModule"]>>[0];
 
 /** These would reach Deno, whose refusal is an exception that the interpreter does not survive. */
 const REFUSED_CALLS = {
@@ -17,34 +19,37 @@ const REFUSED_CALLS = {
 };
 
 export async function startInterpreter(interrupt: Int32Array): Promise<Emscripten> {
-  const snapshot = readSnapshot();
+  const snapshot = openSnapshot();
   const pyodide = await loadPyodide({
-    ...(snapshot ? { _loadSnapshot: snapshot } : { _makeSnapshot: true }),
+    ...(snapshot ? { _loadSnapshot: snapshot.header } : { _makeSnapshot: true }),
     // A fixed hash seed keeps the order of sets the same in a replay.
-    env: { HOME: "/tmp", PYTHONHASHSEED: "0", PYTHONDONTWRITEBYTECODE: "1" },
+    env: { HOME: "/tmp", LANG: "C.UTF-8", PYTHONHASHSEED: "0", PYTHONDONTWRITEBYTECODE: "1" },
+    _sysExecutable: "python",
     jsglobals: {},
     stdin: () => null,
     stdout: () => {},
     stderr: console.error,
-    createPyodideModule: (settings) => {
-      const instantiate = settings.instantiateWasm;
-      return createModule({
-        ...settings,
-        instantiateWasm(imports: { env: object }, done: never) {
-          Object.assign(imports.env, REFUSED_CALLS);
-          return instantiate?.(imports, done);
-        },
-      });
-    },
+    createPyodideModule: (settings) => createPython(settings, snapshot) as Promise<never>,
   });
   const python = (pyodide as unknown as { _module: Emscripten })._module;
-  // Detaching frees the memory now, not at some later collection.
-  if (snapshot) snapshot.buffer.transfer(0);
-  else {
+  if (!snapshot) {
     prepare(python);
-    await saveSnapshot(pyodide.makeMemorySnapshot());
+    await saveSnapshot(pyodide.makeMemorySnapshot(), python.HEAPU8.length);
   }
   pyodide.setInterruptBuffer(interrupt);
+  return python;
+}
+
+async function createPython(settings: Settings, snapshot?: Snapshot): Promise<Emscripten> {
+  const python = await createModule({
+    ...settings,
+    INITIAL_MEMORY: snapshot?.heapBytes,
+    instantiateWasm(imports: { env: object }, done: never) {
+      Object.assign(imports.env, REFUSED_CALLS);
+      return settings.instantiateWasm?.(imports, done);
+    },
+  });
+  snapshot?.fill(python.HEAPU8);
   return python;
 }
 

@@ -66,8 +66,8 @@ export interface Emscripten {
   _PyRun_SimpleString(code: number): number;
 }
 
-/** Runs our own Python, with no proxy on either side. A traceback goes to stderr. */
+/** Runs our own Python, with no proxy on either side. An error ends the process, with its traceback. */
 export function runPython(python: Emscripten, code: string): void {
   const status = python._PyRun_SimpleString(python.stringToNewUTF8(code));
-  if (status !== 0) throw new Error("the REPL's own Python failed");
+  if (status !== 0) Deno.exit(1);
 }

@@ -1,17 +1,36 @@
 /**
- * The cached memory image of a prepared interpreter, which restores in a tenth of a boot.
+ * The cached memory image of a prepared interpreter, which restores in a tenth of a boot. The file
+ * is a checksum, the length of an index, the index, and then the used blocks of the heap.
  * @module
  */
 
+import { Buffer } from "node:buffer";
 import { join } from "node:path";
 import { crc32 } from "node:zlib";
 import { version } from "pyodide";
 import { writeAtomically } from "../../os/files.ts";
 import { cacheFolder } from "../../os/folders.ts";
+import { type Range, usedRanges } from "./heap.ts";
 import { PYTHON_MODULES } from "./sources.ts";
 
-const FORMAT = 1;
-const CHECKSUM_BYTES = 4;
+/** Raise it when the layout changes, or the settings that Python starts with. */
+const FORMAT = 2;
+/** Not zero, or an empty file would pass for a sound one. */
+const CHECKSUM_SEED = 1;
+
+interface Index {
+  /** What Pyodide puts before the heap, in base64. */
+  header: string;
+  heapBytes: number;
+  ranges: Range[];
+}
+
+export interface Snapshot {
+  header: Uint8Array;
+  heapBytes: number;
+  /** Reads straight into the heap, since a copy on the way would set the process's peak memory. */
+  fill(heap: Uint8Array): void;
+}
 
 function snapshotPath(): string {
   const hash = crc32(JSON.stringify(PYTHON_MODULES)).toString(16);
@@ -19,24 +38,59 @@ function snapshotPath(): string {
 }
 
 /** Undefined if there is none, or it is damaged. */
-export function readSnapshot(): Uint8Array<ArrayBuffer> | undefined {
+export function openSnapshot(): Snapshot | undefined {
+  let file: Deno.FsFile;
   try {
-    const file = Deno.readFileSync(snapshotPath());
-    const image = file.subarray(0, -CHECKSUM_BYTES);
-    const intact = new DataView(file.buffer).getUint32(image.length) === crc32(image);
-    return intact ? image : undefined;
+    file = Deno.openSync(snapshotPath());
   } catch {
     return undefined;
   }
+  const read = (length: number): Buffer => readInto(file, Buffer.alloc(length));
+  if (read(4).readUInt32LE() !== checksumOfRest(file)) return void file.close();
+  file.seekSync(4, Deno.SeekMode.Start);
+  const { header, heapBytes, ranges }: Index = JSON.parse(read(read(4).readUInt32LE()).toString());
+  return {
+    header: new Uint8Array(Buffer.from(header, "base64")),
+    heapBytes,
+    fill(heap) {
+      for (const range of ranges) readInto(file, heap.subarray(...range));
+      file.close();
+    },
+  };
 }
 
-export async function saveSnapshot(image: Uint8Array): Promise<void> {
-  const file = new Uint8Array(image.length + CHECKSUM_BYTES);
-  file.set(image);
-  new DataView(file.buffer).setUint32(image.length, crc32(image));
+/** `image` is Pyodide's: its header, then a heap of `heapBytes`. */
+export async function saveSnapshot(image: Uint8Array, heapBytes: number): Promise<void> {
+  const heap = image.subarray(-heapBytes);
+  const header = Buffer.from(image.subarray(0, -heapBytes)).toString("base64");
+  const ranges = usedRanges(heap);
+  const index = Buffer.from(JSON.stringify({ header, heapBytes, ranges } satisfies Index));
+  const file = Buffer.concat([
+    Buffer.alloc(8),
+    index,
+    ...ranges.map((range) => heap.subarray(...range)),
+  ]);
+  file.writeUInt32LE(index.length, 4);
+  file.writeUInt32LE(crc32(file.subarray(4), CHECKSUM_SEED));
   try {
     await writeAtomically(snapshotPath(), file);
   } catch {
     // Without a cache folder every start is a cold one, and nothing else changes.
   }
+}
+
+function checksumOfRest(file: Deno.FsFile): number {
+  const block = new Uint8Array(2 ** 18);
+  let checksum = CHECKSUM_SEED;
+  for (let size; (size = file.readSync(block));) {
+    checksum = crc32(block.subarray(0, size), checksum);
+  }
+  return checksum;
+}
+
+function readInto<T extends Uint8Array>(file: Deno.FsFile, target: T): T {
+  for (let done = 0; done < target.length;) {
+    done += file.readSync(target.subarray(done)) ?? Infinity;
+  }
+  return target;
 }

@@ -54,6 +54,8 @@ def _load_file(source: dict[str, Any], memory: int) -> Loaded:
     path, kind = Path(source["path"]), source["format"]
     if kind == "path":
         return Loaded(path, source["problem"])
+    if source["crash"]:
+        return Loaded(path, f"loading it crashed Python ({source['crash']}); it may be nested too deeply")
     try:
         # Reading needs room for the pieces and for the whole.
         if os.path.getsize(source["readFrom"]) > memory // 2:
@@ -67,8 +69,6 @@ def _load_file(source: dict[str, Any], memory: int) -> Loaded:
     except json.JSONDecodeError as error:
         where = f"line {error.lineno}, column {error.colno}"
         return Loaded(path, f"it is not valid {kind.upper()} ({where}: {error.msg})")
-    except RecursionError:
-        return Loaded(path, "it is nested too deeply to parse")
 
 
 def _read_text(file: TextIO) -> str:

@@ -22,6 +22,8 @@ MAX_BUSY_TURNS = 100_000
 class LLMError(Exception):
     """A sub-call failed."""
 
+    __module__ = "builtins"  # A traceback then calls it by the name that the REPL has for it.
+
 
 class OutOfTime(BaseException):
     """The step's time is up. `except Exception` does not catch it."""

@@ -5,6 +5,7 @@ import asyncio
 import inspect
 import linecache
 import signal
+from contextlib import suppress
 from types import CodeType, FrameType
 from typing import Any, NoReturn
 
@@ -14,6 +15,8 @@ from .values import to_json
 
 # The name under which a block finds the function that prints its trailing expression.
 SHOW = "__show__"
+RESERVE_PIECES = 12
+RESERVE_PIECE_BYTES = 1 << 18
 
 
 class Finished(BaseException):
@@ -50,13 +53,17 @@ class Step:
             self.error = None
 
     async def _evaluate(self, code: str, number: int, namespace: dict[str, Any]) -> None:
+        reserve: list[bytes] = []
         try:
             block = _compile(code, f"{BLOCK_PREFIX}{number}>")
+            _fill(reserve)
             result = eval(block, namespace)
             if block.co_flags & inspect.CO_COROUTINE:
                 await result
         except BaseException as error:
             self.error = error
+        finally:
+            reserve.clear()
 
     def _show(self, value: object) -> None:
         if value is not None:
@@ -69,6 +76,15 @@ class Step:
             frame = frame.f_back
         if frame and not self._loop.channel.busy:
             raise OutOfTime
+
+
+def _fill(reserve: list[bytes]) -> None:
+    """Sets memory aside, so that a block that takes all the rest can still be reported on."""
+    with suppress(MemoryError):
+        while len(reserve) < RESERVE_PIECES:
+            reserve.append(bytes(RESERVE_PIECE_BYTES))
+    # When memory is already short, the block needs some of it in order to free more.
+    del reserve[len(reserve) * 2 // 3 :]
 
 
 def _compile(code: str, name: str) -> CodeType:

@@ -1,0 +1,60 @@
+import { basename, join } from "node:path";
+import { SandboxPool } from "../../lib/sandbox/pool.ts";
+
+const LIMITS = { execTimeoutMs: 20_000, maxMemoryMb: 256, truncateLen: 2000 };
+
+export const echo = (request) => Promise.resolve(JSON.stringify(`re:${request.prompt}`));
+
+/** A pool with its root REPL. `child` opens another REPL on a packed context. */
+export function start(
+  { input = { kind: "value", json: '"hello"' }, limits = {}, host = echo } = {},
+) {
+  const pool = new SandboxPool();
+  const warnings = [];
+  const sandboxes = pool.serve({
+    input,
+    limits: { ...LIMITS, ...limits },
+    warn: (text) => warnings.push(text),
+  });
+  const root = sandboxes.open({ context: null, seed: "root" }, host);
+  return {
+    root,
+    warnings,
+    child: (context = "text:", seed = "child") => sandboxes.open({ context, seed }, host),
+    /** The run's input, opened anew. */
+    reopen: () => sandboxes.open({ context: null, seed: "root" }, host),
+    [Symbol.asyncDispose]: () => pool[Symbol.asyncDispose](),
+  };
+}
+
+/** What the code passes to FINAL. */
+export async function finalOf(repl, code) {
+  const { final, output } = await repl.execute(code);
+  if (final === null) throw new Error(`No FINAL from:\n${code}\n${output}`);
+  return JSON.parse(final);
+}
+
+/** The output of code that must fail. */
+export async function errorOf(repl, code) {
+  const { failed, final, output } = await repl.execute(code);
+  if (!failed || final !== null) throw new Error(`No error from:\n${code}\n${output}`);
+  return output;
+}
+
+export function tempFolder() {
+  const path = Deno.makeTempDirSync({ prefix: "fast-rlm-test-" });
+  return {
+    path,
+    write(name, data) {
+      const file = join(path, name);
+      Deno.writeFileSync(file, typeof data === "string" ? new TextEncoder().encode(data) : data);
+      return file;
+    },
+    [Symbol.dispose]: () => Deno.removeSync(path, { recursive: true }),
+  };
+}
+
+export function fileInput(path, format, more = {}) {
+  const file = { name: basename(path), path, size: Deno.statSync(path).size, format, ...more };
+  return { kind: "file", file };
+}
