@@ -10,8 +10,9 @@ system_prompt_file: ../system.md
 prompt_template: "Input:\n{{prompt}}"
 # gemini exits before a pipe has drained.
 stdout_via: file
-# It keeps each chat here, where a later @path could read it.
-remove_after_call: [../home/.gemini/tmp]
+# Once any @path resolves, even "@.", gemini rewrites the whole prompt: a@b.c becomes "a @b.c".
+# It holds a path with an ellipsis to be invalid, so under this name none resolves.
+folder_prefix: agent...
 
 values:
   user_home: ["{{env.GEMINI_CLI_HOME}}", "{{home}}"]
@@ -75,7 +76,11 @@ native_tool_events:
   - { type: tool_result, status: success }
 # The exit code is the HTTP status modulo 256.
 errors:
-  - { match: { event.status: success, event.stats.input_tokens: 0 }, failure: too_long }
+  - {
+      match: { event.status: success, event.stats.input_tokens: 0 },
+      failure: too_long,
+      hint: The prompt is too large.,
+    }
   - { match: { message: { regex: daily quota } }, failure: usage_limit }
   - match: { exit: [41, 145, 147] }
     failure: fatal

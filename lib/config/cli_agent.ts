@@ -124,7 +124,8 @@ const fields = z.strictObject({
   env: env.describe("Environment variables to set, or with null to remove."),
   config_files: z.record(privatePath, z.json()).describe("Files to write, by relative path."),
   links: z.record(privatePath, text.nullable()).describe("Links to files of the user's."),
-  remove_after_call: z.array(privatePath).describe("What the next call must not find."),
+  folder_prefix: z.string().regex(/^\w[\w.-]*$/, "must be a plain folder name")
+    .describe("How the name of the agent's private folder starts."),
   values: z.record(text, z.union([sourceOrTemplate, z.array(sourceOrTemplate)]))
     .describe("Named values for templates and cases, found once before the run."),
   cases: z.array(agentCase).describe("Refusals, notices and additions that depend on `values`."),

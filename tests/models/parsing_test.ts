@@ -108,7 +108,7 @@ Deno.test("a value in a template stays text", async () => {
 });
 
 Deno.test("any text comes back unchanged from a TOML file that a recipe writes", async () => {
-  const table = Object.fromEntries(fc.sample(fc.tuple(anyText, fc.array(anyText)), SEEDED));
+  const table = Object.fromEntries(await fc.sample(fc.tuple(anyText, fc.array(anyText)), SEEDED));
   const recipe = { config_files: { "a.toml": { table: "{{table}}" } } };
   const dir = Deno.makeTempDirSync();
   const { cwd } = await setUp({ recipe, programs: ["x"], values: { table } }, dir, "system");

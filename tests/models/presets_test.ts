@@ -189,3 +189,14 @@ offlineTest("gemini stays on a Google login when a key is in the environment", a
   });
   assertServed(await runPreset("gemini", { change, model: ANSWER }), `Bearer ${KEY}`);
 });
+
+offlineTest(
+  "gemini passes on addresses unchanged, even beside an @ that names its folder",
+  async () => {
+    const text = String.raw`Does ann@example.com fit [\w@.]+ or "@./"? Not @.. nor @../cwd, @a\ b`;
+    const model = [repl(`await llm_ask(${JSON.stringify(text)})\nFINAL("done")`), "Hi"];
+    const run = await runPreset("gemini", { model });
+    assertAnswer(run, "done");
+    assertMentions(run.requests[1].messages.at(-1).text, text);
+  },
+);

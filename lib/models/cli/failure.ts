@@ -17,12 +17,15 @@ export interface Evidence {
   message: string;
   /** The event that reported the failure, or else the last one. */
   event?: unknown;
+  /** Whether the event does report a failure. */
+  reported: boolean;
   /** The exit code, or the name of a signal that we did not send. */
   exit?: number | string;
   stderr?: string;
 }
 
-const STACK_FRAME = /^\s+at /;
+/** On a line of its own, or escaped inside one. */
+const STACK_FRAME = /(\n|\\n) +at [^\n\\"]*/g;
 
 const saying = (regex: string) => ({ message: { regex } });
 
@@ -65,7 +68,7 @@ export function failureOf(
   evidence: Evidence & { usage: Usage },
 ): ModelError {
   const own = (last: boolean) => (recipe.errors ?? []).filter((rule) => !!rule.fallback === last);
-  const rule = [...own(false), ...COMMON_RULES, ...own(true), ...startUpRules(recipe)]
+  const rule = [...own(false), ...COMMON_RULES, ...own(true), ...mismatchRules(recipe)]
     .find(({ match }) => matches({ ...values, ...evidence }, match));
   const reason = quote(withoutNoise(evidence.message, recipe), secrets);
   const stderr = quote(withoutNoise(evidence.stderr ?? "", recipe), secrets);
@@ -79,14 +82,18 @@ export function failureOf(
 }
 
 function withoutNoise(output: string, { ignore_stderr }: Recipe): string {
-  const noise = [STACK_FRAME, ...ignore_stderr ? [new RegExp(ignore_stderr, "i")] : []];
-  return output.split("\n").filter((line) => !noise.some((pattern) => pattern.test(line))).join(
-    "\n",
-  );
+  const lines = output.replace(STACK_FRAME, "").split("\n");
+  const noise = ignore_stderr && new RegExp(ignore_stderr, "i");
+  return lines.filter((line) => !noise || !noise.test(line)).join("\n");
 }
 
-/** A CLI that should report on its turn, but prints no event at all, has not started. */
-function startUpRules({ finished }: Recipe): ErrorRule[] {
-  const hint = "If this version of the CLI takes other flags, set its args under cli_agents.";
-  return finished ? [{ match: { event: { exists: false } }, failure: "fatal", hint }] : [];
+/** For a CLI that does not take the arguments, or give the output, that its recipe expects. */
+function mismatchRules({ finished, tested_versions: tested }: Recipe): ErrorRule[] {
+  const install = tested ? `install version ${[tested].flat().join(" or ")}, or ` : "";
+  const hint = `If the CLI has changed, ${install}set its args and extract under cli_agents.`;
+  return [
+    // One that should report on its turn, but prints no event at all, has not started.
+    ...finished ? [{ match: { event: { exists: false } }, failure: "fatal" as const, hint }] : [],
+    { match: { exit: 0, reported: false }, failure: "rejected", hint },
+  ];
 }

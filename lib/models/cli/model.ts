@@ -5,7 +5,6 @@
  */
 
 import { rm } from "node:fs/promises";
-import { join } from "node:path";
 import type { Chat, ChatOptions, Model } from "../../core/model.ts";
 import type { Groups } from "../../os/reaper.ts";
 import { type Setup, setUp } from "./launch.ts";
@@ -29,7 +28,10 @@ export function createCliModel(plan: CliAgentPlan, services: CliServices): Model
     let ready: Promise<Setup> | undefined;
     return {
       async reply(history, signal) {
-        dir ??= Deno.makeTempDirSync({ dir: folder, prefix: "agent-" });
+        dir ??= Deno.makeTempDirSync({
+          dir: folder,
+          prefix: plan.recipe.folder_prefix ?? "agent-",
+        });
         const setup = await (ready ??= setUp(plan, dir, system));
         const turn = new Turn(plan);
         try {
@@ -39,11 +41,10 @@ export function createCliModel(plan: CliAgentPlan, services: CliServices): Model
             warn = false;
             notify(describeToolUse(plan.label, turn.nativeTool));
           }
-          for (const path of plan.recipe.remove_after_call ?? []) await remove(setup.cwd, path);
         }
       },
       async [Symbol.asyncDispose]() {
-        if (dir) await remove(dir);
+        if (dir) await rm(dir, { recursive: true, force: true, maxRetries: 2 });
       },
     };
   }
@@ -55,8 +56,4 @@ export function createCliModel(plan: CliAgentPlan, services: CliServices): Model
     // No process outlives its call, so there is nothing to release.
     [Symbol.asyncDispose]: () => Promise.resolve(),
   };
-}
-
-function remove(...path: string[]): Promise<void> {
-  return rm(join(...path), { recursive: true, force: true, maxRetries: 2 });
 }

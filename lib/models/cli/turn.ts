@@ -4,7 +4,7 @@
  * @module
  */
 
-import type { Extract, Match, Recipe } from "../../config/cli_agent.ts";
+import type { Extract, Match } from "../../config/cli_agent.ts";
 import { ModelError, type Reply } from "../../core/model.ts";
 import type { Exit } from "../../os/process.ts";
 import { failureOf } from "./failure.ts";
@@ -86,8 +86,15 @@ export class Turn {
     const chatter = this.#chatter.join("\n");
     const reasons = alarm ? [this.#reasonIn(alarm), alarm] : [status && stderr, chatter, event];
     const message = reasons.filter(Boolean).map(asText).find((reason) => reason.trim()) ?? "";
-    const what = status ? `exited with ${status}` : alarm ? "failed" : noReply(recipe);
-    throw failureOf(this.#plan, what, { message, event, exit: status, stderr, usage });
+    const what = status ? `exited with ${status}` : alarm ? "failed" : "gave no reply";
+    throw failureOf(this.#plan, what, {
+      message,
+      event,
+      reported: !!alarm,
+      exit: status,
+      stderr,
+      usage,
+    });
   }
 
   #flagged(): unknown {
@@ -140,11 +147,6 @@ export class Turn {
 export function describeToolUse(label: string, tool: string): string {
   return `"${label}" used its own tools (${tool}) instead of the fast-rlm REPL. ` +
     "What they did is not on record, so the answer cannot be checked.";
-}
-
-function noReply({ tested_versions: tested }: Recipe): string {
-  const install = tested ? `install version ${[tested].flat().join(" or ")}, or ` : "";
-  return `gave no reply in the expected form (${install}set its args and extract under cli_agents)`;
 }
 
 function parseEvent(text: string): object | undefined {
