@@ -11,6 +11,15 @@ export const SANDBOX_ROLE = "--internal-sandbox";
 /** What Deno needs to find its cache, and we ours. */
 const INHERITED = ["HOME", "DENO_DIR", "XDG_CACHE_HOME", "NPM_CONFIG_REGISTRY"];
 
+const SETTINGS: Record<string, string> = {
+  DENO_NO_PROMPT: "1",
+  DENO_NO_UPDATE_CHECK: "1",
+  // In KB, of the main thread's usual 8 MB. V8's default overflows below Python's recursion limit.
+  DENO_V8_FLAGS: "--stack-size=7000",
+  NO_COLOR: "1",
+  TZ: "UTC",
+};
+
 /**
  * A command that runs the program in `role`, without the user's environment. From source it runs
  * the role's own module, `entry`, which spares Deno the rest of the module graph.
@@ -18,7 +27,7 @@ const INHERITED = ["HOME", "DENO_DIR", "XDG_CACHE_HOME", "NPM_CONFIG_REGISTRY"];
 export function selfCommand(role: string, entry: URL, options: Deno.CommandOptions): Deno.Command {
   const config = fileURLToPath(new URL("../../deno.json", import.meta.url));
   const source = ["run", "--quiet", "--allow-all", "--config", config, entry.href];
-  const env: Record<string, string> = { DENO_NO_PROMPT: "1", DENO_NO_UPDATE_CHECK: "1", TZ: "UTC" };
+  const env = { ...SETTINGS };
   for (const name of INHERITED) {
     const value = Deno.env.get(name);
     if (value) env[name] = value;

@@ -4,7 +4,6 @@
  * @module
  */
 
-import { messageOf } from "../core/errors.ts";
 import { startInterpreter } from "./inside/boot.ts";
 import { runPython } from "./inside/emscripten.ts";
 import { SandboxFiles } from "./inside/files.ts";
@@ -39,6 +38,7 @@ try {
   await serveAgents();
   Deno.exit(0);
 } catch (error) {
-  console.error(messageOf(error));
+  // What Emscripten throws has a message, but is not always an Error.
+  console.error((error as Partial<Error>).message ?? error);
   Deno.exit(1);
 }

@@ -84,6 +84,7 @@ FINAL([2**60 + 1, {3, 1}, (1.5,), datetime.date(2020, 1, 2), decimal.Decimal("0.
       "raise KeyboardInterrupt",
       "sys.stdout = None; 1/0",
       "def f(): f()\nf()",
+      "import functools\n@functools.cache\ndef g(n): return g(n + 1)\ng(0)",
     ];
     for (const code of exits) {
       assert.match(await errorOf(root, code), /Variables .* kept/);

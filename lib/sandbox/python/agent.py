@@ -13,7 +13,9 @@ from .loop import LLMError, Loop, OutOfTime
 from .output import Capture, format_error
 from .step import Step
 
-SURVIVAL_NOTE = "Variables set before the error are kept, and so are the results of finished calls in them."
+SURVIVAL_NOTE = (
+    "Variables set before the error are kept: do not repeat calls whose results they hold."
+)
 REASSIGNED_NOTE = "Note: `context` was reassigned. The input is still in `original_context`."
 
 
@@ -35,6 +37,11 @@ class Agent:
         self._blocks = 0
 
     def open(self, source: dict[str, Any], seed: str, limits: dict[str, Any]) -> Message:
+        def FINAL(value: object) -> NoReturn:
+            """Ends the block and the agent with this value."""
+            self._step.finish(value)
+
+        FINAL.__qualname__ = "FINAL"
         random.seed(seed)
         self._seconds = limits["seconds"]
         self._loop.channel.max_bytes = limits["message"]
@@ -42,7 +49,7 @@ class Agent:
         self._input = inputs.load(source, limits["memory"])
         self._helpers = {
             "original_context": self._input.value,
-            "FINAL": self._final,
+            "FINAL": FINAL,
             "LLMError": LLMError,
             "llm_ask": calls.llm_ask,
             "llm_query": calls.llm_query,
@@ -73,15 +80,11 @@ class Agent:
         failed, step.error = step.error is not None, None
         return {"text": self._output.take(), "failed": failed, "final": step.final}
 
-    def _final(self, value: object) -> NoReturn:
-        """Ends the block and the agent with this value."""
-        self._step.finish(value)
-
-    _final.__qualname__ = "FINAL"
-
     def _report(self, error: BaseException) -> None:
         timeout = f"TimeoutError: the block was stopped after {self._seconds:g} s of its own time."
-        self._output.write_line(format_error(error, timeout if isinstance(error, OutOfTime) else None))
+        self._output.write_line(
+            format_error(error, timeout if isinstance(error, OutOfTime) else None)
+        )
         if not isinstance(error, SyntaxError):
             self._output.write_line(SURVIVAL_NOTE)
 

@@ -65,7 +65,9 @@ def llm_ask(prompt: str, schema: object = None) -> UnawaitedCall:
     return host_call("llm_ask", {"type": "ask", "prompt": prompt, "schema": schema_json(schema)})
 
 
-def llm_query(context: object, schema: object = None, *, instruction: str | None = None) -> UnawaitedCall:
+def llm_query(
+    context: object, schema: object = None, *, instruction: str | None = None
+) -> UnawaitedCall:
     """A child agent with its own REPL, in which `context` is this one: its FINAL value."""
     if instruction is not None:
         require_text(instruction, "llm_query's instruction")

@@ -14,12 +14,13 @@ class Channel:
         # While set, an interrupt must not raise: it would leave half an exchange behind.
         self.busy = False
 
-    def encode(self, message: Message) -> bytes:
+    def encode(self, message: Message, spare: int = 0) -> bytes:
+        """Refuses a line that the host would refuse, were it `spare` bytes longer."""
         # A lone surrogate becomes \udXXX, which is also its JSON escape.
         line = (json.dumps(message, ensure_ascii=False) + "\n").encode(errors="backslashreplace")
-        if self.max_bytes and len(line) > self.max_bytes // 2:
+        if self.max_bytes and len(line) + spare > self.max_bytes:
             raise ValueError(
-                f"{len(line):,} bytes is too much to send at once; the limit is {self.max_bytes // 2:,}"
+                f"{len(line):,} bytes is too much to send; the limit is {self.max_bytes:,}"
             )
         return line
 

@@ -55,7 +55,9 @@ def _load_file(source: dict[str, Any], memory: int) -> Loaded:
     if kind == "path":
         return Loaded(path, source["problem"])
     if source["crash"]:
-        return Loaded(path, f"loading it crashed Python ({source['crash']}); it may be nested too deeply")
+        return Loaded(
+            path, f"loading it crashed Python ({source['crash']}); it may be nested too deeply"
+        )
     try:
         # Reading needs room for the pieces and for the whole.
         if os.path.getsize(source["readFrom"]) > memory // 2:

@@ -27,15 +27,18 @@ def _facts(value: object, problem: str | None) -> str:
     match value:
         case str():
             lines = value.count("\n") + (value != "" and not value.endswith("\n"))
-            return f"`context` is a str of {_count(len(value), 'character')} in {_count(lines, 'line')}."
+            size = f"{_count(len(value), 'character')} in {_count(lines, 'line')}"
+            return f"`context` is a str of {size}."
         case Path():
             size = f", a file of {_count(value.stat().st_size, 'byte')}" if value.is_file() else ""
-            why = f" It was not loaded: {problem}. Open it and read it in pieces." if problem else ""
+            why = (
+                f" It was not loaded: {problem}. Open it and read it in pieces." if problem else ""
+            )
             return f"`context` is pathlib.Path({str(value)!r}){size}.{why}"
-        case list():
-            return f"`context` is a list of {_count(len(value), 'item')}, shaped like {_shape([value])}."
-        case dict():
-            return f"`context` is a dict of {_count(len(value), 'key')}, shaped like {_shape([value])}."
+        case list() | dict():
+            size = _count(len(value), "item" if isinstance(value, list) else "key")
+            kind = type(value).__name__
+            return f"`context` is a {kind} of {size}, shaped like {_shape([value])}."
     return f"`context` is of type {type(value).__name__}."
 
 
@@ -44,7 +47,9 @@ def _sample(value: object, room: int) -> str:
         case str() if len(value) <= room:
             return _as_data("All of it", value)
         case str():
-            return _as_data("Its start", value[: room * 2 // 3]) + _as_data("Its end", value[-room // 3 :])
+            return _as_data("Its start", value[: room * 2 // 3]) + _as_data(
+                "Its end", value[-room // 3 :]
+            )
         case Path() if value.is_file():
             with value.open("rb") as file:
                 return _as_data("Its first bytes", repr(file.read(room // 4)))
@@ -66,7 +71,9 @@ def _shape(values: list[object], depth: int = 0) -> str:
     shapes = []
     for kind in dict.fromkeys(map(type, values)):
         if kind is list and depth < SHAPE_DEPTH:
-            shapes.append(f"[{_shape(_some(item for each in lists for item in _spread(each)), depth + 1)}]")
+            shapes.append(
+                f"[{_shape(_some(item for each in lists for item in _spread(each)), depth + 1)}]"
+            )
         elif kind is dict and depth < SHAPE_DEPTH:
             shapes.append(_dict_shape(dicts, depth + 1))
         else:
@@ -77,7 +84,9 @@ def _shape(values: list[object], depth: int = 0) -> str:
 def _dict_shape(dicts: list[dict[str, object]], depth: int) -> str:
     keys = list(dict.fromkeys(key for each in dicts for key in _some(each)))
     if len(keys) >= SHAPE_SAMPLE:
-        return f"{{str: {_shape(_some(value for each in dicts for value in each.values()), depth)}}}"
+        return (
+            f"{{str: {_shape(_some(value for each in dicts for value in each.values()), depth)}}}"
+        )
     fields = [
         f"{_clip(key, 40)!r}: {_shape([each[key] for each in dicts if key in each], depth)}"
         for key in keys[:SHAPE_KEYS]
@@ -99,7 +108,9 @@ def _preview(value: object, room: int) -> str:
             parts.append(f"… {len(value) - len(parts):,} more")
             break
         key = f"{_preview(member, 40)}: " if is_dict else ""
-        parts.append(key + _preview(value[member] if is_dict else member, min(share, room - 4, 400)))
+        parts.append(
+            key + _preview(value[member] if is_dict else member, min(share, room - 4, 400))
+        )
         room -= len(parts[-1]) + 2
     return ("{%s}" if is_dict else "[%s]") % ", ".join(parts)
 

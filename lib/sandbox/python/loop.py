@@ -81,7 +81,9 @@ class Loop(asyncio.BaseEventLoop):
     def close(self) -> None:
         """The loop outlives code that believes it made its own."""
 
-    def run_in_executor[T](self, executor: object, func: Callable[..., T], *args: Any) -> asyncio.Future[T]:
+    def run_in_executor[T](
+        self, executor: object, func: Callable[..., T], *args: Any
+    ) -> asyncio.Future[T]:
         """There are no threads, so the function runs on the loop."""
 
         async def call() -> T:

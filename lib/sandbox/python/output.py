@@ -17,6 +17,8 @@ class Capture(io.TextIOBase):
 
     def __init__(self, limit: int) -> None:
         self._limit = limit
+        # The most that its text can take in a message, with every character escaped.
+        self.max_bytes = 8 * limit + 1000
         self._clear()
 
     def _clear(self) -> None:
@@ -77,8 +79,8 @@ def _summarize(error: BaseException) -> str:
         )
     if isinstance(error, MemoryError):
         return "MemoryError: Python's memory is used up; work in smaller pieces."
-    lines = traceback.TracebackException.from_exception(error, limit=None, lookup_lines=False)
-    text = "".join(lines.format_exception_only(show_group=True)).rstrip()
+    report = traceback.TracebackException.from_exception(error, lookup_lines=False)
+    text = "".join(report.format_exception_only(show_group=True)).rstrip()
     if len(text) > MAX_MESSAGE:
         return f"{text[: MAX_MESSAGE // 2]} … {text[-MAX_MESSAGE // 2 :]}"
     return text

@@ -32,7 +32,8 @@ class Step:
 
     def finish(self, value: object) -> NoReturn:
         final = to_json(value)
-        self._loop.channel.encode({"final": final})  # Too large an answer is the block's error.
+        # Too large an answer is the block's error. The output has to fit beside it.
+        self._loop.channel.encode({"final": final}, spare=self._output.max_bytes)
         # The first call stands, even if a bare `except` lets the code go on.
         self.final = self.final or final
         raise Finished

@@ -60,7 +60,9 @@ def _encode_mapping(mapping: Mapping[object, object]) -> str:
     for key, value in mapping.items():
         name = _encode(key)
         if name[0] in "[{":
-            raise TypeError(f"a JSON key cannot be a {type(key).__name__}; use a str, or a list of pairs")
+            raise TypeError(
+                f"a JSON key cannot be a {type(key).__name__}; use a str, or a list of pairs"
+            )
         if name[0] != '"':
             name = f'"{name}"'
         if name in members:
@@ -78,7 +80,9 @@ def _in_order(members: Set[Any]) -> list[Any]:
 
 def _refusal(value: object) -> str:
     if inspect.isawaitable(value):
-        return "the value holds a call that was not awaited: put `await` before it to get its result"
+        return (
+            "the value holds a call that was not awaited: put `await` before it to get its result"
+        )
     if isinstance(value, BaseException):
         return f"the value holds a failure, not a result: {type(value).__name__}: {value}"
     return f"JSON cannot hold a {type(value).__name__}; convert it to a str, number, list or dict"
@@ -86,7 +90,11 @@ def _refusal(value: object) -> str:
 
 def schema_json(schema: object) -> str | None:
     """A JSON Schema, from one or from a type such as list[str]."""
-    return None if schema is None else to_json(schema if isinstance(schema, dict) else _schema_of(schema))
+    return (
+        None
+        if schema is None
+        else to_json(schema if isinstance(schema, dict) else _schema_of(schema))
+    )
 
 
 def _schema_of(kind: object) -> dict[str, object]:
