@@ -93,7 +93,9 @@ usage:
   reasoning: usage.output_tokens_details.thinking_tokens
   cost: total_cost_usd
 finished: { type: result, stop_reason: { not: refusal } }
-truncated: { type: result, api_error: max_output_tokens }
+truncated:
+  - { type: result, api_error: max_output_tokens }
+  - { type: result, is_error: true, result: { regex: output token maximum } }
 error_flag: { path: is_error, message_path: [result, errors] }
 native_tool_events:
   - type: user
@@ -115,6 +117,7 @@ errors:
       - { event.api_error: [connection_failed, request_timeout] }
       - { event.api_error_status: { regex: ^(408|429|5..)$ } }
     failure: transient
+    fallback: true # older versions mark a usage limit only in its message
   - match:
       event.terminal_reason: api_error
       event.api_error_status: null

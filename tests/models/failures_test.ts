@@ -114,3 +114,13 @@ Deno.test("a CLI that prints without end is stopped", async () => {
   assertExit(run, 1);
   assertMentions(run.stderr, "64 MiB");
 });
+
+Deno.test("an older claude's usage limit, which is marked only as a 429, is not retried", async () => {
+  const result = "You've hit your session limit · resets 10:36am (UTC)";
+  const script = `${
+    print({ type: "result", is_error: true, api_error_status: 429, result })
+  }exit 1`;
+  const run = await runFake({ ...claude, script });
+  assertExit(run, 3);
+  assert.equal(run.calls, 1);
+});
