@@ -1,5 +1,5 @@
 /**
- * Writes files that others may be reading.
+ * Reads and writes whole files.
  * @module
  */
 
@@ -12,4 +12,9 @@ export async function writeAtomically(path: string, data: Uint8Array | string): 
   const bytes = typeof data === "string" ? new TextEncoder().encode(data) : data;
   await Deno.writeFile(draft, bytes, { mode: 0o600 });
   await Deno.rename(draft, path);
+}
+
+/** A file that a person saved as UTF-8, with or without a BOM. */
+export function readUserText(path: string): string {
+  return new TextDecoder("utf-8", { fatal: true }).decode(Deno.readFileSync(path));
 }

@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { indentJson } from "../../lib/core/json.ts";
 
-Deno.test("any JSON is indented as the standard library would", () => {
-  fc.assert(
+Deno.test("any JSON is indented as the standard library would", async () => {
+  await fc.assert(
     fc.property(fc.jsonValue(), fc.constantFrom(0, 1), (value, space) => {
       assert.equal(indentJson(JSON.stringify(value, null, space)), JSON.stringify(value, null, 2));
     }),

@@ -20,9 +20,9 @@ const prose = fc.constantFrom(
   "```json\n{}\n```\n",
 );
 
-Deno.test("blocks come back whole and in order, whatever their strings and the prose hold", () => {
+Deno.test("blocks come back whole and in order, whatever their strings and the prose hold", async () => {
   const piece = fc.tuple(prose, fc.constantFrom("repl", "python", "Python"), block);
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(piece), (pieces) => {
       const reply = pieces.map(([text, label, code]) => `${text}\`\`\`${label}\n${code}\n\`\`\`\n`);
       assert.deepEqual(parseReply(reply.join("")).blocks, pieces.map(([, , code]) => code));

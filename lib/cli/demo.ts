@@ -1,0 +1,37 @@
+/**
+ * A whole run with no login. Only the model's replies are recorded.
+ * @module
+ */
+
+import { join } from "node:path";
+import { settingsSchema } from "../config/settings.ts";
+import recording from "../samples/demo_recording.json" with { type: "json" };
+import { requestLog } from "../samples/request_log.ts";
+import type { SandboxPool } from "../sandbox/pool.ts";
+import { say } from "../views/terminal.ts";
+import { queryCommand } from "./query.ts";
+
+export async function demoCommand(pool: SandboxPool): Promise<number> {
+  const { query, replies } = recording;
+  // The data outlives the run, so that the command printed below works.
+  const folder = await Deno.makeTempDir({ prefix: "demo-fast-rlm-" });
+  const inputFile = join(folder, "app.log");
+  const { text } = requestLog();
+  await Deno.writeTextFile(inputFile, text);
+
+  say("Demo: the model's replies are recorded. Their Python really runs and computes the answer.");
+  say(`Input: ${inputFile}, ${(text.length / 1e6).toFixed(1)} MB of generated log`);
+  say(`Query: ${query}\n`);
+  const exitCode = await queryCommand({
+    query,
+    inputFile,
+    pool,
+    settings: settingsSchema.parse({ log_dir: join(folder, "logs"), verbosity: "full" }),
+    agent: { kind: "recorded", label: "recorded replies", programs: [], replies },
+  });
+  say("\nThe same run on a real agent:");
+  say(
+    `  fast-rlm "${query}" --input-file ${inputFile} --primary-agent "cli:claude-code?model=sonnet"`,
+  );
+  return exitCode;
+}

@@ -1,0 +1,63 @@
+/**
+ * Makes a flag of every setting. This and `program.ts` are all that know the flag parser.
+ * @module
+ */
+
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { z } from "zod";
+import type { Layer } from "../config/load.ts";
+import { settingsSchema } from "../config/settings.ts";
+import { messageOf } from "../core/errors.ts";
+import { readUserText } from "../os/files.ts";
+
+/** Second names, which the Python package's users know. */
+const ALIASES: Record<string, string> = { max_calls_per_subagent: "--max-calls" };
+
+/** Gives a function that reads back the settings that the user gave as flags. */
+export function addSettingFlags(command: Command): () => Layer {
+  const options = Object.entries(settingsSchema.shape).flatMap(([key, schema]) =>
+    optionsFor(key, schema).map((option) => ({ key, option }))
+  );
+  for (const { option } of options) command.addOption(option);
+  command.option("-q, --quiet", "the same as --verbosity silent");
+  command.option("--config <file>", "YAML file of settings");
+  return () => {
+    const given: Layer = command.getOptionValue("quiet") ? { verbosity: "silent" } : {};
+    for (const { key, option } of options) {
+      const value = command.getOptionValue(option.attributeName());
+      if (value !== undefined) given[key] = value;
+    }
+    return given;
+  };
+}
+
+function optionsFor(key: string, schema: z.ZodDefault | z.ZodOptional): Option[] {
+  const name = key.replaceAll("_", "-");
+  const flag = [ALIASES[key], `--${name}`].filter(Boolean).join(", ");
+  const fallback = schema instanceof z.ZodDefault ? schema.def.defaultValue : undefined;
+  const help = `${schema.description}${fallback ? ` (default: ${fallback})` : ""}`;
+  const type = schema.unwrap();
+  if (type instanceof z.ZodBoolean) {
+    return [new Option(flag, help), new Option(`--no-${name}`).hideHelp()];
+  }
+  if (type instanceof z.ZodNumber) return [new Option(`${flag} <n>`, help).argParser(parseNumber)];
+  if (type instanceof z.ZodRecord) return [new Option(`${flag} <json>`, help).argParser(parseJson)];
+  if (type instanceof z.ZodEnum) {
+    return [new Option(`${flag} <mode>`, help).choices(type.options.map(String))];
+  }
+  return [new Option(`${flag} <text>`, help)];
+}
+
+function parseNumber(text: string): number {
+  const number = Number(text);
+  if (!text.trim() || Number.isNaN(number)) throw new InvalidArgumentError("Give a plain number.");
+  return number;
+}
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text.startsWith("@") ? readUserText(text.slice(1)) : text);
+  } catch (error) {
+    throw new InvalidArgumentError(`Give JSON, or @ and a JSON file's path: ${messageOf(error)}`);
+  }
+}

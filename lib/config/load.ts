@@ -1,0 +1,59 @@
+/**
+ * Merges the layers of settings and checks them. A config file can name programs to run, so none
+ * is read from the working directory unasked.
+ * @module
+ */
+
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { closest } from "fastest-levenshtein";
+import type { z } from "zod";
+import { messageOf, UsageError } from "../core/errors.ts";
+import { readUserText } from "../os/files.ts";
+import { configFolder } from "../os/folders.ts";
+import { type Settings, settingsSchema } from "./settings.ts";
+import { parseYaml } from "./yaml.ts";
+
+export type Layer = Record<string, unknown>;
+
+/** Strongest first: `given`, the named file, the user's own config file, the defaults. */
+export function loadSettings(given: Layer, configFile?: string): Settings {
+  const userFile = join(configFolder(), "config.yaml");
+  return checked({
+    ...existsSync(userFile) ? readLayer(userFile) : {},
+    ...configFile === undefined ? {} : readLayer(configFile),
+    ...given,
+  }, "the flags");
+}
+
+function readLayer(path: string): Layer {
+  let layer: unknown;
+  try {
+    layer = parseYaml(readUserText(path)) ?? {};
+  } catch (cause) {
+    // The parser's message goes on to quote lines of the file, which may hold a key.
+    const [reason] = messageOf(cause).split("\n");
+    throw new UsageError(`Cannot read the config file ${path}: ${reason}`, { cause });
+  }
+  if (typeof layer !== "object" || Array.isArray(layer)) {
+    throw new UsageError(`The config file ${path} must hold one mapping of "key: value" lines`);
+  }
+  const set = Object.fromEntries(Object.entries(layer!).filter(([, value]) => value !== null));
+  checked(set, path);
+  return set;
+}
+
+function checked(layer: Layer, source: string): Settings {
+  const { data, error } = settingsSchema.safeParse(layer);
+  if (data) return data;
+  throw new UsageError(`Bad setting in ${source}: ${error.issues.map(describe).join("; ")}`);
+}
+
+function describe(issue: z.core.$ZodIssue): string {
+  if (issue.code === "unrecognized_keys" && issue.path.length === 0) {
+    const known = Object.keys(settingsSchema.shape);
+    return issue.keys.map((key) => `unknown key "${key}" (did you mean "${closest(key, known)}"?)`)
+      .join("; ");
+  }
+  return `${issue.path.join(".")}: ${issue.message}`;
+}

@@ -1,0 +1,33 @@
+/**
+ * Workers with fewer permissions than their parent, and calls between the two.
+ * @module
+ */
+
+import { type BirpcReturn, createBirpc } from "birpc";
+
+interface Port {
+  postMessage(message: unknown): void;
+  addEventListener(type: "message", listener: (event: MessageEvent) => void): void;
+}
+
+/** A permission that is not named is denied. */
+export function startWorker(url: URL, permissions: Deno.PermissionOptionsObject): Worker {
+  return new Worker(url, { type: "module", deno: { permissions } });
+}
+
+/** Offers `local` to the other end of `port`, and gives that end's functions. */
+export function connect<Remote extends object, Local extends object>(
+  port: Port,
+  local: Local,
+): BirpcReturn<Remote, Local> {
+  return createBirpc<Remote, Local>(local, {
+    post: (message) => port.postMessage(message),
+    on: (receive) => port.addEventListener("message", (event) => receive(event.data)),
+    timeout: -1,
+  });
+}
+
+/** A worker's end of the port to its parent. */
+export function parentPort(): Port {
+  return self as unknown as Port;
+}

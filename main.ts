@@ -1,0 +1,18 @@
+/**
+ * The entry point. It starts the first sandbox before it loads anything else, since that start is
+ * the longest wait of a run.
+ * @module
+ */
+
+import { SANDBOX_ROLE } from "./lib/os/self.ts";
+
+if (Deno.args[0] === SANDBOX_ROLE) {
+  await import("./lib/sandbox/process.ts");
+} else {
+  const { SandboxPool } = await import("./lib/sandbox/pool.ts");
+  const pool = new SandboxPool();
+  const { runProgram } = await import("./lib/cli/program.ts");
+  const exitCode = await runProgram(Deno.args, pool);
+  await pool[Symbol.asyncDispose]();
+  Deno.exit(exitCode);
+}
