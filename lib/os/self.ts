@@ -14,8 +14,13 @@ const INHERITED = ["HOME", "DENO_DIR", "XDG_CACHE_HOME", "NPM_CONFIG_REGISTRY"];
 const SETTINGS: Record<string, string> = {
   DENO_NO_PROMPT: "1",
   DENO_NO_UPDATE_CHECK: "1",
-  // In KB, of the main thread's usual 8 MB. V8's default overflows below Python's recursion limit.
-  DENO_V8_FLAGS: "--stack-size=7000",
+  DENO_V8_FLAGS: [
+    // In KB, of the main thread's usual 8 MB. The default overflows below Python's recursion limit.
+    "--stack-size=7000",
+    // Optimising WebAssembly and a roomy young heap cost memory that short programs never repay.
+    "--wasm-tiering-budget=100000000",
+    "--max-semi-space-size=2",
+  ].join(),
   NO_COLOR: "1",
   TZ: "UTC",
 };
