@@ -37,7 +37,6 @@ env:
   GEMINI_CLI_NO_RELAUNCH: true
   GEMINI_CLI_TRUST_WORKSPACE: true
   NO_BROWSER: true
-  TMPDIR: "{{dir}}" # its error reports hold the prompt
 links:
   ../home/.gemini/oauth_creds.json: "{{user_home}}/.gemini/oauth_creds.json"
   ../home/.gemini/gemini-credentials.json: "{{user_home}}/.gemini/gemini-credentials.json"

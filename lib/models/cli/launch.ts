@@ -39,7 +39,7 @@ export async function setUp(plan: CliAgentPlan, dir: string, system: string): Pr
     program,
     args: argumentsOf(recipe, values, systemArgs),
     cwd,
-    env: { ...environmentOf(recipe, values), PWD: cwd },
+    env: { ...environmentOf(recipe, values), PWD: cwd, TMPDIR: dir },
     stdoutFile: recipe.stdout_via === "file" ? join(dir, "stdout") : undefined,
     preamble: file || systemArgs.length ? undefined : system,
   };

@@ -1,0 +1,109 @@
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { startWorker } from "../../lib/os/threads.ts";
+import { loopPermissions } from "../../lib/run/loop_thread.ts";
+import { requestLog } from "../../lib/samples/request_log.ts";
+import {
+  assertAnswer,
+  assertExit,
+  assertMentions,
+  assertRefused,
+  fastRlm,
+  repl,
+  scripted,
+} from "../support/mod.ts";
+
+Deno.test("the demo computes the right answer with no login, and says what is recorded", async () => {
+  const run = await fastRlm(["demo"]);
+  assertExit(run, 0);
+  assert.deepEqual(run.json.by_cause, requestLog().slowByCause);
+  assertMentions(run.stderr, "recorded", "--primary-agent");
+});
+
+Deno.test("flags beat --config, which beats the user's file; no other file counts", async () => {
+  const run = await fastRlm(["q", "--config", "my.yaml", "--max-money-spent", "3"], {
+    config: { max_money_spent: 1, max_completion_tokens: 1000, max_global_calls: 11 },
+    files: {
+      "my.yaml": `max_money_spent: 2.5\nmax_completion_tokens: 2222\nprimary_agent: ${
+        scripted("b")
+      }`,
+      "config.yaml": "max_global_calls: 1",
+      "deno.json": '{"imports": {"pyodide": "./nothing.ts"}}',
+      "package.json": '{"dependencies": {"pyodide": "0.1.0"}}',
+    },
+    model: (request) => repl(`FINAL("${request.model}")`),
+  });
+  assertAnswer(run, "b");
+  assertMentions(run.stderr, "$3", "2,222 completion", "11 calls");
+});
+
+Deno.test("the user's mistakes are refused before anything is spent", async () => {
+  const files = { "typo.yaml": "max_dept: 1", "broken.yaml": "a: [" };
+  for (
+    const [args, fact] of [
+      [[], "no query"],
+      [["q", "--max-dept", "1"], "--max-depth"],
+      [["q", "--max-depth", "deep"], "number"],
+      [["q", "--max-concurrency", "0"], "max_concurrency"],
+      [["q", "--config", "typo.yaml"], 'did you mean "max_depth"'],
+      [["q", "--config", "broken.yaml"], "broken.yaml"],
+      [["q", "--input-file", "absent.log"], "absent.log"],
+      [["q", "--output-schema", '{"type": "strng"}'], "--output-schema"],
+      [["q", "--primary-agent", "cli:clod?model=x"], "claude-code"],
+      [["q", "--log-dir", "typo.yaml/logs"], "--log-dir"],
+    ]
+  ) {
+    const run = await fastRlm([...args, "--json"], { files });
+    assertRefused(run, fact);
+    assert.partialDeepStrictEqual(run.json, { status: "failed", results: null, log_file: null });
+  }
+});
+
+Deno.test("the log is private, versioned, and has the Python package's events", async () => {
+  const run = await fastRlm(["q", "--prefix", "mine"], {
+    model: [repl("print(await llm_query('x'), await llm_ask('y'))"), repl("FINAL([1])")],
+    child: repl("FINAL('child')"),
+    ask: "plain",
+  });
+  assert.match(run.logFile, /logs\/mine_\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-\d{3}Z\.jsonl$/);
+  assert.equal(Deno.statSync(run.logFile).mode & 0o777, 0o600);
+  assert.equal(Deno.readTextFileSync(join(run.dir, "logs/.gitignore")), "*\n");
+  const [start] = run.log;
+  assert.equal(start.format_version, 1);
+  const root = { level: 30, run_id: start.run_id, depth: 0 };
+  assert.partialDeepStrictEqual(run.log, [
+    { ...root, event_type: "agent_start" },
+    { ...root, event_type: "execution_result", step: 0 },
+    { event_type: "final_result", depth: 1, parent_run_id: start.run_id, result: "child" },
+    { ...root, event_type: "execution_result", step: 1, output: "child plain", hasError: false },
+    { ...root, event_type: "code_generated", step: 2, code: "FINAL([1])" },
+    { ...root, event_type: "final_result", result: [1] },
+    { ...root, event_type: "agent_end" },
+  ]);
+  assert.equal(run.log.reduce((sum, line) => sum + (line.usage?.total_tokens ?? 0), 0), 440);
+});
+
+Deno.test("progress goes to stderr, with no control code from the data", async () => {
+  const model = () => [repl(String.raw`print("\x1b[2Jgone")`), repl("FINAL('%s done')")];
+  const full = await fastRlm(["q", "--verbosity", "full"], { model: model() });
+  assertAnswer(full, "%s done");
+  assertMentions(full.stderr, "[2Jgone", "--allow-run=");
+  assert.ok(!full.stderr.includes("\x1b"));
+
+  const quiet = await fastRlm(["q", "-q"], { model: model() });
+  assert.match(quiet.stderr, /^Log: .*\n$/);
+});
+
+Deno.test("the loop's permissions let it start the selected programs and no other", async () => {
+  const source = `postMessage(["/bin/echo", "/bin/sh"].map((program) => {
+    try { return new Deno.Command(program, { clearEnv: true }).outputSync().success; }
+    catch (error) { return error.name; }
+  }));`;
+  const url = new URL(`data:text/javascript,${encodeURIComponent(source)}`);
+  for (const [programs, echo] of [[["/bin/echo"], true], [[], "NotCapable"]]) {
+    const worker = startWorker(url, loopPermissions(programs));
+    const { data } = await new Promise((resolve) => worker.onmessage = resolve);
+    worker.terminate();
+    assert.deepEqual(data, [echo, "NotCapable"]);
+  }
+});
