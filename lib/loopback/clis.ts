@@ -7,6 +7,8 @@
 
 export const DUMMY_LOGIN = "loopback-dummy-login";
 export const SKILL_NAME = "planted";
+/** In the folder that several CLIs share. */
+export const SHARED_SKILL_NAME = "planted-shared";
 export const COMMAND_NAME = "planted-command";
 
 /** What a home's files are made from. */
@@ -32,8 +34,8 @@ export interface CliSetup {
   home(planting: Planting): CliHome;
 }
 
-function skill({ canary }: Planting): string {
-  const header = `name: ${SKILL_NAME}\ndescription: ${canary("skill description")}`;
+function skill({ canary }: Planting, name = SKILL_NAME): string {
+  const header = `name: ${name}\ndescription: ${canary("skill description")}`;
   return `---\n${header}\n---\n${canary("skill")}\n`;
 }
 
@@ -91,7 +93,7 @@ args = ${JSON.stringify(mcpServer(planting).args)}
 `,
       ".codex/AGENTS.md": planting.canary("instructions"),
       [`.codex/skills/${SKILL_NAME}/SKILL.md`]: skill(planting),
-      [`.agents/skills/${SKILL_NAME}/SKILL.md`]: skill(planting),
+      [`.agents/skills/${SHARED_SKILL_NAME}/SKILL.md`]: skill(planting, SHARED_SKILL_NAME),
     },
   }),
 };

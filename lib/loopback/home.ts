@@ -6,7 +6,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { writeAtomically } from "../os/files.ts";
-import { type CliSetup, COMMAND_NAME, SKILL_NAME } from "./clis.ts";
+import { type CliSetup, COMMAND_NAME, SHARED_SKILL_NAME, SKILL_NAME } from "./clis.ts";
 import type { ModelRequest } from "./exchange.ts";
 
 export interface PlantedHome {
@@ -44,7 +44,7 @@ export async function plantHome(
   }
   return {
     env: { ...env, HOME: home },
-    bait: `/${COMMAND_NAME} @${join(home, "private.txt")} $${SKILL_NAME}`,
+    bait: `/${COMMAND_NAME} @${join(home, "private.txt")} $${SKILL_NAME} $${SHARED_SKILL_NAME}`,
     leaked: (requests) =>
       namesWhere(canaries, (text) => requests.some(({ body }) => body.includes(text))),
     ran: () => namesWhere(traces, existsSync),

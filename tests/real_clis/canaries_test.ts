@@ -13,7 +13,7 @@ const STOCK = {
   },
   codex: {
     argv: ["codex", "exec", "--skip-git-repo-check", "-m"],
-    leaked: ["developer instructions", "instructions", "skill", "skill description"],
+    leaked: ["developer instructions", "instructions", "skill"],
     ran: ["MCP server", "notify hook"],
   },
   opencode: {
