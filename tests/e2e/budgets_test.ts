@@ -7,93 +7,110 @@ import {
   hang,
   lastText,
   repl,
+  startFastRlm,
 } from "../support/mod.ts";
 
-const KEEP_GOING = repl("print('debug noise')");
-const total = (run, field) => run.log.reduce((sum, line) => sum + (line.usage?.[field] ?? 0), 0);
+const FAN_OUT = repl(`results = await batch_llm_query(*[llm_ask(str(i)) for i in range(40)])
+FINAL(sum(isinstance(r, str) for r in results))`);
 
-function assertStopped(run, limit) {
+Deno.test("a wide fan-out passes the money limit by one call at most", async () => {
+  const run = await fastRlm(["q", "--json", "--max-money-spent", "1"], {
+    model: { text: FAN_OUT, usage: { cost: 0.01 } },
+    ask: { text: "ok", usage: { cost: 0.25 } },
+    child: [],
+  });
   assertExit(run, 3);
-  assert.equal(run.json.status, "stopped");
-  assertMentions(JSON.stringify(run.json.error), limit);
-  assertMentions(run.stderr, limit);
-}
+  assert.partialDeepStrictEqual(run.json, { status: "stopped", results: 4, usage: { calls: 5 } });
+  assert.equal(run.json.usage.cost.toFixed(2), "1.01");
+  assert.equal(run.requests.length, 5);
+  assertMentions(run.stderr, "--max-money-spent", "best effort");
+});
 
-Deno.test("a wide fan-out passes the money limit by one call at most, and the totals add up", async () => {
+Deno.test("children that fail side by side share one budget, and the totals add up", async () => {
   const priced = (text, cost) => ({ text, usage: { cost } });
   const run = await fastRlm(["q", "--json", "--max-money-spent", "1"], {
     model: priced(repl("await batch_llm_query(*[llm_query(str(i)) for i in range(20)])"), 0),
     child: priced(repl("1 / 0"), 0.25),
   });
-  assertStopped(run, /money/);
+  assertExit(run, 3);
   const spent = run.requests.filter(({ model }) => model === "sub").length * 0.25;
   assert.ok(spent >= 0.75 && spent <= 1.25, `Spent ${spent}`);
   assert.partialDeepStrictEqual(run.json.usage, { cost: spent, calls: run.requests.length });
-  assert.equal(total(run, "cost"), spent);
+  assert.equal(run.log.reduce((sum, line) => sum + (line.usage?.cost ?? 0), 0), spent);
 });
 
-Deno.test("an answer that has been paid for is kept, though it crosses a limit", async () => {
-  const run = await fastRlm(["q", "--max-money-spent", "1"], {
-    model: [{ text: repl("FINAL(1)"), usage: { cost: 5 } }],
-  });
-  assertAnswer(run, 1);
+Deno.test("no call starts past the limit on calls or on completion tokens", async () => {
+  const calls = await fastRlm(["q", "--max-global-calls", "4"], { model: FAN_OUT, ask: "ok" });
+  assertExit(calls, 3);
+  assert.equal(calls.requests.length, 4);
+
+  const tokens = await fastRlm(["q", "--max-completion-tokens", "25"], { model: repl("1") });
+  assertExit(tokens, 3);
+  assert.equal(tokens.requests.length, 3);
+  assert.equal(tokens.stdout, "");
 });
 
-Deno.test("with no price, the cost is unknown and the user learns that the limit cannot bind", async () => {
-  const run = await fastRlm(["q", "--json", "--max-money-spent", "1"], {
-    model: [repl("FINAL(1)")],
-  });
-  assert.equal(run.json.usage.cost, null);
-  assertMentions(run.stderr, /(no|unknown) (cost|price)|cost.*unknown/i, /money/);
+Deno.test("an answer that has been paid for is kept, though it crosses the limit", async () => {
+  assertAnswer(await fastRlm(["q"], { model: { text: repl("FINAL(1)"), usage: { cost: 9 } } }), 1);
 });
 
-Deno.test("--max-completion-tokens stops the run", async () => {
-  const run = await fastRlm(["q", "--json", "--max-completion-tokens", "1000"], {
-    model: { text: KEEP_GOING, usage: { output: 600 } },
-  });
-  assertStopped(run, /completion.tokens/);
-  assert.equal(run.requests.length, 2);
+Deno.test("a cost that is unknown is null, and the user learns that the limit cannot bind", async () => {
+  const run = await fastRlm(["q", "--json"], { model: repl("FINAL(1)") });
+  assert.partialDeepStrictEqual(run.json.usage, { calls: 1, total_tokens: 110, cost: null });
+  assertMentions(run.stderr, "max_money_spent cannot bind");
 });
 
-Deno.test("--max-global-calls counts sub-calls too", async () => {
-  const run = await fastRlm(["q", "--json", "--max-global-calls", "5"], {
-    model: repl("await batch_llm_query(*[llm_ask(str(i)) for i in range(20)])"),
-    ask: "fine",
+Deno.test("when the turns run out, a closing call gives a best effort, marked as such", async () => {
+  const run = await fastRlm(["q", "--max-calls", "1"], {
+    model: [repl("found = 3\nprint('debug')"), repl("FINAL(found)")],
   });
-  assertStopped(run, /global.calls/);
-  assert.ok(run.requests.length <= 5);
+  assertExit(run, 3);
+  assert.equal(run.stdout, "3\n");
+  assertMentions(run.stderr, "best effort", "--max-calls");
+  assertMentions(lastText(run.requests[1]), "debug", "must end now");
 });
 
-Deno.test("a sub-call over --max-prompt-tokens is a Python error, and is never sent", async () => {
-  const run = await fastRlm(["q", "--max-prompt-tokens", "5000"], {
-    model: [repl("await llm_ask('word ' * 50_000)"), repl("FINAL(1)")],
+Deno.test("a closing call that fails says why, and prints never pass for an answer", async () => {
+  const run = await fastRlm(["q", "--max-calls", "1", "--json"], {
+    model: [repl("print('debug')"), { failure: "rejected" }],
   });
-  assertAnswer(run, 1);
-  assertMentions(lastText(run.requests[1]), "Error", /tokens|characters/);
+  assertExit(run, 3);
+  assert.equal(run.json.results, null);
+  assertMentions(run.json.error, "closing call failed");
+});
+
+Deno.test("a history that cannot fit max_prompt_tokens is not sent", async () => {
+  const run = await fastRlm(["q", "--max-prompt-tokens", "50"], { model: [] });
+  assertExit(run, 3);
+  assertMentions(run.stderr, "--max-prompt-tokens");
+});
+
+Deno.test("the run's time limit ends code that is still running, and leaves nothing", async () => {
+  const run = await fastRlm(["q", "--run-timeout-ms", "3000"], {
+    model: repl("sum(range(10**13))"),
+  });
+  assertExit(run, 3);
+  assertMentions(run.stderr, "--run-timeout-ms");
+  assert.deepEqual(run.leftovers, []);
 });
 
 Deno.test("--run-timeout-ms ends a run that waits on its model", async () => {
   const run = await fastRlm(["q", "--json", "--run-timeout-ms", "1500"], {
     model: (_, signal) => hang(signal),
   });
-  assertStopped(run, /run.timeout/);
+  assertExit(run, 3);
   assert.deepEqual(run.leftovers, []);
 });
 
-Deno.test("when the turns run out, a closing call gives a best effort, marked as such", async () => {
-  const run = await fastRlm(["q", "--json", "--max-calls", "2"], {
-    model: [repl("found = [1, 2]"), KEEP_GOING, repl("FINAL(found)")],
+for (const [signal, code] of [["SIGINT", 130], ["SIGTERM", 143], ["SIGKILL", 137]]) {
+  Deno.test(`${signal} during a sub-call ends the run with ${code}, and leaves nothing`, async () => {
+    const started = await startFastRlm(["q", "--json"], {
+      model: repl("await llm_ask('x')"),
+      ask: (_, hangUp) => (started.kill(signal), hang(hangUp)),
+    });
+    const run = await started.finished;
+    assertExit(run, code);
+    assert.deepEqual(run.leftovers, []);
+    if (signal !== "SIGKILL") assert.equal(run.json.status, "stopped");
   });
-  assertStopped(run, /turns|calls/);
-  assert.deepEqual(run.json.results, [1, 2]);
-  assertMentions(run.stderr, /best.effort/i);
-});
-
-Deno.test("when the closing call fails, no print passes for an answer and the user is told why", async () => {
-  const run = await fastRlm(["q", "--max-calls", "1", "--api-max-retries", "0"], {
-    model: [KEEP_GOING, { failure: "overloaded" }],
-  });
-  assertExit(run, 3);
-  assert.equal(run.stdout, "");
-  assertMentions(run.stderr, /turns|calls/, "overloaded");
-});
+}

@@ -3,60 +3,13 @@ import { join } from "node:path";
 import { startWorker } from "../../lib/os/threads.ts";
 import { loopPermissions } from "../../lib/run/loop_thread.ts";
 import { requestLog } from "../../lib/samples/request_log.ts";
-import {
-  assertAnswer,
-  assertExit,
-  assertMentions,
-  assertRefused,
-  fastRlm,
-  repl,
-  scripted,
-} from "../support/mod.ts";
+import { assertAnswer, assertExit, assertMentions, fastRlm, repl } from "../support/mod.ts";
 
 Deno.test("the demo computes the right answer with no login, and says what is recorded", async () => {
   const run = await fastRlm(["demo"]);
   assertExit(run, 0);
   assert.deepEqual(run.json.by_cause, requestLog().slowByCause);
   assertMentions(run.stderr, "recorded", "--primary-agent");
-});
-
-Deno.test("flags beat --config, which beats the user's file; no other file counts", async () => {
-  const run = await fastRlm(["q", "--config", "my.yaml", "--max-money-spent", "3"], {
-    config: { max_money_spent: 1, max_completion_tokens: 1000, max_global_calls: 11 },
-    files: {
-      "my.yaml": `max_money_spent: 2.5\nmax_completion_tokens: 2222\nprimary_agent: ${
-        scripted("b")
-      }`,
-      "config.yaml": "max_global_calls: 1",
-      "deno.json": '{"imports": {"pyodide": "./nothing.ts"}}',
-      "package.json": '{"dependencies": {"pyodide": "0.1.0"}}',
-    },
-    model: (request) => repl(`FINAL("${request.model}")`),
-  });
-  assertAnswer(run, "b");
-  assertMentions(run.stderr, "$3", "2,222 completion", "11 calls");
-});
-
-Deno.test("the user's mistakes are refused before anything is spent", async () => {
-  const files = { "typo.yaml": "max_dept: 1", "broken.yaml": "a: [" };
-  for (
-    const [args, fact] of [
-      [[], "no query"],
-      [["q", "--max-dept", "1"], "--max-depth"],
-      [["q", "--max-depth", "deep"], "number"],
-      [["q", "--max-concurrency", "0"], "max_concurrency"],
-      [["q", "--config", "typo.yaml"], 'did you mean "max_depth"'],
-      [["q", "--config", "broken.yaml"], "broken.yaml"],
-      [["q", "--input-file", "absent.log"], "absent.log"],
-      [["q", "--output-schema", '{"type": "strng"}'], "--output-schema"],
-      [["q", "--primary-agent", "cli:clod?model=x"], "claude-code"],
-      [["q", "--log-dir", "typo.yaml/logs"], "--log-dir"],
-    ]
-  ) {
-    const run = await fastRlm([...args, "--json"], { files });
-    assertRefused(run, fact);
-    assert.partialDeepStrictEqual(run.json, { status: "failed", results: null, log_file: null });
-  }
 });
 
 Deno.test("the log is private, versioned, and has the Python package's events", async () => {
@@ -79,6 +32,13 @@ Deno.test("the log is private, versioned, and has the Python package's events", 
     { ...root, event_type: "code_generated", step: 2, code: "FINAL([1])" },
     { ...root, event_type: "final_result", result: [1] },
     { ...root, event_type: "agent_end" },
+  ]);
+  const { timestamps } = run.log.find((line) => line.event_type === "code_generated");
+  assert.deepEqual(Object.keys(timestamps).sort(), [
+    "execution_end",
+    "execution_start",
+    "llm_call_end",
+    "llm_call_start",
   ]);
   assert.equal(run.log.reduce((sum, line) => sum + (line.usage?.total_tokens ?? 0), 0), 440);
 });

@@ -79,6 +79,7 @@ Deno.test("bulk data in the query goes to context, and the model sees a bounded 
 });
 
 const SHAPES = {
+  "quotes.txt": '"\n'.repeat(1e6),
   "wide.txt": "数据".repeat(100_000),
   "keys.json": JSON.stringify(
     Object.fromEntries(

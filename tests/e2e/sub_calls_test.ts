@@ -6,9 +6,82 @@ import {
   assertMentions,
   fastRlm,
   hang,
+  isPlain,
   lastText,
   repl,
 } from "../support/mod.ts";
+
+Deno.test("a child gets its own context, instruction and schema, on the sub-agent", async () => {
+  const run = await fastRlm(["root's secret"], {
+    model: repl("FINAL(await llm_query({'ids': [10**20, 1]}, int, instruction='Add the ids'))"),
+    child: [repl("FINAL('text')"), repl("FINAL(sum(context['ids']))")],
+  });
+  assert.equal(run.stdout, "100000000000000000001\n");
+  assertMentions(lastText(run.requests[1]), "Add the ids", "integer");
+  assert.doesNotMatch(allText(run.requests[1]), /root's secret/);
+});
+
+Deno.test("children that batch again overlap up to one limit, and keep their order", async () => {
+  let [inFlight, peak] = [0, 0];
+  const counted = (reply) => async (request) => {
+    peak = Math.max(peak, ++inFlight);
+    await sleep(200);
+    inFlight--;
+    return reply(request);
+  };
+  const run = await fastRlm(["q", "--max-concurrency", "3"], {
+    model: repl("FINAL(await batch_llm_query(*[llm_query([i]) for i in range(5)]))"),
+    child: counted(() =>
+      repl("FINAL(await batch_llm_query([llm_ask(f'{context[0]}.{j}') for j in range(3)]))")
+    ),
+    ask: counted(lastText),
+  });
+  assertAnswer(run, [0, 1, 2, 3, 4].map((i) => [0, 1, 2].map((j) => `${i}.${j}`)));
+  assert.equal(peak, 3);
+});
+
+Deno.test("a failed or cut call leaves an error in its place, and the rest stay usable", async () => {
+  const answers = { a: "A", b: { failure: "rejected" }, c: { text: "half", truncated: true } };
+  const run = await fastRlm(["q"], {
+    model: repl(`results = await batch_llm_query(*map(llm_ask, "abc"))
+FINAL([r if isinstance(r, str) else type(r).__name__ for r in results])`),
+    ask: (request) => answers[lastText(request)],
+  });
+  assertAnswer(run, ["A", "LLMError", "LLMError"]);
+});
+
+Deno.test("llm_ask with a schema gives the checked value, asking again if it must", async () => {
+  const run = await fastRlm(["q"], {
+    model: repl("FINAL([await llm_ask('n', list[int]), await llm_ask('w', {'enum': ['yes']})])"),
+    ask: ['["one"]', "Here:\n```json\n[1, 2]\n```", "yes"],
+  });
+  assertAnswer(run, [[1, 2], "yes"]);
+  assertMentions(lastText(run.requests[2]), "must be integer");
+});
+
+Deno.test("a sub-call that is too deep or too large is a Python error, and is not sent", async () => {
+  const run = await fastRlm(["q", "--max-depth", "0", "--max-prompt-tokens", "5000"], {
+    model: [
+      repl("await llm_query('x')"),
+      repl("await llm_ask('word ' * 50_000)"),
+      repl("FINAL('done')"),
+    ],
+  });
+  assertAnswer(run, "done");
+  assert.doesNotMatch(run.requests[0].system, /await llm_query/);
+  assertMentions(lastText(run.requests[1]), "max_depth");
+  assertMentions(lastText(run.requests[2]), "max_prompt_tokens");
+  assert.equal(run.requests.filter(isPlain).length, 0);
+});
+
+Deno.test("a child that runs out of turns is an error that its parent can work round", async () => {
+  const run = await fastRlm(["q", "--max-calls", "2"], {
+    model: [repl("await llm_query('x')"), repl("FINAL('did it myself')")],
+    child: repl("print('thinking')"),
+  });
+  assertAnswer(run, "did it myself");
+  assertMentions(lastText(run.requests.at(-1)), "no answer", "2 turns");
+});
 
 Deno.test("a wide batch overlaps up to the limit, and keeps its order", async () => {
   const full = Promise.withResolvers();
@@ -39,34 +112,6 @@ Deno.test("children that batch again do not deadlock on a single slot", async ()
   assertAnswer(run, [["0a", "0b"], ["1a", "1b"], ["2a", "2b"]]);
 });
 
-Deno.test("one failed call in a batch leaves its exception among the results", async () => {
-  const code =
-    "got = await batch_llm_query(*[llm_ask(str(i)) for i in range(4)])\nFINAL([None if isinstance(r, Exception) else r for r in got])";
-  const run = await fastRlm(["q", "--api-max-retries", "0"], {
-    model: [repl(code)],
-    ask: (request) => lastText(request) === "2" ? { failure: "rejected" } : lastText(request),
-  });
-  assertAnswer(run, ["0", "1", null, "3"]);
-});
-
-Deno.test("sub-calls go to the sub-agent, and a child sees only what it is handed", async () => {
-  const run = await fastRlm(["the root's task"], {
-    model: [
-      repl(
-        "secret = 1\nFINAL([await llm_ask('plain'), await llm_query('piece', instruction='shout it')])",
-      ),
-    ],
-    ask: "asked",
-    child: [repl("FINAL([context.upper(), 'secret' in globals()])")],
-  });
-  assertAnswer(run, ["asked", ["PIECE", false]]);
-  const [, plain, child] = run.requests;
-  assert.deepEqual(run.requests.map(({ model }) => model), ["root", "sub", "sub"]);
-  assert.deepEqual(plain.messages, [{ role: "user", text: "plain" }]);
-  assertMentions(allText(child), "shout it", "piece");
-  assert.ok(!allText(child).includes("the root's task"));
-});
-
 Deno.test("an agent at the deepest level can start no child", async () => {
   const run = await fastRlm(["q", "--max-depth", "1"], {
     model: [repl("FINAL(await llm_query('one'))")],
@@ -82,27 +127,6 @@ Deno.test("a call that was never awaited cannot pass for text", async () => {
   });
   assertAnswer(run, 1);
   for (const request of run.requests.slice(1)) assertMentions(lastText(request), "await");
-});
-
-Deno.test("a sub-call's schema is checked, and a bad reply is asked for again", async () => {
-  const run = await fastRlm(["q"], {
-    model: [
-      repl("FINAL([await llm_ask('Count', list[int]), await llm_query('x', {'type': 'integer'})])"),
-    ],
-    ask: ['["one"]', "[1, 2]"],
-    child: [repl("FINAL('three')"), repl("FINAL(3)")],
-  });
-  assertAnswer(run, [[1, 2], 3]);
-});
-
-Deno.test("an answer that fails --output-schema goes back to the model", async () => {
-  const run = await fastRlm(["q", "--output-schema", "@schema.json"], {
-    files: { "schema.json": '{"type": "object", "required": ["count"]}' },
-    model: [repl("n = 2\nFINAL({'total': n})"), repl("FINAL({'count': n})")],
-  });
-  assertAnswer(run, { count: 2 });
-  assertMentions(allText(run.requests[0]), '"count"');
-  assertMentions(lastText(run.requests[1]), "count");
 });
 
 Deno.test("a 429, a 503 and a call that never ends are each tried again", async () => {

@@ -15,6 +15,7 @@ export function scriptedBackEnd(url) {
     model_flag: "--model",
     system_prompt_flag: "--system",
     extract: { kind: "json", path: "text" },
+    truncated: { finish: "length" },
     error_flag: { path: "failed", message_path: "reason" },
     usage: {
       kind: "json",
