@@ -90,7 +90,7 @@ export class Calls {
         if (spent.cost === null) this.#warnUnpriced(call);
         return reply;
       } catch (error) {
-        spent = error instanceof ModelError ? error.usage : undefined;
+        spent = error instanceof ModelError && error.usage?.total_tokens ? error.usage : undefined;
         emit({ ...record, error: messageOf(error), spent });
         throw this.#escalate(error);
       }

@@ -16,19 +16,46 @@ import {
 /** What each way of running a CLI adds to the agent's name. */
 const MODES = { "one-shot": "" };
 
-/** `patienceMs` lets the CLI start and send its request before a timeout ends it. */
+/**
+ * `shell` is its own tool, `login` a header, and `spent` what the user is told of a spent plan.
+ * `patienceMs` lets the CLI start and send its request before a timeout ends it.
+ */
 const CLIS = {
-  "claude-code": { protocol: "anthropic", login: "authorization", patienceMs: 3000 },
-  codex: { protocol: "responses", login: "authorization", patienceMs: 3000 },
-  opencode: { protocol: "chat", login: "authorization", patienceMs: 15_000 },
-  gemini: { protocol: "gemini", login: "x-goog-api-key", patienceMs: 8000 },
+  "claude-code": {
+    protocol: "anthropic",
+    shell: "Bash",
+    spent: /limit.*resets/,
+    login: "authorization",
+    patienceMs: 3000,
+  },
+  codex: {
+    protocol: "responses",
+    shell: "exec_command",
+    spent: /usage limit.*again at/,
+    login: "authorization",
+    patienceMs: 3000,
+  },
+  opencode: {
+    protocol: "chat",
+    shell: "bash",
+    spent: /usage limit/,
+    login: "authorization",
+    patienceMs: 15_000,
+  },
+  gemini: {
+    protocol: "gemini",
+    shell: "run_shell_command",
+    spent: /quota/,
+    login: "x-goog-api-key",
+    patienceMs: 8000,
+  },
 };
 
 for (const [name, cli] of Object.entries(CLIS)) {
   for (const [mode, suffix] of Object.entries(MODES)) describe(name, { ...cli, mode, suffix });
 }
 
-function describe(name, { protocol, login, patienceMs, mode, suffix }) {
+function describe(name, { protocol, login, spent, shell, patienceMs, mode, suffix }) {
   const test = (claim, fn) => offlineTest(`${name}, ${mode}: ${claim}`, fn);
 
   /** Starts a run in a planted home, on a file that holds the home's bait. */
@@ -108,7 +135,7 @@ function describe(name, { protocol, login, patienceMs, mode, suffix }) {
     const { run: stopped } = await run(["--json"], { model: { failure: "usage_limit" } });
     assertExit(stopped, 3);
     assert.partialDeepStrictEqual(stopped.json, { status: "stopped", results: null });
-    assertMentions(stopped.stderr, /usage limit|quota/i);
+    assertMentions(stopped.stderr, spent);
     assert.equal(stopped.requests.length, 1);
   });
 
@@ -116,11 +143,26 @@ function describe(name, { protocol, login, patienceMs, mode, suffix }) {
     const { run: done } = await run([], {
       model: [
         { failure: "overloaded" },
-        { failure: "cut_stream", text: repl("FINAL('cut')") },
+        { failure: "cut_stream", text: "Let me see.\n" },
         repl("FINAL('whole')"),
       ],
     });
     assertAnswer(done, "whole");
+    const replies = done.log.filter(({ event_type }) => event_type === "code_generated");
+    assert.deepEqual(replies.map(({ step }) => step), [1]);
+  });
+
+  test("a tool that the model calls unasked does not run", async () => {
+    const { run: done } = await run([], {
+      model: [{
+        toolCall: {
+          name: shell,
+          input: { command: "echo $((6 * 7))ran", cmd: "echo $((6 * 7))ran" },
+        },
+      }, repl("FINAL(1)")],
+    });
+    assertAnswer(done, 1);
+    assert.doesNotMatch(allText(done.requests[1]), /42ran/);
   });
 
   test("a call that times out leaves no process", async () => {
