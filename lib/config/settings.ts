@@ -21,6 +21,12 @@ export const settingsSchema = z.strictObject({
   output_schema: z.record(z.string(), z.unknown()).optional()
     .describe("JSON Schema that the answer must meet"),
 
+  encoding: z.string().min(1).optional().describe(
+    "of text inputs; UTF-8, or as a BOM says, if unset",
+  ),
+  hidden: off.describe("take hidden files from folders too"),
+  no_ignore: off.describe("take files that a .gitignore names from folders too"),
+
   max_money_spent: z.number().positive().default(2).describe("dollars for the whole run"),
   max_completion_tokens: count.default(500_000).describe("output tokens for the whole run"),
   max_prompt_tokens: count.default(200_000).describe("input tokens of any one call"),
@@ -44,6 +50,9 @@ export const settingsSchema = z.strictObject({
   cli_native_tools: z.enum(["error", "warn", "off"]).default("error")
     .describe("what to do when an agent CLI uses a tool of its own"),
 
+  web_search: off.describe("open the agent CLI's own web search, for the root agent only"),
+
+  transcripts: off.describe("keep each agent CLI's raw stream beside the log"),
   log_dir: z.string().min(1).default("logs").describe("folder of the run logs"),
   prefix: z.string().regex(/^[^/\\]+$/, "Must be a name with no slash").default("run")
     .describe("start of the log's file name"),

@@ -122,6 +122,8 @@ export class Agent implements AsyncDisposable {
     });
     const llm_call_end = now();
     const parsed = parseReply(reply.text);
+    const code = parsed.blocks.join("\n\n");
+    this.#emit({ event_type: "step_start", step: this.#step + 1, code });
     const { output, failed, final } = await runStep(parsed, {
       repl: this.#repl,
       check: this.#check,
@@ -134,7 +136,7 @@ export class Agent implements AsyncDisposable {
 
     const step = {
       step: ++this.#step,
-      code: parsed.blocks.join("\n\n"),
+      code,
       reasoning: reply.reasoning,
       usage: addUsage(reply.usage, this.#subCalls.takeSpent()),
       timestamps: {
@@ -145,7 +147,7 @@ export class Agent implements AsyncDisposable {
       },
     };
     this.#emit(
-      final === null && step.code
+      final === null && code
         ? { event_type: "execution_result", ...step, output, hasError: failed }
         : { event_type: "code_generated", ...step },
     );

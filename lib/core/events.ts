@@ -49,6 +49,9 @@ export type AgentEvent =
   | { event_type: "code_generated" } & StepFields
   | { event_type: "final_result"; result: JsonText }
   | { event_type: "call_start" } & CallFields
+  | { event_type: "step_start"; step: number; code: string }
+  /** An agent has one bar for each label, such as "sub-calls", until its step ends. */
+  | { event_type: "progress"; label: string; done: number; total: number }
   | CallFields & {
     /** One attempt. */
     event_type: "model_call";
@@ -66,12 +69,17 @@ export type AgentEvent =
     event_type: "run_start";
     query: string;
     log_file: string;
+    /** What earlier sittings spent. A resumed run adds to its log, and repeats its steps there. */
+    earlier: Totals;
     /** The only programs that the loop may start. */
     allow_run: string[];
   }
   | { event_type: "run_end"; status: Ending["status"]; error: string | null; total: Totals };
 
 export type RunEvent = AgentEvent & AgentPlace & { time: string };
+
+/** These serve a live view, and are left out of the log. */
+export const PASSING_EVENTS: readonly string[] = ["call_start", "step_start", "progress"];
 
 export type Emit = (event: AgentEvent) => void;
 

@@ -15,6 +15,8 @@ export interface Usage {
   reasoning_tokens: number;
   /** In dollars. Null when unknown, never 0. */
   cost: number | null;
+  /** Some of the cost comes from a table of prices, not from the back end. */
+  cost_estimated?: boolean;
 }
 
 export interface Totals extends Usage {
@@ -31,6 +33,7 @@ export function usageOf(reported: Partial<Omit<Usage, "total_tokens">> = {}): Us
     cached_tokens: reported.cached_tokens ?? 0,
     reasoning_tokens: reported.reasoning_tokens ?? 0,
     cost: reported.cost ?? null,
+    ...reported.cost_estimated && { cost_estimated: true },
   };
 }
 
@@ -41,6 +44,7 @@ export function addUsage(a: Usage, b: Usage): Usage {
     cached_tokens: a.cached_tokens + b.cached_tokens,
     reasoning_tokens: a.reasoning_tokens + b.reasoning_tokens,
     cost: a.cost === null && b.cost === null ? null : (a.cost ?? 0) + (b.cost ?? 0),
+    cost_estimated: a.cost_estimated || b.cost_estimated,
   });
 }
 

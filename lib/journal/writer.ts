@@ -6,7 +6,7 @@
 import { appendFileSync, closeSync, mkdirSync, openSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { messageOf, UsageError } from "../core/errors.ts";
-import { now, type RunEvent } from "../core/events.ts";
+import { now, PASSING_EVENTS, type RunEvent } from "../core/events.ts";
 import { withJsonField } from "../core/json.ts";
 
 export const LOG_FORMAT_VERSION = 1;
@@ -39,6 +39,7 @@ export class Journal implements Disposable {
   }
 
   write(event: RunEvent): void {
+    if (PASSING_EVENTS.includes(event.event_type)) return;
     appendFileSync(this.descriptor, toLine(event) + "\n");
   }
 

@@ -56,7 +56,13 @@ export async function launch(request: RunRequest): Promise<Outcome> {
   };
   const emit = emitterFor(place, observe);
 
-  emit({ event_type: "run_start", query, log_file: journal.path, allow_run: plan.programs });
+  emit({
+    event_type: "run_start",
+    query,
+    log_file: journal.path,
+    earlier: usage,
+    allow_run: plan.programs,
+  });
   if (input.kind === "file" && input.file.problem) {
     const text = `${input.file.name} is given to the model as a path: ${input.file.problem}`;
     emit({ event_type: "notice", text });
