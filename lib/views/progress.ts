@@ -70,3 +70,11 @@ function describeTotals(totals: Totals): string {
 function quote(text: string, mark: string): string {
   return text && text.replace(/^/gm, `  ${mark} `) + "\n";
 }
+
+export interface Progress extends Disposable {
+  observe(event: RunEvent): void;
+}
+
+export async function openProgress(settings: Settings): Promise<Progress> {
+  return await { observe: progressLines(settings), [Symbol.dispose]: () => {} };
+}
