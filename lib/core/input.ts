@@ -19,6 +19,14 @@ export interface InputFile {
   problem?: string;
 }
 
+/** A file of the user's own: an archive, not its members. */
+export interface SourceFile {
+  name: string;
+  path: string;
+  size: number;
+  mtimeMs: number;
+}
+
 export type Input =
   | { kind: "value"; json: JsonText }
-  | { kind: "file"; file: InputFile };
+  | { kind: "file"; file: InputFile; sources: SourceFile[] };

@@ -6,7 +6,7 @@
 import { basename, extname, join, resolve } from "node:path";
 import { parseYaml } from "../config/yaml.ts";
 import { messageOf, UsageError } from "../core/errors.ts";
-import type { InputFile } from "../core/input.ts";
+import type { Input, InputFile } from "../core/input.ts";
 import { readUserText } from "../os/files.ts";
 
 const FORMATS: Record<string, InputFile["format"]> = {
@@ -14,6 +14,33 @@ const FORMATS: Record<string, InputFile["format"]> = {
   ".jsonl": "jsonl",
   ".ndjson": "jsonl",
 };
+
+export interface InputRequest {
+  /** Files, folders, globs, zips and `-`. */
+  paths: string[];
+  cwd: string;
+  /** Spools stdin to a private file and gives its path, or null if it is empty. */
+  stdin?: () => Promise<string | null>;
+  /** The folders that every selected file must lie in. */
+  within?: string[];
+  settings: { encoding?: string; hidden: boolean; no_ignore: boolean; max_memory_mb: number };
+  /** The run's private temp folder. */
+  folder: string;
+  notify(text: string): void;
+  progress(label: string, done: number, total: number): void;
+  signal: AbortSignal;
+}
+
+/** Null when no path is named and nothing is piped. */
+export async function selectInput(request: InputRequest): Promise<Input | null> {
+  const [named = "-"] = request.paths;
+  const path = named === "-" ? await request.stdin?.() : resolve(request.cwd, named);
+  if (!path) return null;
+  const file = await selectFile(path, request.folder);
+  if (file.problem) request.notify(`${file.name} is given to the model as a path: ${file.problem}`);
+  const mtimeMs = (await Deno.stat(path)).mtime?.getTime() ?? 0;
+  return { kind: "file", file, sources: [{ name: file.name, path, size: file.size, mtimeMs }] };
+}
 
 export async function selectFile(path: string, folder: string): Promise<InputFile> {
   const extension = extname(path).toLowerCase();
