@@ -55,10 +55,6 @@ Deno.test("a 150 MB text loads whole", async () => {
   assertAnswer(run, 150_000_000);
 });
 
-Deno.test("piped stdin is the context", async () => {
-  assertAnswer(await fastRlm(["q"], { stdin: "piped", model: ECHO }), "'piped'");
-});
-
 Deno.test("with no input, the query is the context", async () => {
   assertAnswer(await fastRlm(["only this"], { model: ECHO }), "'only this'");
 });

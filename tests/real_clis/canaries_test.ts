@@ -13,7 +13,7 @@ const STOCK = {
   },
   codex: {
     argv: ["codex", "exec", "--skip-git-repo-check", "-m"],
-    leaked: ["developer instructions", "instructions", "skill"],
+    leaked: ["developer instructions", "instructions", "skill", "skill description"],
     ran: ["MCP server", "notify hook"],
   },
   opencode: {

@@ -140,12 +140,10 @@ function describe(name, { protocol, login, spent, shell, patienceMs, mode, suffi
   });
 
   test("a 503 is tried again, and a cut stream never passes for a reply", async () => {
+    const failures = [{ failure: "overloaded" }, { failure: "cut_stream", text: "Let me see." }];
+    // After a cut, a CLI may send a further request of its own before it is ended.
     const { run: done } = await run([], {
-      model: [
-        { failure: "overloaded" },
-        { failure: "cut_stream", text: "Let me see.\n" },
-        repl("FINAL('whole')"),
-      ],
+      model: () => failures.shift() ?? repl("FINAL('whole')"),
     });
     assertAnswer(done, "whole");
     const replies = done.log.filter(({ event_type }) => event_type === "code_generated");
