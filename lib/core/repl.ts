@@ -12,11 +12,38 @@ export type JsonText = string;
  */
 export type Host = (request: unknown) => Promise<JsonText>;
 
+/** What the user adds to every REPL of a run. */
+export interface Kit {
+  /** The source of each Python file of tools, by its name. */
+  files: Record<string, string>;
+  /** The description of each of the host's functions, by its name. */
+  functions: Record<string, string>;
+  servers: string[];
+  hosts: string[];
+  env: Record<string, string>;
+  inheritTools: boolean;
+  inheritMcp: boolean;
+  /** False turns a dict or a list into JSON text before it becomes a `context`. */
+  structured: boolean;
+}
+
+/** A child's share of the kit. */
+export interface ToolGrant {
+  functions: string[];
+  /** Of functions that a model wrote, by name. */
+  sources: Record<string, string>;
+  servers: string[];
+}
+
 export interface ReplSetup {
   /** What a parent packed, or null for the run's input. */
   context: string | null;
   /** Seeds `random`, so that a replay draws the same numbers. */
   seed: string;
+  /** Absent for the root, which has the whole kit. */
+  grant?: ToolGrant;
+  /** The variables and functions of a session, as `save` gave them. */
+  session?: JsonText;
 }
 
 export interface Execution {
@@ -30,10 +57,12 @@ export interface Execution {
 
 /** Takes an interpreter on first use, and holds it until disposed. */
 export interface Repl extends AsyncDisposable {
-  /** A bounded description of `context`: its type, its size and a sample. */
+  /** A bounded description of `context`: its type, its size and a sample; then any tools. */
   look(): Promise<string>;
   /** Runs one block. Rejects only when the sandbox is lost for good, or has been disposed. */
   execute(code: string): Promise<Execution>;
+  /** The variables and functions that a session keeps. Null with no session. */
+  save(): Promise<JsonText | null>;
 }
 
 export interface Sandboxes {

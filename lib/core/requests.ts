@@ -17,8 +17,21 @@ export const hostRequestSchema = z.discriminatedUnion("type", [
     look: z.string(),
     schema: jsonSchema,
     instruction: z.string().nullable(),
+    grant: z.object({
+      functions: z.array(z.string()),
+      sources: z.record(z.string(), z.string()),
+      servers: z.array(z.string()),
+    }),
   }),
+  z.object({
+    type: z.literal("map"),
+    items: z.array(z.string()),
+    instruction: z.string().min(1),
+    schema: jsonSchema,
+  }),
+  /** `tool` is `http`, `function:NAME` or `mcp:SERVER`. */
+  z.object({ type: z.literal("tool"), tool: z.string(), input: z.string() }),
 ]);
 
 export type HostRequest = z.infer<typeof hostRequestSchema>;
-export type QueryRequest = Extract<HostRequest, { type: "query" }>;
+export type RequestOf<Type extends HostRequest["type"]> = Extract<HostRequest, { type: Type }>;

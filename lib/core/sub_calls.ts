@@ -11,7 +11,7 @@ import type { AgentPlace, Emit } from "./events.ts";
 import type { Reply } from "./model.ts";
 import { prompt } from "./prompts.ts";
 import type { JsonText } from "./repl.ts";
-import { type HostRequest, hostRequestSchema, type QueryRequest } from "./requests.ts";
+import { type HostRequest, hostRequestSchema, type RequestOf } from "./requests.ts";
 import type { Run } from "./run.ts";
 import { formatCount } from "./text.ts";
 import { addUsage, estimateTokens, type Usage, usageOf } from "./usage.ts";
@@ -80,7 +80,7 @@ export class SubCalls {
     return reply;
   }
 
-  #query({ context, look, schema, instruction }: QueryRequest): Promise<JsonText> {
+  #query({ context, look, schema, instruction }: RequestOf<"query">): Promise<JsonText> {
     const { place: { run_id, depth }, signal } = this.caller;
     if (depth >= this.run.settings.max_depth) {
       throw new Error("llm_query is not available at this depth (max_depth). Use llm_ask or code.");

@@ -69,6 +69,7 @@ export async function launch(request: RunRequest): Promise<Outcome> {
   }
   const sandboxes = pool.serve({
     input,
+    kit: { files: {}, functions: {}, servers: [], hosts: [], env: {}, structured: true, inheritTools: false, inheritMcp: false },
     limits: {
       execTimeoutMs: settings.exec_timeout_ms,
       maxMemoryMb: settings.max_memory_mb,

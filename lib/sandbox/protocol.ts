@@ -5,7 +5,7 @@
  */
 
 import { Buffer } from "node:buffer";
-import type { JsonText } from "../core/repl.ts";
+import type { JsonText, Kit, ToolGrant } from "../core/repl.ts";
 
 /** The longest line that a sandbox may send. Python refuses to build a longer one. */
 export const MAX_MESSAGE_BYTES = 256 * 2 ** 20;
@@ -45,7 +45,11 @@ export type Order =
     source: Source;
     seed: string;
     limits: { output: number; seconds: number; memory: number; message: number };
+    kit: Kit;
+    grant: ToolGrant | null;
   }
+  | { op: "restore"; state: JsonText }
+  | { op: "save" }
   | { op: "look" }
   | { op: "execute"; code: string }
   | { op: "reset" };

@@ -3,9 +3,9 @@
  * @module
  */
 
-import { messageOf, SandboxError } from "../core/errors.ts";
+import { messageOf, SandboxError, UsageError } from "../core/errors.ts";
 import type { Input } from "../core/input.ts";
-import type { Execution, Host, Repl, ReplSetup } from "../core/repl.ts";
+import type { Execution, Host, JsonText, Kit, Repl, ReplSetup } from "../core/repl.ts";
 import type { Child } from "./child.ts";
 import { Conversation } from "./conversation.ts";
 import { grantedFiles, sourceOf } from "./inputs.ts";
@@ -13,6 +13,7 @@ import { MAX_MESSAGE_BYTES, type Source } from "./protocol.ts";
 
 export interface SandboxRun {
   input: Input;
+  kit: Kit;
   limits: { execTimeoutMs: number; maxMemoryMb: number; truncateLen: number };
   /** Tells the user that the input turned out not to decode, parse or fit in memory. */
   warn?: (text: string) => void;
@@ -42,6 +43,8 @@ export class SandboxRepl implements Repl {
   readonly #agent: Agent;
   readonly #disposal = Promise.withResolvers<null>();
   #source: Source;
+  /** A process that replaces a killed one starts from this. */
+  #session: JsonText | undefined;
   #conversation: Conversation | undefined;
   #queue: Promise<unknown> = Promise.resolve();
   #disposed = false;
@@ -51,10 +54,23 @@ export class SandboxRepl implements Repl {
     this.#lender = lender;
     this.#agent = agent;
     this.#source = sourceOf(agent.run.input, agent.setup.context);
+    this.#session = agent.setup.session;
   }
 
   look(): Promise<string> {
-    return this.#inTurn(async (conversation) => (await conversation.order({ op: "look" })).text);
+    return this.#inTurn(async (conversation) =>
+      JSON.parse((await conversation.order({ op: "look" })).final!)
+    );
+  }
+
+  save(): Promise<JsonText | null> {
+    return this.#inTurn(async (conversation) => {
+      // Pickling runs the model's code too, and may crash or never end.
+      const done = await conversation.order({ op: "save" }, this.#agent.run.limits.execTimeoutMs)
+        .catch(() => this.#conversation = undefined);
+      if (done?.final && this.#session) this.#session = done.final;
+      return this.#session ?? null;
+    });
   }
 
   execute(code: string): Promise<Execution> {
@@ -99,12 +115,12 @@ export class SandboxRepl implements Repl {
   }
 
   async #open(): Promise<Conversation> {
-    const { run: { limits, warn }, setup, host } = this.#agent;
+    const { run: { limits, kit, warn }, setup, host } = this.#agent;
     const child = await this.#borrow();
     const conversation = new Conversation(child, host, 2 * limits.truncateLen + TEXT_ALLOWANCE);
     this.#conversation = conversation;
     try {
-      const { text: warning } = await conversation.order({
+      const { text, failed } = await conversation.order({
         op: "open",
         source: this.#source,
         seed: setup.seed,
@@ -114,11 +130,16 @@ export class SandboxRepl implements Repl {
           memory: limits.maxMemoryMb * 2 ** 20,
           message: MAX_MESSAGE_BYTES,
         },
+        kit,
+        grant: setup.grant ?? null,
       });
-      if (warning && !this.#warned) warn?.(warning);
+      if (failed) throw new UsageError(`Cannot load the tools: ${text}`);
+      if (text && !this.#warned) warn?.(text);
       this.#warned = true;
+      if (this.#session) await conversation.order({ op: "restore", state: this.#session });
       return conversation;
     } catch (cause) {
+      if (cause instanceof UsageError) throw cause;
       this.#conversation = undefined;
       this.#throwIfClosed();
       if (this.#source.kind !== "file" || this.#source.crash !== null) {

@@ -13,6 +13,16 @@ export function start(
   const warnings = [];
   const sandboxes = pool.serve({
     input,
+    kit: {
+      files: {},
+      functions: {},
+      servers: [],
+      hosts: [],
+      env: {},
+      structured: true,
+      inheritTools: false,
+      inheritMcp: false,
+    },
     limits: { ...LIMITS, ...limits },
     warn: (text) => warnings.push(text),
   });

@@ -11,7 +11,9 @@ import look from "../python/look.py" with { type: "text" };
 import loop from "../python/loop.py" with { type: "text" };
 import output from "../python/output.py" with { type: "text" };
 import prepare from "../python/prepare.py" with { type: "text" };
+import session from "../python/session.py" with { type: "text" };
 import step from "../python/step.py" with { type: "text" };
+import tools from "../python/tools.py" with { type: "text" };
 import values from "../python/values.py" with { type: "text" };
 
 export const PYTHON_MODULES: Record<string, string> = {
@@ -23,6 +25,8 @@ export const PYTHON_MODULES: Record<string, string> = {
   loop,
   output,
   prepare,
+  session,
   step,
+  tools,
   values,
 };

@@ -1,17 +1,21 @@
 """One agent's REPL: carries out the host's orders until it is told to reset."""
 
 import asyncio
+import json
 import random
 import sys
 import time
 from types import ModuleType
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from . import calls, inputs, look
 from .channel import Channel, Message
 from .loop import LLMError, Loop, OutOfTime
 from .output import Capture, format_error
+from .session import Session, definitions_in
 from .step import Step
+from .tools import Function, Tools
+from .values import to_json
 
 SURVIVAL_NOTE = (
     "Variables set before the error are kept: do not repeat calls whose results they hold."
@@ -35,26 +39,24 @@ class Agent:
         sys.modules["__main__"] = main = ModuleType("__main__")
         self._namespace = vars(main)
         self._blocks = 0
+        self._definitions: dict[str, str] = {}
+        self._session: Session | None = None
 
-    def open(self, source: dict[str, Any], seed: str, limits: dict[str, Any]) -> Message:
-        def FINAL(value: object) -> NoReturn:
-            """Ends the block and the agent with this value."""
-            self._step.finish(value)
-
-        FINAL.__qualname__ = "FINAL"
+    def open(
+        self, source: Message, seed: str, limits: Message, kit: Message, grant: Message | None
+    ) -> Message:
         random.seed(seed)
         self._seconds = limits["seconds"]
         self._loop.channel.max_bytes = limits["message"]
         self._output = Capture(limits["output"])
+        self._structured = kit["structured"]
         self._input = inputs.load(source, limits["memory"])
-        self._helpers = {
-            "original_context": self._input.value,
-            "FINAL": FINAL,
-            "LLMError": LLMError,
-            "llm_ask": calls.llm_ask,
-            "llm_query": calls.llm_query,
-            "batch_llm_query": calls.batch_llm_query,
-        }
+        self._input = self._input._replace(value=self._as_context(self._input.value))
+        try:
+            self._tools = Tools(kit, grant)
+        except BaseException as error:
+            return {"failed": True, "text": format_error(error)}
+        self._helpers = self._tools.names() | self._own_helpers()
         # The host has already reported a problem that it knew of.
         if self._input.problem and not source["problem"]:
             name = source["path"].removeprefix("/input/")
@@ -62,7 +64,21 @@ class Agent:
         return {}
 
     def look(self) -> Message:
-        return {"text": look.describe(*self._input)}
+        """The answer goes in `final`, because the user's tools may take any length to describe."""
+        parts = [look.describe(*self._input), self._tools.describe()]
+        if self._session:
+            parts.append(self._session.describe())
+        return {"final": to_json("\n\n".join(filter(None, parts)))}
+
+    def restore(self, state: str) -> Message:
+        self._namespace |= self._helpers
+        self._session = Session(json.loads(state), self._namespace)
+        self._definitions = self._session.definitions
+        self._helpers["commit"] = self._session.commit
+        return {}
+
+    def save(self) -> Message:
+        return {"final": to_json(self._session and self._session.save(self._helpers))}
 
     def execute(self, code: str) -> Message:
         namespace, original = self._namespace, self._input.value
@@ -70,6 +86,9 @@ class Agent:
         was_original = namespace.setdefault("context", original) is original
         sys.stdout = sys.stderr = self._output
         self._blocks += 1
+        self._definitions |= definitions_in(code)
+        if self._session:
+            self._session.note_comments(code)
         self._step = step = Step(self._loop, self._output)
         step.run(code, self._blocks, namespace)
 
@@ -79,6 +98,37 @@ class Agent:
             self._output.write_line(REASSIGNED_NOTE)
         failed, step.error = step.error is not None, None
         return {"text": self._output.take(), "failed": failed, "final": step.final}
+
+    def _own_helpers(self) -> dict[str, object]:
+        def FINAL(value: object) -> NoReturn:
+            """Ends the block and the agent with this value."""
+            self._step.finish(value)
+
+        def llm_query(
+            context: object,
+            schema: object = None,
+            *,
+            tools: list[Function] | None = None,
+            mcp: list[str] | None = None,
+            instruction: str | None = None,
+        ) -> calls.UnawaitedCall:
+            """A child agent with its own REPL, in which `context` is this one: its FINAL value."""
+            share = self._tools.share(tools, mcp, self._definitions)
+            return calls.query_child(self._as_context(context), schema, instruction, share)
+
+        FINAL.__qualname__, llm_query.__qualname__ = "FINAL", "llm_query"
+        return {
+            "original_context": self._input.value,
+            "FINAL": FINAL,
+            "LLMError": LLMError,
+            "llm_ask": calls.llm_ask,
+            "llm_map": calls.llm_map,
+            "llm_query": llm_query,
+            "batch_llm_query": calls.batch_llm_query,
+        }
+
+    def _as_context(self, value: object) -> object:
+        return to_json(value) if isinstance(value, dict | list) and not self._structured else value
 
     def _report(self, error: BaseException) -> None:
         timeout = f"TimeoutError: the block was stopped after {self._seconds:g} s of its own time."

@@ -2,13 +2,13 @@
 
 import asyncio
 import inspect
-from collections.abc import Awaitable, Callable, Coroutine, Generator, Iterable
+from collections.abc import Awaitable, Callable, Coroutine, Generator, Iterable, Mapping
 from typing import Any, NoReturn
 
 from .channel import Message
 from .inputs import pack, unpack
 from .look import describe
-from .values import schema_json
+from .values import schema_json, to_json
 
 
 class UnawaitedCall(Coroutine[Any, Any, Any]):
@@ -65,19 +65,30 @@ def llm_ask(prompt: str, schema: object = None) -> UnawaitedCall:
     return host_call("llm_ask", {"type": "ask", "prompt": prompt, "schema": schema_json(schema)})
 
 
-def llm_query(
-    context: object, schema: object = None, *, instruction: str | None = None
+def llm_map(items: Iterable[object], instruction: str, schema: object = None) -> UnawaitedCall:
+    """One result for each item, in order. Many items share a call."""
+    require_text(instruction, "llm_map's instruction")
+    if isinstance(items, str | bytes | Mapping):
+        raise TypeError(f"llm_map takes a list of items, not a {type(items).__name__}")
+    texts = [item if isinstance(item, str) else to_json(item) for item in items]
+    request = {"items": texts, "instruction": instruction, "schema": schema_json(schema)}
+    return host_call("llm_map", {"type": "map"} | request)
+
+
+def query_child(
+    context: object, schema: object, instruction: str | None, share: tuple[Message, str]
 ) -> UnawaitedCall:
-    """A child agent with its own REPL, in which `context` is this one: its FINAL value."""
+    """`share` is the child's grant of tools, and their description."""
     if instruction is not None:
         require_text(instruction, "llm_query's instruction")
-    packed = pack(context)
+    packed, (grant, tools) = pack(context), share
     request = {
         "type": "query",
         "context": packed,
-        "look": describe(unpack(packed)),
+        "look": f"{describe(unpack(packed))}\n\n{tools}".strip(),
         "schema": schema_json(schema),
         "instruction": instruction,
+        "grant": grant,
     }
     return host_call("llm_query", request)
 

@@ -72,6 +72,11 @@ def format_error(error: BaseException, summary: str | None = None) -> str:
 
 
 def _summarize(error: BaseException) -> str:
+    if isinstance(error, ModuleNotFoundError) and error.name in ("requests", "httpx"):
+        return (
+            f"ModuleNotFoundError: No module named {error.name!r}. "
+            "The network is reached only by http_request(url), with the user's --allow-hosts."
+        )
     if isinstance(error, ModuleNotFoundError):
         return (
             f"ModuleNotFoundError: No module named {error.name!r}. "
