@@ -15,3 +15,8 @@ export function printable(text: string): string {
 export function say(text: string): void {
   console.error("%s", printable(text));
 }
+
+/** Whether a stream is a terminal that has a size and can move its cursor. */
+export function canRedraw(stream: { isTerminal(): boolean }): boolean {
+  return stream.isTerminal() && Deno.env.get("TERM") !== "dumb" && Deno.consoleSize().columns > 0;
+}

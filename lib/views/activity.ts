@@ -1,0 +1,70 @@
+/**
+ * What a run is doing at this moment: the part of its events that is never logged.
+ * @module
+ */
+
+import { addUsage, noTotals } from "../core/usage.ts";
+import type { Entry } from "./entry.ts";
+import type { RunRecord } from "./record.ts";
+import type { Tally } from "./tally.ts";
+
+export interface AgentActivity {
+  doing: "starting" | "waiting" | "thinking" | "running" | "retrying";
+  /** On the run's clock. */
+  since: number;
+  code: string;
+  bars: Map<string, { done: number; total: number }>;
+}
+
+export class Activity {
+  /** Holds the root before it starts, while its input is converted. */
+  readonly agents = new Map<string, AgentActivity>();
+  readonly callsInFlight = new Set<string>();
+  #earlier = noTotals();
+
+  constructor(readonly run: RunRecord) {}
+
+  /** What counts against the budget: this sitting and the earlier ones. */
+  get spent(): Tally {
+    const { total } = this.run;
+    const calls = total.calls + this.#earlier.calls;
+    return { ...total, ...addUsage(total, this.#earlier), calls };
+  }
+
+  add(entry: Entry): void {
+    const isTurn = entry.kind !== "ask";
+    switch (entry.event_type) {
+      case "run_start":
+        this.#earlier = entry.earlier;
+        return this.#switchTo("starting", entry);
+      case "agent_start":
+        return this.#switchTo("starting", entry);
+      case "call_start":
+        this.callsInFlight.add(entry.key);
+        if (isTurn) this.#switchTo("thinking", entry);
+        return;
+      case "model_call":
+        this.callsInFlight.delete(entry.key);
+        if (isTurn && entry.error !== undefined) this.#switchTo("retrying", entry);
+        return;
+      case "step_start":
+        return this.#switchTo("running", entry);
+      case "execution_result":
+      case "code_generated":
+        return this.#switchTo("waiting", entry);
+      case "progress":
+        if (!this.agents.has(entry.run_id)) this.#switchTo("starting", entry);
+        this.agents.get(entry.run_id)!.bars.set(entry.label, entry);
+    }
+  }
+
+  #switchTo(doing: AgentActivity["doing"], { run_id, code }: Entry): void {
+    const since = this.run.elapsed;
+    this.agents.set(run_id, {
+      doing,
+      since,
+      code: doing === "running" ? code : "",
+      bars: new Map(),
+    });
+  }
+}

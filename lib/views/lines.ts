@@ -1,0 +1,100 @@
+/**
+ * Progress as plain lines: all that a pipe gets, and what stays on a terminal above the live view.
+ * @module
+ */
+
+import type { Settings } from "../config/settings.ts";
+import type { RunEvent } from "../core/events.ts";
+import { countOf, excerpt, formatCount } from "../core/text.ts";
+import type { Totals } from "../core/usage.ts";
+import { joinFacts, longCost, quote } from "./format.ts";
+import { nameOf, type RunRecord } from "./record.ts";
+
+const LINE_LENGTH = 100;
+const FIRST_BAR_LINE_MS = 2000;
+const NEXT_BAR_LINE_MS = 15_000;
+
+/** The text for an event that `run` has already taken in, if it deserves any. */
+export function describe(event: RunEvent, run: RunRecord, settings: Settings): string | undefined {
+  const isFull = settings.verbosity === "full";
+  const agent = speaker(event, run);
+  const failure = (what: string, error?: string): string | undefined =>
+    error && `${agent}: ${what} failed: ${excerpt(error, 2 * LINE_LENGTH)}`;
+  switch (event.event_type) {
+    case "run_start":
+      return describeLimits(settings) + (isFull ? `\n--allow-run=${event.allow_run}` : "");
+    case "notice":
+      return `Note: ${event.text.replace(/\n/g, "\n  | ")}`;
+    case "model_call":
+      return failure("a call", event.error);
+    case "tool_call":
+      return isFull ? failure(event.name, event.error) : undefined;
+    case "step_start":
+      return isFull
+        ? block(`${agent} step ${event.step}`, event.code || "no code", ">")
+        : undefined;
+    case "execution_result":
+    case "code_generated": {
+      const heading = `${agent} step ${event.step}`;
+      const mark = "hasError" in event && event.hasError ? " (error)" : "";
+      if (isFull) {
+        return "output" in event ? block(`${heading} output${mark}`, event.output, "|") : undefined;
+      }
+      if (event.depth > 0 || event.step === 0) return;
+      return `${heading}${mark}: ${excerpt(event.code, LINE_LENGTH) || "no code"}`;
+    }
+    case "agent_end":
+      if (event.depth === 0) return;
+      if (event.error) return `${agent}: ${excerpt(event.error, 2 * LINE_LENGTH)}`;
+      return isFull ? `${agent}: done` : undefined;
+    case "run_end":
+      return `Total: ${describeTotals(event.total, run.total.unpriced)}`;
+  }
+}
+
+/** Says nothing of a quick batch, and little of a long one. */
+export function barLines(run: RunRecord): (event: RunEvent) => string | undefined {
+  const bars = new Map<string, Map<string, { due: number; shown: boolean }>>();
+  return (event) => {
+    if (event.event_type === "step_start") bars.delete(event.run_id);
+    if (event.event_type !== "progress" || event.depth > 0) return;
+    const { label, done, total } = event;
+    const time = Date.parse(event.time);
+    const agentBars = bars.getOrInsertComputed(event.run_id, () => new Map());
+    const bar = agentBars.getOrInsert(label, { due: time + FIRST_BAR_LINE_MS, shown: false });
+    const isComplete = done >= total;
+    if (isComplete ? !bar.shown : time < bar.due) return;
+    agentBars.set(label, { due: time + NEXT_BAR_LINE_MS, shown: !isComplete });
+    const prefix = run.agents.has(event.run_id) ? speaker(event, run) : "Input";
+    return `${prefix}: ${excerpt(label, LINE_LENGTH)} ${formatCount(done)}/${formatCount(total)}`;
+  };
+}
+
+function speaker(event: RunEvent, run: RunRecord): string {
+  const agent = run.agents.get(event.run_id);
+  return agent ? nameOf(agent) : "root";
+}
+
+function block(heading: string, text: string, mark: string): string {
+  return joinFacts([heading, quote(text, mark)], "\n");
+}
+
+function describeLimits(settings: Settings): string {
+  const limits = [
+    `$${settings.max_money_spent}`,
+    countOf(settings.max_completion_tokens, "completion token"),
+    `${countOf(settings.max_prompt_tokens, "prompt token")} a call`,
+    settings.max_global_calls && countOf(settings.max_global_calls, "call"),
+    settings.run_timeout_ms && `${settings.run_timeout_ms / 1000} s`,
+  ];
+  return `Limits: ${joinFacts(limits, ", ")}`;
+}
+
+function describeTotals(totals: Totals, unpriced: number): string {
+  return [
+    countOf(totals.calls, "call"),
+    `${countOf(totals.prompt_tokens, "token")} in (${formatCount(totals.cached_tokens)} cached)`,
+    `${formatCount(totals.completion_tokens)} out`,
+    totals.cost === null ? "cost unknown" : longCost({ ...totals, unpriced }),
+  ].join(", ");
+}

@@ -1,0 +1,152 @@
+/**
+ * A run as a tree to browse: agents hold steps, and steps hold calls and child agents. The TUI and
+ * the report show the same items, each in its own way. No text here is escaped yet.
+ * @module
+ */
+
+import { displayJson, isJson } from "../core/json.ts";
+import { clip, countOf, excerpt } from "../core/text.ts";
+import { cacheHits, formatDuration, joinFacts, shortCost, shortCount } from "./format.ts";
+import { type AgentRecord, type CallRecord, nameOf, type StepRecord } from "./record.ts";
+import { type Tally, tallyOf } from "./tally.ts";
+
+export interface Item {
+  kind: "agent" | "step" | "call";
+  /** Set for a call, so that the timeline can point at it. */
+  call?: CallRecord;
+  state: "done" | "failed" | "unfinished";
+  title: string;
+  /** One line. */
+  summary: string;
+  /** Of the item and all that is under it. */
+  tally: Tally;
+  /** Absent for a step that made no call. */
+  ms?: number;
+  /** What the summary and the figures leave out. */
+  facts: string;
+  sections: Section[];
+  children: Item[];
+}
+
+export interface Section {
+  title: string;
+  text: string;
+  style: "code" | "plain" | "error";
+}
+
+export const STATE_MARKS: Record<Item["state"], string> = {
+  done: "✓",
+  failed: "✗",
+  unfinished: "…",
+};
+
+export const CALL_TITLES: Record<CallRecord["kind"], string> = {
+  turn: "turn",
+  closing: "closing turn",
+  ask: "sub-call",
+  tool: "tool",
+};
+
+const SUMMARY_LENGTH = 160;
+/** A run can have thousands of calls. The log has each reply whole. */
+const REPLY_LENGTH = 4000;
+
+export function agentItem(agent: AgentRecord): Item {
+  const steps = stepsOf(agent);
+  const calls = steps.flatMap(callsUnder);
+  const task = agent.task || excerpt(steps[0]?.result?.output ?? "", SUMMARY_LENGTH);
+  return {
+    kind: "agent",
+    state: agent.error ? "failed" : agent.answer === undefined ? "unfinished" : "done",
+    title: nameOf(agent),
+    summary: excerpt(task, SUMMARY_LENGTH),
+    ...figures(calls, [agent.model, `run_id ${agent.id}`]),
+    ms: agent.end - agent.start,
+    sections: sections(
+      ["Task", agent.task],
+      ["Error", agent.error, "error"],
+      ["Answer", agent.answer && displayValue(agent.answer)],
+    ),
+    children: steps.map(stepItem),
+  };
+}
+
+function stepItem(step: StepRecord): Item {
+  const { code = "", output, reasoning, hasError } = step.result ?? {};
+  const calls = callsUnder(step);
+  const start = calls.reduce((first, call) => Math.min(first, call.start), Infinity);
+  const isLook = step.number === 0;
+  const withoutCode = step.result ? "no code" : "did not finish";
+  return {
+    kind: "step",
+    state: !step.result ? "unfinished" : hasError ? "failed" : "done",
+    title: `step ${step.number}`,
+    summary: isLook ? "first look at the input" : excerpt(code, SUMMARY_LENGTH) || withoutCode,
+    ...figures(calls, []),
+    ms: calls.length > 0 ? Math.max(0, step.end - start) : undefined,
+    sections: sections(
+      ["Reasoning", reasoning],
+      ["Code", code, "code"],
+      ["Output", output, hasError ? "error" : "plain"],
+    ),
+    children: [...step.calls.map(callItem), ...step.children.map(agentItem)],
+  };
+}
+
+function callItem(call: CallRecord): Item {
+  const isTool = call.kind === "tool";
+  const reply = clip(isTool ? displayValue(call.reply) : call.reply, REPLY_LENGTH);
+  const tally = tallyOf([call]);
+  return {
+    kind: "call",
+    call,
+    state: call.error === undefined ? "done" : "failed",
+    title: CALL_TITLES[call.kind],
+    summary: excerpt(call.error || call.prompt || call.name, SUMMARY_LENGTH),
+    tally,
+    ms: call.end - call.start,
+    facts: joinFacts([call.name, tokenFacts(tally), `at ${formatDuration(call.start)}`]),
+    sections: sections(
+      ["Start of the prompt", call.prompt],
+      ["Error", call.error, "error"],
+      [isTool ? "Result" : "Reply", reply],
+    ),
+    children: [],
+  };
+}
+
+/** The cost, or the tokens when there is no price to show. */
+export function spendingOf({ tally }: Item): string {
+  if (tally.calls === 0) return "";
+  return tally.cost === null ? `${shortCount(tally.total_tokens)} tok` : shortCost(tally);
+}
+
+function stepsOf(agent: AgentRecord): StepRecord[] {
+  return [...agent.steps.values()].sort((a, b) => a.number - b.number);
+}
+
+function callsUnder(step: StepRecord): CallRecord[] {
+  return [...step.calls, ...step.children.flatMap(stepsOf).flatMap(callsUnder)];
+}
+
+function figures(calls: CallRecord[], others: unknown[]): Pick<Item, "tally" | "facts"> {
+  const tally = tallyOf(calls);
+  const count = tally.calls > 0 && countOf(tally.calls, "call");
+  return { tally, facts: joinFacts([count, tokenFacts(tally), ...others]) };
+}
+
+function tokenFacts(tally: Tally): string {
+  if (tally.calls === 0) return "";
+  const [input, output] = [tally.prompt_tokens, tally.completion_tokens].map(shortCount);
+  return `${input} tokens in (${cacheHits(tally)} cached), ${output} out`;
+}
+
+function sections(...parts: [string, string | undefined, Section["style"]?][]): Section[] {
+  return parts.flatMap(([title, text, style = "plain"]) =>
+    text?.trim() ? [{ title, text: text.replace(/^\n+/, "").trimEnd(), style }] : []
+  );
+}
+
+function displayValue(json: string): string {
+  return isJson(json) ? displayJson(json) : json;
+}

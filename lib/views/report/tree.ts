@@ -1,0 +1,52 @@
+/**
+ * The agent tree, as nested `<details>`: the browser lays out only what is open.
+ * @module
+ */
+
+import { formatCount } from "../../core/text.ts";
+import { formatDuration } from "../format.ts";
+import { agentItem, type Item, spendingOf, STATE_MARKS } from "../outline.ts";
+import type { RunRecord } from "../record.ts";
+import { anchorOf, html, type Markup, textBlock } from "./markup.ts";
+
+/** A longer list starts folded. */
+const LONGEST_OPEN_LIST = 8;
+
+export function treeOf(run: RunRecord): Markup[] {
+  return run.roots.map((root) => branch(agentItem(root), 0));
+}
+
+function branch(item: Item, level: number): Markup {
+  const isOpen = level === 0 || (item.kind === "step" && item.title !== "step 0");
+  // The page's answer is the root's.
+  const sections = level === 0 ? [] : item.sections;
+  // deno-fmt-ignore
+  return html`<details class="${item.kind} ${item.state}"${isOpen && " open"}><summary
+><i title="${item.state}">${STATE_MARKS[item.state]}</i><b>${item.title}</b><span
+>${item.summary}</span><small>${item.ms !== undefined && formatDuration(item.ms)}</small><small
+>${spendingOf(item)}</small></summary><div${item.call && html` id="${anchorOf(item.call)}"`}
+>${item.facts && html`<p class="note">${item.facts}</p>`}${
+    sections.map((section) => html`<h3>${section.title}</h3>${textBlock(section)}`)
+  }${item.kind === "step" ? lists(item.children, level) : branches(item.children, level)
+  }</div></details>`;
+}
+
+function branches(items: Item[], level: number): Markup[] {
+  return items.map((item) => branch(item, level + 1));
+}
+
+function lists(items: Item[], level: number): Markup[] {
+  return [...Map.groupBy(items, ({ kind }) => kind)].map(([kind, group]) => {
+    const counts = [...Map.groupBy(group, ({ state }) => state)]
+      .map(([state, members]) => `${formatCount(members.length)} ${state}`);
+    const label = `${kind === "agent" ? "Child agents" : "Calls"}: ${counts.join(", ")}`;
+    return group.length <= LONGEST_OPEN_LIST
+      ? html`<div class="list">${branches(group, level)}</div>`
+      : html`
+        <details class="list">
+          <summary>${label}</summary>
+          <div>${branches(group, level)}</div>
+        </details>
+      `;
+  });
+}

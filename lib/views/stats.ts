@@ -1,0 +1,90 @@
+/**
+ * The statistics of a log or a session, as text. A log's first six lines are those that the Python
+ * package prints.
+ * @module
+ */
+
+import { countOf, excerpt, formatCount } from "../core/text.ts";
+import { formatDuration, joinFacts, longCost } from "./format.ts";
+import type { RunRecord } from "./record.ts";
+import { byDepth, byModel, COLUMNS, ROUGH_TIMES, type Share } from "./spending.ts";
+import { type Tally, tallyOf } from "./tally.ts";
+
+const EXCERPT_LENGTH = 200;
+const LABEL_WIDTH = 14;
+
+export interface SessionQuery {
+  query: string;
+  answer: string;
+  steps: number;
+  logFile?: string;
+  /** Absent when the log cannot be read. */
+  run?: RunRecord;
+}
+
+export function logStats(run: RunRecord): string {
+  const agents = [...run.agents.values()];
+  const tools = run.calls.filter(({ kind }) => kind === "tool").length;
+  const { error } = run.ending ?? {};
+  const facts = joinFacts([
+    fact("Log entries", run.entries),
+    fact("Total runs", agents.length),
+    fact("Root runs", agents.filter(({ depth }) => depth === 0).length),
+    fact("Max depth", agents.reduce((most, { depth }) => Math.max(most, depth), 0)),
+    totalLines(run.total),
+    fact("Status", run.status + (error ? ` (${excerpt(error, EXCERPT_LENGTH)})` : "")),
+    fact("Time", formatDuration(run.elapsed)),
+    run.sittings.length > 1 && fact("Sittings", run.sittings.length),
+    tools && fact("Tool calls", tools),
+  ], "\n");
+  const tables = [table("Model", byModel(run.calls)), table("Depth", byDepth(run.calls))];
+  return joinFacts([facts, ...tables, run.hasRoughTimes && ROUGH_TIMES], "\n\n");
+}
+
+export function sessionStats(queries: SessionQuery[]): string {
+  const blocks = queries.map(({ query, answer, steps, logFile, run }, index) =>
+    [
+      `Query ${index + 1}: ${excerpt(query, EXCERPT_LENGTH)}`,
+      `  Answer: ${excerpt(answer, EXCERPT_LENGTH)}`,
+      `  Steps: ${steps}`,
+      `  Tokens: ${run ? formatCount(run.total.total_tokens) : "unknown"}`,
+      `  Cost: ${run ? exactCost(run.total) : "unknown"}`,
+      `  Log: ${logFile ?? "none"}${logFile && !run ? " (cannot be read)" : ""}`,
+    ].join("\n")
+  );
+  const unread = queries.filter(({ run }) => !run).length;
+  const totals = joinFacts([
+    fact("Queries", queries.length),
+    totalLines(tallyOf(queries.flatMap(({ run }) => run?.calls ?? []))),
+    unread && `The totals leave out ${countOf(unread, "log")} that cannot be read.`,
+  ], "\n");
+  return [...blocks, totals].join("\n\n");
+}
+
+function totalLines(total: Tally): string {
+  const tokens = fact("Total tokens", formatCount(total.total_tokens));
+  return `${tokens}\n${fact("Total cost", exactCost(total))}`;
+}
+
+function fact(label: string, value: string | number): string {
+  return `${label}:`.padEnd(LABEL_WIDTH) + value;
+}
+
+function exactCost(tally: Tally): string {
+  return longCost(tally, (cost) => `$${cost.toFixed(6)}`);
+}
+
+function table(heading: string, shares: Share[]): string {
+  if (shares.length === 0) return "";
+  const rows = [
+    [heading, ...COLUMNS.map(({ title }) => title)],
+    ...shares.map(({ label, tally }) => [
+      excerpt(label, EXCERPT_LENGTH),
+      ...COLUMNS.map(({ cell }) => cell(tally)),
+    ]),
+  ];
+  const widths = rows[0]!.map((_, column) => Math.max(...rows.map((row) => row[column]!.length)));
+  const align = (cell: string, column: number): string =>
+    column === 0 ? cell.padEnd(widths[0]!) : cell.padStart(widths[column]!);
+  return rows.map((row) => row.map(align).join("  ")).join("\n");
+}
