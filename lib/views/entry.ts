@@ -6,6 +6,7 @@
 
 import { z } from "zod";
 import type { RunEvent } from "../core/events.ts";
+import { isJson } from "../core/json.ts";
 import { noTotals, usageOf } from "../core/usage.ts";
 
 const text = z.string().catch("");
@@ -40,7 +41,7 @@ const entrySchema = z.object({
 
   model: optionalText,
   task: text,
-  result: optionalText,
+  result: z.string().refine(isJson).optional().catch(undefined),
 
   step: count,
   code: text,

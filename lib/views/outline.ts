@@ -4,7 +4,7 @@
  * @module
  */
 
-import { displayJson, isJson } from "../core/json.ts";
+import { displayJson } from "../core/json.ts";
 import { clip, countOf, excerpt } from "../core/text.ts";
 import { cacheHits, formatDuration, joinFacts, shortCost, shortCount } from "./format.ts";
 import { type AgentRecord, type CallRecord, nameOf, type StepRecord } from "./record.ts";
@@ -65,7 +65,7 @@ export function agentItem(agent: AgentRecord): Item {
     sections: sections(
       ["Task", agent.task],
       ["Error", agent.error, "error"],
-      ["Answer", agent.answer && displayValue(agent.answer)],
+      ["Answer", agent.answer && displayJson(agent.answer)],
     ),
     children: steps.map(stepItem),
   };
@@ -95,7 +95,7 @@ function stepItem(step: StepRecord): Item {
 
 function callItem(call: CallRecord): Item {
   const isTool = call.kind === "tool";
-  const reply = clip(isTool ? displayValue(call.reply) : call.reply, REPLY_LENGTH);
+  const reply = clip(isTool ? displayJson(call.reply) : call.reply, REPLY_LENGTH);
   const tally = tallyOf([call]);
   return {
     kind: "call",
@@ -145,8 +145,4 @@ function sections(...parts: [string, string | undefined, Section["style"]?][]): 
   return parts.flatMap(([title, text, style = "plain"]) =>
     text?.trim() ? [{ title, text: text.replace(/^\n+/, "").trimEnd(), style }] : []
   );
-}
-
-function displayValue(json: string): string {
-  return isJson(json) ? displayJson(json) : json;
 }

@@ -13,7 +13,7 @@ export function printable(text: string): string {
 
 /** Writes a line to stderr. */
 export function say(text: string): void {
-  console.error("%s", printable(text));
+  console.error(printable(text));
 }
 
 /** Whether a stream is a terminal that has a size and can move its cursor. */

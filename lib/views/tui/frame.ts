@@ -91,12 +91,11 @@ export class Frame {
 
 function treeLine({ item, level, isOpen }: Row, isSelected: boolean, columns: number): string {
   const fold = item.children.length === 0 ? " " : isOpen ? "▾" : "▸";
-  const mark = paint(STATE_STYLES[item.state], STATE_MARKS[item.state]);
-  const title = item.kind === "agent" ? paint("bold", item.title) : item.title;
-  const label = `${isSelected ? ">" : " "}${" ".repeat(level)}${fold} ${mark} ${title}`;
-  const summary = inline(item.summary);
-  const line =
-    pad(`${label} ${isSelected ? summary : paint("dim", summary)}`, columns - SPENDING_WIDTH) +
+  const tint = (style: Style, text: string): string => isSelected ? text : paint(style, text);
+  const mark = tint(STATE_STYLES[item.state], STATE_MARKS[item.state]);
+  const title = item.kind === "agent" ? tint("bold", item.title) : item.title;
+  const label = `${isSelected ? ">" : " "}${"  ".repeat(level)}${fold} ${mark} ${title}`;
+  const line = pad(`${label} ${tint("dim", inline(item.summary))}`, columns - SPENDING_WIDTH) +
     spendingOf(item).padStart(SPENDING_WIDTH);
   return isSelected ? paint("inverse", line) : line;
 }
