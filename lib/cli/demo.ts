@@ -4,11 +4,11 @@
  */
 
 import { join } from "node:path";
-import { settingsSchema } from "../config/settings.ts";
 import recording from "../samples/demo_recording.json" with { type: "json" };
 import { requestLog } from "../samples/request_log.ts";
 import type { SandboxPool } from "../sandbox/pool.ts";
 import { say } from "../views/terminal.ts";
+import { commandLine } from "./command_line.ts";
 import { queryCommand } from "./query.ts";
 
 export async function demoCommand(pool: SandboxPool): Promise<number> {
@@ -24,14 +24,14 @@ export async function demoCommand(pool: SandboxPool): Promise<number> {
   say(`Query: ${query}\n`);
   const exitCode = await queryCommand({
     query,
-    inputFile,
+    paths: [inputFile],
+    cwd: folder,
     pool,
-    settings: settingsSchema.parse({ log_dir: join(folder, "logs"), verbosity: "full" }),
+    sources: [{ log_dir: "logs", verbosity: "full", sub_agent: undefined }],
     agent: { kind: "recorded", label: "recorded replies", programs: [], replies },
   });
   say("\nThe same run on a real agent:");
-  say(
-    `  fast-rlm "${query}" --input-file ${inputFile} --primary-agent "cli:claude-code?model=sonnet"`,
-  );
+  const agent = "cli:claude-code?model=sonnet";
+  say(`  ${commandLine([query, "--input-file", inputFile, "--primary-agent", agent])}`);
   return exitCode;
 }

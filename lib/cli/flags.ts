@@ -5,16 +5,16 @@
 
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { z } from "zod";
-import type { Layer } from "../config/load.ts";
-import { settingsSchema } from "../config/settings.ts";
+import type { Source } from "../config/load.ts";
+import { type Layer, settingsSchema } from "../config/settings.ts";
 import { messageOf } from "../core/errors.ts";
 import { readUserText } from "../os/files.ts";
 
 /** Second names, which the Python package's users know. */
 const ALIASES: Record<string, string> = { max_calls_per_subagent: "--max-calls" };
 
-/** Gives a function that reads back the settings that the user gave as flags. */
-export function addSettingFlags(command: Command): () => Layer {
+/** Gives a function that reads back the settings that the user gave: a file, then the flags. */
+export function addSettingFlags(command: Command): () => Source[] {
   const options = Object.entries(settingsSchema.shape).flatMap(([key, schema]) =>
     optionsFor(key, schema).map((option) => ({ key, option }))
   );
@@ -27,7 +27,7 @@ export function addSettingFlags(command: Command): () => Layer {
       const value = command.getOptionValue(option.attributeName());
       if (value !== undefined) given[key] = value;
     }
-    return given;
+    return [command.getOptionValue("config") ?? [], given].flat();
   };
 }
 
@@ -38,14 +38,24 @@ function optionsFor(key: string, schema: z.ZodDefault | z.ZodOptional): Option[]
   const help = `${schema.description}${fallback ? ` (default: ${fallback})` : ""}`;
   const type = schema.unwrap();
   if (type instanceof z.ZodBoolean) {
-    return [new Option(flag, help), new Option(`--no-${name}`).hideHelp()];
+    const negative = new Option(`--no-${name}`, `do not ${schema.description}`);
+    // The parser would read --no-ignore as the negative of --ignore.
+    const positive = Object.assign(new Option(flag, help), { negate: false });
+    return [positive.hideHelp(fallback === true), negative.hideHelp(fallback !== true)];
   }
   if (type instanceof z.ZodNumber) return [new Option(`${flag} <n>`, help).argParser(parseNumber)];
   if (type instanceof z.ZodRecord) return [new Option(`${flag} <json>`, help).argParser(parseJson)];
+  if (type instanceof z.ZodArray) {
+    return [new Option(`${flag} <text>`, `${help}; may be repeated`).argParser(collect)];
+  }
   if (type instanceof z.ZodEnum) {
     return [new Option(`${flag} <mode>`, help).choices(type.options.map(String))];
   }
   return [new Option(`${flag} <text>`, help)];
+}
+
+export function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
 }
 
 function parseNumber(text: string): number {

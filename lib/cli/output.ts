@@ -3,7 +3,8 @@
  * @module
  */
 
-import { messageOf, UsageError } from "../core/errors.ts";
+import { UsageError } from "../core/errors.ts";
+import { endingOf } from "../core/events.ts";
 import { displayJson, withJsonField } from "../core/json.ts";
 import { noTotals } from "../core/usage.ts";
 import type { Outcome } from "../run/launch.ts";
@@ -25,9 +26,7 @@ export function reportOutcome(outcome: Outcome, json: boolean): number {
 /** For what goes wrong before a run starts. */
 export function reportFailure(error: unknown, json: boolean): number {
   const exitCode = reportOutcome({
-    status: "failed",
-    answer: null,
-    error: messageOf(error),
+    ...endingOf(error),
     log_file: null,
     usage: noTotals(),
   }, json);

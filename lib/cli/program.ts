@@ -3,12 +3,12 @@
  * @module
  */
 
-import { Command, CommanderError } from "commander";
+import { Command, CommanderError, Option } from "commander";
 import manifest from "../../deno.json" with { type: "json" };
 import { loadSettings } from "../config/load.ts";
 import { messageOf } from "../core/errors.ts";
 import type { SandboxPool } from "../sandbox/pool.ts";
-import { addSettingFlags } from "./flags.ts";
+import { addSettingFlags, collect } from "./flags.ts";
 import { EXIT_USAGE, reportFailure } from "./output.ts";
 import { queryCommand } from "./query.ts";
 
@@ -29,13 +29,34 @@ export async function runProgram(args: string[], pool: SandboxPool): Promise<num
     .configureOutput({ outputError: () => {} })
     .addHelpText("after", EXAMPLES)
     .argument("[query]", "the question or task")
-    .option("--input-file <path>", "the file to ask about")
-    .option("--json", "print one JSON object: status, results, usage, log_file, error");
-  const givenSettings = addSettingFlags(program);
-  program.action(async (query: string | undefined, { inputFile, json, config }) => {
-    const settings = loadSettings(givenSettings(), config);
-    exitCode = await queryCommand({ query, inputFile, settings, pool }, { json });
+    .option("--input-file <path>", "file, folder, glob or - for stdin; may be repeated", collect)
+    .addOption(jsonOption());
+  const sources = addSettingFlags(program);
+  program.action(async (query: string | undefined, { inputFile: paths = [], json }) => {
+    const stdin = paths.includes("-") || !Deno.stdin.isTerminal() ? Deno.stdin.readable : undefined;
+    const cwd = Deno.cwd();
+    exitCode = await queryCommand({ query, paths, stdin, cwd, pool, json, sources: sources() });
   });
+
+  const resume = program.command("resume <log>")
+    .description("go on with a stopped run; flags override its settings")
+    .addOption(jsonOption());
+  const overrides = addSettingFlags(resume);
+  resume.action(async (log: string, { json }) => {
+    const { resumeCommand } = await import("./resume.ts");
+    exitCode = await resumeCommand(log, { pool, json, sources: overrides() });
+  });
+
+  program.command("log [target]")
+    .description("show a log or a session; the latest log if none is named")
+    .option("--stats", "calls, tokens, cost and time (the default)")
+    .option("--tui", "walk the agents and their steps")
+    .option("--html <file>", "write a self-contained report")
+    .option("--log-dir <folder>", "where to look for the latest log")
+    .action(async (target: string | undefined, options) => {
+      const logDir = options.logDir ?? loadSettings([]).log_dir;
+      exitCode = await (await import("./log.ts")).logCommand({ ...options, target, logDir });
+    });
 
   program.command("demo")
     .description("a whole run with no login: recorded replies, Python really executed")
@@ -55,4 +76,8 @@ export async function runProgram(args: string[], pool: SandboxPool): Promise<num
     );
     return EXIT_USAGE;
   }
+}
+
+function jsonOption(): Option {
+  return new Option("--json", "print one JSON object: status, results, usage, log_file, error");
 }

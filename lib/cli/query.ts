@@ -3,10 +3,21 @@
  * @module
  */
 
+import { loadSettings, type Source } from "../config/load.ts";
+import { dropMemo, saveMemo } from "../config/memo.ts";
 import { Stop } from "../core/errors.ts";
+import type { RunEvent } from "../core/events.ts";
 import { launch, type RunRequest } from "../run/launch.ts";
-import { progressLines } from "../views/progress.ts";
-import { reportOutcome } from "./output.ts";
+import { openProgress } from "../views/progress.ts";
+import { say } from "../views/terminal.ts";
+import { continuation } from "./continuation.ts";
+import { reportFailure, reportOutcome } from "./output.ts";
+
+export interface Query extends Omit<RunRequest, "settings" | "signal" | "observe"> {
+  /** Of the settings, weakest first. */
+  sources: Source[];
+  json?: boolean;
+}
 
 const SIGNAL_EXIT_CODES = new Map<Deno.Signal, number>([
   ["SIGHUP", 129],
@@ -14,10 +25,8 @@ const SIGNAL_EXIT_CODES = new Map<Deno.Signal, number>([
   ["SIGTERM", 143],
 ]);
 
-export async function queryCommand(
-  request: Omit<RunRequest, "signal" | "observe">,
-  { json = false } = {},
-): Promise<number> {
+export async function queryCommand({ sources, json = false, ...request }: Query): Promise<number> {
+  const settings = loadSettings(sources);
   const interrupt = new AbortController();
   let signalExitCode: number | undefined;
   for (const [signal, exitCode] of SIGNAL_EXIT_CODES) {
@@ -28,8 +37,20 @@ export async function queryCommand(
       interrupt.abort(new Stop(`The run was interrupted by ${signal}`));
     });
   }
-  const observe = progressLines(request.settings);
-  const outcome = await launch({ ...request, observe, signal: interrupt.signal });
-  const exitCode = reportOutcome(outcome, json);
-  return outcome.status === "stopped" ? signalExitCode ?? exitCode : exitCode;
+
+  try {
+    using progress = await openProgress(settings);
+    const observe = (event: RunEvent): void => {
+      if (event.event_type === "run_start") saveMemo(event.run_id, sources);
+      if (event.event_type === "run_end" && event.status === "answered") dropMemo(event.run_id);
+      progress.observe(event);
+    };
+    const outcome = await launch({ ...request, settings, observe, signal: interrupt.signal });
+    const exitCode = reportOutcome(outcome, json);
+    if (outcome.status !== "answered") say(`To go on: ${continuation(outcome, settings)}`);
+    return outcome.status === "stopped" ? signalExitCode ?? exitCode : exitCode;
+  } catch (error) {
+    const exitCode = reportFailure(error, json);
+    return signalExitCode ?? exitCode;
+  }
 }

@@ -11,19 +11,18 @@ import type { z } from "zod";
 import { messageOf, UsageError } from "../core/errors.ts";
 import { readUserText } from "../os/files.ts";
 import { configFolder } from "../os/folders.ts";
-import { type Settings, settingsSchema } from "./settings.ts";
+import { type Layer, type Settings, settingsSchema } from "./settings.ts";
 import { parseYaml } from "./yaml.ts";
 
-export type Layer = Record<string, unknown>;
+/** A config file's path, or settings given directly. */
+export type Source = string | Layer;
 
-/** Strongest first: `given`, the named file, the user's own config file, the defaults. */
-export function loadSettings(given: Layer, configFile?: string): Settings {
+/** Weakest first: the defaults, the user's own config file, then each source in turn. */
+export function loadSettings(sources: Source[]): Settings {
   const userFile = join(configFolder(), "config.yaml");
-  return checked({
-    ...existsSync(userFile) ? readLayer(userFile) : {},
-    ...configFile === undefined ? {} : readLayer(configFile),
-    ...given,
-  }, "the flags");
+  const layers = [...existsSync(userFile) ? [userFile] : [], ...sources]
+    .map((source) => typeof source === "string" ? readLayer(source) : source);
+  return checked(Object.assign({}, ...layers), "the options");
 }
 
 function readLayer(path: string): Layer {

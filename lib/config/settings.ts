@@ -12,12 +12,29 @@ const MAX_TIMER_MS = 2 ** 31 - 1;
 const count = z.int().positive();
 const milliseconds = count.max(MAX_TIMER_MS);
 const off = z.boolean().default(false);
+const on = z.boolean().default(true);
+const strings = z.record(z.string(), z.string());
+const fileName = z.string().regex(/^(?!\.\.?$)[^/\\]+$/, "Must be a name with no slash");
+const host = z.string()
+  .regex(/^([\w.-]+|\[[\da-f:]+\])(:\d+)?$/i, "Must be HOST or HOST:PORT, with no scheme or path");
+
+const mcpServerSchema = z.union([
+  z.strictObject({
+    command: z.string().min(1),
+    args: z.array(z.string()).default([]),
+    env: strings.default({}),
+  }),
+  z.strictObject({ url: z.url({ protocol: /^https?$/ }), headers: strings.default({}) }),
+], "Must be {command, args, env} or {url, headers}");
+
+export type McpServerSettings = z.output<typeof mcpServerSchema>;
 
 export const settingsSchema = z.strictObject({
   primary_agent: z.string().min(1).optional()
     .describe("the root agent's model, such as cli:claude-code?model=sonnet"),
   sub_agent: z.string().min(1).optional()
     .describe("the model of sub-calls and child agents; the primary agent if unset"),
+  instruction: z.string().min(1).optional().describe("standing guidance for the root agent"),
   output_schema: z.record(z.string(), z.unknown()).optional()
     .describe("JSON Schema that the answer must meet"),
 
@@ -43,6 +60,33 @@ export const settingsSchema = z.strictObject({
   max_memory_mb: z.int().min(64).max(4096).default(2048).describe("Python's heap, per sandbox"),
   truncate_len: count.default(10_000).describe("characters of a step's output that the model sees"),
 
+  enable_structured_io: on.describe("allow schemas, and dicts and lists as a context"),
+  enable_compression_guard: on.describe("refuse to hand a child most of its parent's context"),
+  compression_min_chars: count.default(5000).describe("the smallest hand-over that it refuses"),
+  compression_ratio: z.number().positive().default(0.6).describe("the share that counts as most"),
+
+  enable_tools: on.describe("offer the tools and MCP servers that are configured"),
+  tools: z.array(z.string()).optional().describe(
+    "Python file whose public functions join the REPL",
+  ),
+  env_variables: strings.optional().describe(
+    "os.environ of the REPL; kept out of prompts and logs",
+  ),
+  allow_hosts: z.array(host).optional().describe("host that Python may reach"),
+  mcp_servers: z.record(z.string(), mcpServerSchema).optional()
+    .describe("MCP servers by name: {command, args, env} or {url, headers}"),
+  inherit_tools: off.describe("give a child its parent's tools when the call names none"),
+  inherit_mcp: off.describe("give a child its parent's MCP servers when the call names none"),
+
+  session_dir: z.string().min(1).optional().describe("folder that keeps variables between queries"),
+  session_id: fileName.optional().describe("one session among several in that folder"),
+  session_code: on.describe("show a session's earlier code to the model"),
+
+  vertex: off.describe("send API models through Vertex AI"),
+  llm_kwargs: z.record(z.string(), z.unknown()).optional().describe(
+    "merged into every API request",
+  ),
+
   cli_agents: z.record(z.string(), cliAgentSchema).optional()
     .describe("agent CLIs of your own, by name"),
   cli_allow_api_key: off.describe("run a cli: agent although a key moves billing off its login"),
@@ -54,10 +98,36 @@ export const settingsSchema = z.strictObject({
 
   transcripts: off.describe("keep each agent CLI's raw stream beside the log"),
   log_dir: z.string().min(1).default("logs").describe("folder of the run logs"),
-  prefix: z.string().regex(/^[^/\\]+$/, "Must be a name with no slash").default("run")
+  prefix: fileName.default("run")
     .describe("start of the log's file name"),
   verbosity: z.enum(["silent", "summary", "full"]).default("summary")
     .describe("how much progress goes to stderr"),
 });
 
 export type Settings = z.output<typeof settingsSchema>;
+
+/** These can hold a key, name a program or widen what a run may do, so a log never holds them. */
+const PRIVATE_SETTINGS: readonly string[] = [
+  "tools",
+  "env_variables",
+  "allow_hosts",
+  "mcp_servers",
+  "session_dir",
+  "llm_kwargs",
+  "cli_agents",
+  "cli_allow_api_key",
+  "cli_minimal",
+  "web_search",
+] satisfies (keyof Settings)[];
+
+export type Layer = Record<string, unknown>;
+
+/** The settings that a log may hold, and the private ones that are in use. */
+export function splitPrivate(layer: Layer): { open: Layer; withheld: Layer } {
+  const entries = Object.entries(layer);
+  const isPrivate = ([key]: [string, unknown]): boolean => PRIVATE_SETTINGS.includes(key);
+  return {
+    open: Object.fromEntries(entries.filter((entry) => !isPrivate(entry))),
+    withheld: Object.fromEntries(entries.filter((entry) => isPrivate(entry) && entry[1])),
+  };
+}

@@ -3,7 +3,15 @@
  * @module
  */
 
-import { CORE_SCHEMA, defineScalarTag, intCoreTag, loadAll, mergeTag, NOT_RESOLVED } from "js-yaml";
+import {
+  CORE_SCHEMA,
+  defineScalarTag,
+  intCoreTag,
+  loadAll,
+  mergeTag,
+  NOT_RESOLVED,
+  realMapTag,
+} from "js-yaml";
 
 const exactIntTag = defineScalarTag<number | bigint>(intCoreTag.tagName, {
   ...intCoreTag,
@@ -17,9 +25,10 @@ const schema = CORE_SCHEMA.withTags(mergeTag, exactIntTag);
 
 /**
  * The value of a YAML text: null for no document, and a list for several. Dates stay text, and an
- * integer that a double cannot hold becomes a bigint.
+ * integer that a double cannot hold becomes a bigint. `ordered` gives each mapping as a `Map`, which
+ * keeps numeric keys in place.
  */
-export function parseYaml(text: string): unknown {
-  const documents = loadAll(text, { schema });
+export function parseYaml(text: string, { ordered = false } = {}): unknown {
+  const documents = loadAll(text, { schema: ordered ? schema.withTags(realMapTag) : schema });
   return documents.length > 1 ? documents : documents[0] ?? null;
 }

@@ -7,7 +7,7 @@ import { limitReached } from "./budget.ts";
 import { messageOf } from "./errors.ts";
 import { type CallFields, type Emit, emitterFor, now } from "./events.ts";
 import { History } from "./history.ts";
-import type { Chat, Model } from "./model.ts";
+import { type Chat, type Model, ModelError, type Reply } from "./model.ts";
 import { paragraphs, prompt, systemPrompt } from "./prompts.ts";
 import type { JsonText, Repl } from "./repl.ts";
 import { parseReply } from "./reply.ts";
@@ -19,6 +19,7 @@ import { countOf, excerpt, formatCount } from "./text.ts";
 import { addUsage, usageOf } from "./usage.ts";
 
 const WARN_AT_TURNS_LEFT = 3;
+const SHRINK_AT_SHARE = 0.9;
 const TASK_EXCERPT_LENGTH = 300;
 
 export class Agent implements AsyncDisposable {
@@ -45,9 +46,9 @@ export class Agent implements AsyncDisposable {
     this.#model = handover ? run.sub : run.primary;
     this.#chat = this.#model.open({ system, role: handover ? "child" : "root" });
     this.#history = new History(system);
-    this.#subCalls = new SubCalls(run, { place, emit: this.#emit, signal });
+    this.#subCalls = new SubCalls(run, { ...assignment, signal }, this.#emit);
     this.#repl = run.sandboxes.open(
-      { context: handover?.context ?? null, seed: place.run_id },
+      { context: handover?.context ?? null, grant: handover?.grant, seed: place.run_id },
       (request) => this.#subCalls.serve(request),
     );
   }
@@ -83,12 +84,16 @@ export class Agent implements AsyncDisposable {
   }
 
   async #begin(): Promise<void> {
-    const { task, schema, handover } = this.assignment;
+    const { task, schema, tools, handover } = this.assignment;
     const summary = excerpt(task ?? handover?.look ?? "", TASK_EXCERPT_LENGTH);
     this.#emit({ event_type: "agent_start", model: this.#model.name, task: summary });
     if (schema !== null) this.#check = await checkFor(schema);
     const execution_start = now();
-    const look = handover?.look ?? await this.#repl.look();
+    const servers = [...tools.values()].flatMap(({ summary }) => summary ?? []).join("\n");
+    const look = paragraphs(
+      handover?.look ?? await this.#repl.look(),
+      servers && prompt("mcp", { servers }),
+    );
     this.#history.add("user", look);
     if (schema !== null) this.#history.add("user", prompt("schema", { schema }));
     this.#history.add("user", task === null ? prompt("task_in_context") : prompt("task", { task }));
@@ -104,22 +109,8 @@ export class Agent implements AsyncDisposable {
   }
 
   async #takeTurn(kind: CallFields["kind"]): Promise<void> {
-    const { settings, calls } = this.run;
-    const promptTokens = this.#history.tokens;
-    if (promptTokens > settings.max_prompt_tokens) {
-      throw this.#ownLimit("max_prompt_tokens", `about ${formatCount(promptTokens)} tokens`);
-    }
     const llm_call_start = now();
-    const reply = await calls.make({
-      key: `${this.assignment.place.run_id}/${kind}-${this.#step + 1}`,
-      kind,
-      model: this.#model,
-      chat: this.#chat,
-      history: this.#history.messages,
-      promptTokens,
-      emit: this.#emit,
-      signal: this.assignment.signal,
-    });
+    const reply = await this.#askModel(kind);
     const llm_call_end = now();
     const parsed = parseReply(reply.text);
     const code = parsed.blocks.join("\n\n");
@@ -128,7 +119,7 @@ export class Agent implements AsyncDisposable {
       repl: this.#repl,
       check: this.#check,
       truncated: reply.truncated,
-      truncateLen: settings.truncate_len,
+      truncateLen: this.run.settings.truncate_len,
     });
     this.#history.add("assistant", parsed.text);
     this.#history.add("user", output);
@@ -138,7 +129,7 @@ export class Agent implements AsyncDisposable {
       step: ++this.#step,
       code,
       reasoning: reply.reasoning,
-      usage: addUsage(reply.usage, this.#subCalls.takeSpent()),
+      usage: addUsage(reply.usage, this.#subCalls.endStep()),
       timestamps: {
         llm_call_start,
         llm_call_end,
@@ -152,6 +143,34 @@ export class Agent implements AsyncDisposable {
         : { event_type: "code_generated", ...step },
     );
     if (final !== null) this.#emit({ event_type: "final_result", result: final });
+  }
+
+  /** Shrinks the history when it nears the limit, or the model says that it is too long. */
+  async #askModel(kind: CallFields["kind"]): Promise<Reply> {
+    const { settings: { max_prompt_tokens }, calls } = this.run;
+    const history = this.#history;
+    while (history.tokens > max_prompt_tokens * SHRINK_AT_SHARE && history.shrink());
+    if (history.tokens > max_prompt_tokens) {
+      throw this.#ownLimit("max_prompt_tokens", `about ${formatCount(history.tokens)} tokens`);
+    }
+    try {
+      const reply = await calls.make({
+        key: `${this.assignment.place.run_id}/${kind}-${this.#step + 1}`,
+        kind,
+        model: this.#model,
+        chat: this.#chat,
+        history: history.messages,
+        promptTokens: history.tokens,
+        emit: this.#emit,
+        signal: this.assignment.signal,
+      });
+      history.measure(reply.usage.prompt_tokens);
+      return reply;
+    } catch (error) {
+      const isTooLong = error instanceof ModelError && error.failure === "too_long";
+      if (isTooLong && history.shrink()) return this.#askModel(kind);
+      throw error;
+    }
   }
 
   #warning(turnsLeft: number): string {

@@ -5,8 +5,8 @@
  */
 
 import { Stop } from "./errors.ts";
-import { countOf, formatDollars } from "./text.ts";
-import { addCall, noTotals, type Totals, type Usage } from "./usage.ts";
+import { countOf, formatCount, formatDollars } from "./text.ts";
+import { addCall, type Totals, type Usage } from "./usage.ts";
 
 export interface BudgetLimits {
   max_money_spent: number;
@@ -20,19 +20,30 @@ export interface Purchase {
   promptTokens: number;
 }
 
+export interface Forecast {
+  promptTokens: number;
+  completionTokens: number;
+}
+
 /** Ends a reservation, with what the call was charged, if anything. */
 export type Settle = (usage: Usage | undefined) => void;
 
 const LOW_SHARE = 0.8;
+/** Vendors charge about this many times more for output than for input. */
+const OUTPUT_WEIGHT = 5;
 
 export class Budget {
-  #spent: Totals = noTotals();
+  #spent: Totals;
   readonly #reservations = new Set<{ model: string; cost: number }>();
   /** Each model's dearest call so far. */
   readonly #dearest = new Map<string, { cost: number; promptTokens: number }>();
+  /** What each model has charged, and for how many weighted tokens. */
+  readonly #bills = new Map<string, { cost: number; tokens: number }>();
   #settled = Promise.withResolvers<void>();
 
-  constructor(private readonly limits: BudgetLimits) {}
+  constructor(private readonly limits: BudgetLimits, spentEarlier: Totals) {
+    this.#spent = spentEarlier;
+  }
 
   /** Waits while calls in flight might use up the rest. Throws `Stop` when nothing is left. */
   async reserve(purchase: Purchase): Promise<Settle> {
@@ -47,6 +58,36 @@ export class Budget {
       this.#settled.resolve();
       this.#settled = Promise.withResolvers();
     };
+  }
+
+  hasTried(model: string): boolean {
+    return this.#bills.has(model);
+  }
+
+  /** Says which limit these calls would pass, with the estimate. */
+  shortfall(model: string, calls: Forecast[]): string | undefined {
+    const { max_money_spent, max_completion_tokens, max_global_calls = Infinity } = this.limits;
+    const sum = (key: keyof Forecast): number => calls.reduce((all, call) => all + call[key], 0);
+    const output = sum("completionTokens");
+    const { cost = 0, tokens = 1 } = this.#bills.get(model) ?? {};
+    const price = cost / tokens * (sum("promptTokens") + OUTPUT_WEIGHT * output);
+    const spent = this.#spent;
+    const needs = [
+      ["--max-global-calls", calls.length, max_global_calls - spent.calls, formatCount],
+      ["--max-money-spent", price, max_money_spent - (spent.cost ?? 0), formatDollars],
+      [
+        "--max-completion-tokens",
+        output,
+        max_completion_tokens - spent.completion_tokens,
+        formatCount,
+      ],
+    ] as const;
+    // With nothing left, the first call is refused as any other would be, which stops the run.
+    if (this.#exhaustion()) return;
+    const [flag, need, left, format] = needs.find(([, need, left]) => need > left) ?? [];
+    return format &&
+      `its ${countOf(calls.length, "call")} would use about ${format(need!)} of ${flag}, ` +
+        `and ${format(left!)} is left`;
   }
 
   /** True when the agents should be told to finish. */
@@ -68,7 +109,7 @@ export class Budget {
     if (inFlight.length === 0) return false;
     const { max_money_spent, max_global_calls = Infinity } = this.limits;
     const committed = inFlight.reduce((sum, { cost }) => sum + cost, this.#spent.cost ?? 0);
-    const awaitsPrice = !this.#dearest.has(model) && inFlight.some((call) => call.model === model);
+    const awaitsPrice = !this.hasTried(model) && inFlight.some((call) => call.model === model);
     return awaitsPrice || committed >= max_money_spent ||
       this.#spent.calls + inFlight.length >= max_global_calls;
   }
@@ -93,6 +134,10 @@ export class Budget {
   #charge({ model, promptTokens }: Purchase, usage: Usage): void {
     this.#spent = addCall(this.#spent, usage);
     const cost = usage.cost ?? 0;
+    const bill = this.#bills.getOrInsert(model, { cost: 0, tokens: 0 });
+    bill.cost += cost;
+    bill.tokens += Math.max(promptTokens, usage.prompt_tokens) +
+      OUTPUT_WEIGHT * usage.completion_tokens;
     if (cost >= (this.#dearest.get(model)?.cost ?? 0)) {
       this.#dearest.set(model, { cost, promptTokens });
     }
@@ -100,5 +145,5 @@ export class Budget {
 }
 
 export function limitReached(key: string, used: string, flag = key.replaceAll("_", "-")): Stop {
-  return new Stop(`The run reached ${key} (${used}); raise it with --${flag}`);
+  return new Stop(`The run reached ${key} (${used}); raise it with --${flag}`, key);
 }

@@ -1,6 +1,6 @@
 /**
- * The one path of every model call: wait for a slot, reserve budget, call, record, retry. No back
- * end has retries, budgets or logging of its own.
+ * The one path of every model call: replay it, or else wait for a slot, reserve budget, call, record
+ * and retry. No back end has retries, budgets or logging of its own.
  * @module
  */
 
@@ -10,13 +10,17 @@ import { Budget, type BudgetLimits } from "./budget.ts";
 import { messageOf, Stop } from "./errors.ts";
 import { type CallFields, type Emit, now } from "./events.ts";
 import { type Chat, type Message, type Model, ModelError, type Reply } from "./model.ts";
+import { type Redact, redactorFor } from "./redact.ts";
+import type { JsonText } from "./repl.ts";
+import { type Replay, replayed } from "./replay.ts";
 import { excerpt } from "./text.ts";
-import type { Usage } from "./usage.ts";
+import { type Usage, usageOf } from "./usage.ts";
 
 export interface CallLimits extends BudgetLimits {
   max_concurrency: number;
   api_max_retries: number;
   api_timeout_ms: number;
+  env_variables?: Record<string, string>;
 }
 
 export interface Call {
@@ -37,20 +41,25 @@ const PROMPT_EXCERPT_LENGTH = 300;
 
 export class Calls {
   readonly budget: Budget;
+  readonly toolSlots: LimitFunction;
   readonly #slots: LimitFunction;
-  readonly #unpriced = new Set<string>();
+  readonly #redact: Redact;
   /** Aborts with the failure that no later call could get past: a login, a plan's limit. */
   readonly #halt = new AbortController();
 
-  constructor(private readonly limits: CallLimits) {
-    this.budget = new Budget(limits);
+  constructor(private readonly limits: CallLimits, private readonly replay: Replay) {
+    this.budget = new Budget(limits, replay.spent);
+    this.#redact = redactorFor(limits.env_variables);
+    this.toolSlots = pLimit(limits.max_concurrency);
     this.#slots = pLimit(limits.max_concurrency);
   }
 
   /** The reply is never both empty and whole. */
-  make(call: Call): Promise<Reply> {
+  async make(call: Call): Promise<Reply> {
+    const recorded = replayed(this.replay, call.key);
+    if (recorded) return { truncated: false, ...recorded, usage: usageOf() };
     // A call keeps its slot while it backs off, which eases the load on a struggling service.
-    return this.#slots(async () => {
+    return await this.#slots(async () => {
       for (let retries = 0;; retries++) {
         try {
           return await this.#attempt(call);
@@ -67,6 +76,24 @@ export class Calls {
     });
   }
 
+  /** Does work that is no model call, unless the log has its outcome already. */
+  async once(
+    { key, name, emit }: { key: string; name: string; emit: Emit },
+    work: () => Promise<JsonText>,
+  ): Promise<JsonText> {
+    const recorded = replayed(this.replay, key);
+    if (recorded) return recorded.text;
+    const record = { event_type: "tool_call", key, name, started: now() } as const;
+    try {
+      const result = await work();
+      emit({ ...record, result });
+      return result;
+    } catch (error) {
+      emit({ ...record, error: messageOf(error) });
+      throw error;
+    }
+  }
+
   async #attempt(call: Call): Promise<Reply> {
     const { key, kind, model, promptTokens, emit } = call;
     const settle = await this.budget.reserve({ model: model.name, promptTokens });
@@ -81,13 +108,14 @@ export class Calls {
         kind,
         model: model.name,
         started: now(),
-        prompt: kind === "ask" ? excerpt(call.history[0]!.text, PROMPT_EXCERPT_LENGTH) : undefined,
+        prompt: kind === "ask"
+          ? excerpt(this.#redact(call.history[0]!.text), PROMPT_EXCERPT_LENGTH)
+          : undefined,
       } as const;
       try {
         const reply = await this.#send(call);
         spent = reply.usage;
         emit({ ...record, reply: reply.text, truncated: reply.truncated, spent });
-        if (spent.cost === null) this.#warnUnpriced(call);
         return reply;
       } catch (error) {
         spent = error instanceof ModelError && error.usage?.total_tokens ? error.usage : undefined;
@@ -107,7 +135,10 @@ export class Calls {
       timeout.abort(new ModelError("transient", message));
     }, timeoutMs);
     try {
-      const reply = await chat.reply(history, AbortSignal.any([signal, timeout.signal]));
+      const reply = await chat.reply(
+        this.#redact(history),
+        AbortSignal.any([signal, timeout.signal]),
+      );
       if (reply.text.trim() || reply.truncated) return reply;
       throw new ModelError("transient", `${model.name} gave an empty reply`, reply);
     } finally {
@@ -120,16 +151,6 @@ export class Calls {
     if (error.failure === "fatal") this.#halt.abort(error);
     else if (error.failure === "usage_limit") this.#halt.abort(new Stop(error.message));
     return this.#halt.signal.reason ?? error;
-  }
-
-  #warnUnpriced({ model, emit }: Call): void {
-    if (this.#unpriced.has(model.name)) return;
-    this.#unpriced.add(model.name);
-    emit({
-      event_type: "notice",
-      text: `${model.name} reports no cost, so max_money_spent cannot bind it; ` +
-        "use --max-completion-tokens or --max-global-calls",
-    });
   }
 }
 

@@ -11,6 +11,11 @@ export class UsageError extends Error {
 /** A budget, the turns, the time or the plan's usage limit ran out, or the user interrupted. */
 export class Stop extends Error {
   override name = "Stop";
+
+  /** `limit` is the setting that was reached, if one was. */
+  constructor(message: string, readonly limit?: string) {
+    super(message);
+  }
 }
 
 /** The interpreter cannot start, or cannot be given its input. */

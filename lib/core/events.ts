@@ -4,6 +4,7 @@
  * @module
  */
 
+import { messageOf, Stop } from "./errors.ts";
 import type { JsonText } from "./repl.ts";
 import type { Totals, Usage } from "./usage.ts";
 
@@ -40,6 +41,28 @@ export interface Ending {
   /** A best effort when the run was stopped. */
   answer: JsonText | null;
   error: string | null;
+  /** The setting whose limit stopped the run. */
+  limit?: string;
+}
+
+export function endingOf(error: unknown): Ending {
+  return error instanceof Stop
+    ? { status: "stopped", answer: null, error: error.message, limit: error.limit }
+    : { status: "failed", answer: null, error: messageOf(error) };
+}
+
+/** What it takes to start the same run again. It names no program and holds no key. */
+export interface RunRecipe {
+  cwd: string;
+  paths: string[];
+  value?: JsonText;
+  /** Whether a copy of stdin lies beside the log. */
+  stdin: boolean;
+  /** Changes when the file of that name does. */
+  fingerprints: Record<string, string>;
+  settings: Record<string, unknown>;
+  /** The settings in use that a log may not hold. */
+  withheld: string[];
 }
 
 export type AgentEvent =
@@ -64,6 +87,14 @@ export type AgentEvent =
     /** Absent when a failed attempt was not charged. */
     spent?: Usage;
   }
+  | {
+    event_type: "tool_call";
+    key: string;
+    name: string;
+    started: string;
+    result?: JsonText;
+    error?: string;
+  }
   | { event_type: "notice"; text: string }
   | {
     event_type: "run_start";
@@ -73,6 +104,7 @@ export type AgentEvent =
     earlier: Totals;
     /** The only programs that the loop may start. */
     allow_run: string[];
+    recipe: RunRecipe;
   }
   | { event_type: "run_end"; status: Ending["status"]; error: string | null; total: Totals };
 

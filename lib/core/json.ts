@@ -5,6 +5,9 @@
 
 import type { JsonText } from "./repl.ts";
 
+/** Standard, but not yet in TypeScript's types. */
+const { rawJSON } = JSON as unknown as { rawJSON(text: string): unknown };
+
 const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|\{\s*\}|\[\s*\]|[{}[\],:]|\s+/g;
 
 export function indentJson(json: JsonText): string {
@@ -37,4 +40,13 @@ export function isJson(text: string): boolean {
   } catch {
     return false;
   }
+}
+
+/** `JSON.parse`, but an integer that a double cannot hold is written out again with every digit. */
+export function parseExactly(json: JsonText): unknown {
+  return JSON.parse(json, (_key, value, { source = "" } = {}) => {
+    const isRounded = typeof value === "number" && !Number.isSafeInteger(value) &&
+      /^-?\d+$/.test(source);
+    return isRounded ? rawJSON(source) : value;
+  });
 }

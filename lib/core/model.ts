@@ -16,6 +16,8 @@ export interface Reply {
   text: string;
   reasoning?: string;
   usage: Usage;
+  /** Of the prompt tokens. They cost more, so an estimated price needs them. */
+  cacheWriteTokens?: number;
   /** The reply stopped at the model's output limit. */
   truncated: boolean;
 }
@@ -63,7 +65,7 @@ export interface ModelErrorOptions extends ErrorOptions {
 
 export class ModelError extends Error {
   override name = "ModelError";
-  readonly usage?: Usage;
+  usage?: Usage;
   readonly retryAfterMs?: number;
 
   constructor(readonly failure: Failure, message: string, options: ModelErrorOptions = {}) {

@@ -62,7 +62,7 @@ export interface Repl extends AsyncDisposable {
   /** Runs one block. Rejects only when the sandbox is lost for good, or has been disposed. */
   execute(code: string): Promise<Execution>;
   /** The variables and functions that a session keeps. Null with no session. */
-  save(): Promise<JsonText | null>;
+  save?(): Promise<JsonText | null>;
 }
 
 export interface Sandboxes {

@@ -6,33 +6,39 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
 import { ask } from "./ask.ts";
+import type { Forecast } from "./budget.ts";
 import { endsRun } from "./calls.ts";
-import type { AgentPlace, Emit } from "./events.ts";
+import type { Emit } from "./events.ts";
+import { checkHandover, toolsGranted } from "./handover.ts";
+import { Mapper } from "./map.ts";
 import type { Reply } from "./model.ts";
 import { prompt } from "./prompts.ts";
 import type { JsonText } from "./repl.ts";
 import { type HostRequest, hostRequestSchema, type RequestOf } from "./requests.ts";
-import type { Run } from "./run.ts";
+import type { Assignment, Run } from "./run.ts";
 import { formatCount } from "./text.ts";
 import { addUsage, estimateTokens, type Usage, usageOf } from "./usage.ts";
-
-export interface Caller {
-  place: AgentPlace;
-  emit: Emit;
-  signal: AbortSignal;
-}
 
 export class SubCalls {
   /** Set once a request is refused for a reason that ends the run. Code may have caught it. */
   refusal?: Error;
   #spent: Usage = usageOf();
+  #batch = { done: 0, total: 0 };
   readonly #occurrences = new Map<string, number>();
+  readonly #mappers = new Map<string, Mapper>();
 
-  constructor(private readonly run: Run, private readonly caller: Caller) {}
+  constructor(
+    private readonly run: Run,
+    private readonly agent: Assignment,
+    private readonly emit: Emit,
+  ) {}
 
   async serve(untrusted: unknown): Promise<JsonText> {
     const { data, error } = hostRequestSchema.safeParse(untrusted);
     if (error) throw new Error(z.prettifyError(error));
+    if ("schema" in data && data.schema !== null && !this.run.settings.enable_structured_io) {
+      throw new Error("Schemas are switched off (enable_structured_io). Leave the schema out.");
+    }
     try {
       return await this.#dispatch(data);
     } catch (error) {
@@ -41,20 +47,37 @@ export class SubCalls {
     }
   }
 
-  /** What the plain calls have cost since this was last asked. */
-  takeSpent(): Usage {
+  /** Ends a step, and gives what its plain calls cost. */
+  endStep(): Usage {
     const spent = this.#spent;
     this.#spent = usageOf();
+    this.#batch = { done: 0, total: 0 };
     return spent;
   }
 
   #dispatch(request: HostRequest): Promise<JsonText> {
     switch (request.type) {
       case "ask":
-        return ask((text) => this.#complete(text), request);
+        return this.#counted(ask((text) => this.#complete(text), request));
       case "query":
-        return this.#query(request);
+        return this.#counted(this.#query(request));
+      case "map":
+        return this.#mapperFor(request).map(request);
+      case "tool":
+        return this.#useTool(request);
     }
+  }
+
+  #counted(work: Promise<JsonText>): Promise<JsonText> {
+    const batch = this.#batch;
+    const show = (): void => {
+      if (batch === this.#batch) {
+        this.emit({ event_type: "progress", label: "sub-calls", ...batch });
+      }
+    };
+    batch.total++;
+    show();
+    return work.finally(() => (batch.done++, show()));
   }
 
   async #complete(text: string): Promise<Reply> {
@@ -68,36 +91,77 @@ export class SubCalls {
     }
     await using chat = model.open({ system: prompt("plain"), role: "plain" });
     const reply = await calls.make({
-      ...this.caller,
       key: this.#nameOf("ask", text),
       kind: "ask",
       model,
       chat,
       history: [{ role: "user", text }],
       promptTokens,
+      emit: this.emit,
+      signal: this.agent.signal,
     });
     this.#spent = addUsage(this.#spent, reply.usage);
     return reply;
   }
 
-  #query({ context, look, schema, instruction }: RequestOf<"query">): Promise<JsonText> {
-    const { place: { run_id, depth }, signal } = this.caller;
-    if (depth >= this.run.settings.max_depth) {
-      throw new Error("llm_query is not available at this depth (max_depth). Use llm_ask or code.");
-    }
-    const childId = this.#nameOf("query", context, schema, instruction);
+  #query(request: RequestOf<"query">): Promise<JsonText> {
+    const { context, schema, instruction, grant } = request;
+    const { place: { run_id, depth }, tools, signal } = this.agent;
+    checkHandover(this.agent, request, this.run.settings);
+    const childId = this.#nameOf("query", context, schema, instruction, JSON.stringify(grant));
     return this.run.delegate({
       place: { run_id: childId, parent_run_id: run_id, depth: depth + 1 },
       task: instruction,
       schema,
-      handover: { context, look },
+      contextSize: context.length,
+      tools: toolsGranted(tools, request),
+      handover: request,
       signal,
     });
   }
 
+  #mapperFor({ instruction, schema }: RequestOf<"map">): Mapper {
+    return this.#mappers.getOrInsertComputed(`${schema}\0${instruction}`, () =>
+      new Mapper({
+        limits: this.run.settings,
+        complete: (text) => this.#complete(text),
+        admit: (calls, first) => this.#admit(instruction, calls, first),
+        progress: (done, total) =>
+          this.emit({ event_type: "progress", label: "items", done, total }),
+      }));
+  }
+
+  /** The verdict is recorded, since a replay under another budget must take the same course. */
+  async #admit(instruction: string, calls: Forecast[], first: () => Promise<void>): Promise<void> {
+    const { calls: { budget }, sub } = this.run;
+    const key = this.#nameOf("map", instruction, JSON.stringify(calls));
+    await this.run.calls.once({ key, name: "llm_map budget check", emit: this.emit }, async () => {
+      let shortfall = budget.shortfall(sub.name, calls);
+      if (!shortfall && calls.length > 1 && !budget.hasTried(sub.name)) {
+        await first();
+        shortfall = budget.shortfall(sub.name, calls.slice(1));
+      }
+      if (!shortfall) return "null";
+      this.emit({ event_type: "notice", text: `An llm_map was refused: ${shortfall}` });
+      throw new Error(`llm_map was refused: ${shortfall}. Narrow the items, or tell the user.`);
+    });
+  }
+
+  #useTool({ tool: name, input }: RequestOf<"tool">): Promise<JsonText> {
+    const { tools, signal } = this.agent;
+    const tool = tools.get(name);
+    if (!tool && name === "http") throw new Error("No host may be reached without --allow-hosts");
+    if (!tool) throw new Error(`You have no tool ${name}, only: ${[...tools.keys()].join(", ")}`);
+    const { calls } = this.run;
+    return calls.once(
+      { key: this.#nameOf("tool", name, input), name, emit: this.emit },
+      () => calls.toolSlots(() => (signal.throwIfAborted(), tool.call(input, signal))),
+    );
+  }
+
   /** The same request by the same agent gets the same name, whatever order the calls finish in. */
   #nameOf(...content: (string | null)[]): string {
-    const hash = createHash("sha256").update(this.caller.place.run_id);
+    const hash = createHash("sha256").update(this.agent.place.run_id);
     for (const part of content) hash.update(`\0${part?.length}\0`).update(part ?? "");
     const digest = hash.digest("hex").slice(0, 16);
     const occurrence = this.#occurrences.get(digest) ?? 0;

@@ -7,7 +7,7 @@ import pLimit, { type LimitFunction } from "p-limit";
 import { Agent } from "./agent.ts";
 import { Calls } from "./calls.ts";
 import { messageOf, Stop } from "./errors.ts";
-import type { Ending } from "./events.ts";
+import { type Ending, endingOf } from "./events.ts";
 import type { Assignment, Run, RunParts } from "./run.ts";
 
 export async function solve(root: Assignment, parts: RunParts): Promise<Ending> {
@@ -15,10 +15,12 @@ export async function solve(root: Assignment, parts: RunParts): Promise<Ending> 
   const seats: LimitFunction[] = [];
   const run: Run = {
     ...parts,
-    calls: new Calls(parts.settings),
+    calls: new Calls(parts.settings, parts.replay),
     delegate: (child) =>
       (seats[child.place.depth] ??= pLimit(parts.settings.max_concurrency))(async () => {
         child.signal.throwIfAborted();
+        const recorded = parts.replay.results.get(child.place.run_id);
+        if (recorded) return recorded.text;
         await using agent = new Agent(run, child);
         return await agent.solve();
       }),
@@ -27,15 +29,11 @@ export async function solve(root: Assignment, parts: RunParts): Promise<Ending> 
   await using agent = new Agent(run, root);
   try {
     return { status: "answered", answer: await agent.solve(), error: null };
-  } catch (thrown) {
+  } catch (error) {
     await run.calls.budget.idle();
-    const error = root.signal.reason ?? thrown;
-    if (!(error instanceof Stop)) {
-      return { status: "failed", answer: null, error: messageOf(error) };
-    }
-    const canClose = agent.answer === null && !root.signal.aborted;
-    const excuse = canClose ? await askForBestEffort(agent) : "";
-    return { status: "stopped", answer: agent.answer, error: error.message + excuse };
+    if (!(error instanceof Stop)) return endingOf(error);
+    const excuse = agent.answer === null ? await askForBestEffort(agent) : "";
+    return { ...endingOf(error), answer: agent.answer, error: error.message + excuse };
   }
 }
 

@@ -3,7 +3,7 @@
  * @module
  */
 
-import { appendFileSync, closeSync, mkdirSync, openSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { messageOf, UsageError } from "../core/errors.ts";
 import { now, PASSING_EVENTS, type RunEvent } from "../core/events.ts";
@@ -12,9 +12,14 @@ import { withJsonField } from "../core/json.ts";
 export const LOG_FORMAT_VERSION = 1;
 /** The `level` that the Python package's readers expect on each line. */
 const INFO = 30;
+const NEWLINE = 10;
 
 export class Journal implements Disposable {
-  private constructor(readonly path: string, private readonly descriptor: number) {}
+  private constructor(readonly path: string, private readonly file: Deno.FsFile) {
+    if (file.tryLockSync(true)) return;
+    file.close();
+    throw new UsageError(`The run of ${path} is still going: stop it before you resume it`);
+  }
 
   /** The log holds the user's data, so it is private and a new folder keeps it out of git. */
   static create(folder: string, prefix: string): Journal {
@@ -24,10 +29,13 @@ export class Journal implements Disposable {
       for (;;) {
         const path = resolve(folder, `${prefix}_${now().replace(/[:.]/g, "-")}.jsonl`);
         try {
-          return new Journal(path, openSync(path, "ax", 0o600));
+          return new Journal(
+            path,
+            Deno.openSync(path, { append: true, createNew: true, mode: 0o600 }),
+          );
         } catch (error) {
           // Another run started in the same millisecond.
-          if ((error as { code?: string }).code !== "EEXIST") throw error;
+          if (!(error instanceof Deno.errors.AlreadyExists)) throw error;
         }
       }
     } catch (cause) {
@@ -38,13 +46,43 @@ export class Journal implements Disposable {
     }
   }
 
+  /** Goes on with an earlier log, after any line that a crash has torn. */
+  static reopen(path: string): Journal {
+    const journal = new Journal(resolve(path), Deno.openSync(path, { read: true, append: true }));
+    const last = new Uint8Array(1);
+    journal.file.seekSync(-1, Deno.SeekMode.End);
+    journal.file.readSync(last);
+    if (last[0] !== NEWLINE) journal.#append("\n");
+    return journal;
+  }
+
+  /** Where a copy of stdin waits for a resume. */
+  get stdinPath(): string {
+    return this.#beside("stdin");
+  }
+
   write(event: RunEvent): void {
-    if (PASSING_EVENTS.includes(event.event_type)) return;
-    appendFileSync(this.descriptor, toLine(event) + "\n");
+    if (!PASSING_EVENTS.includes(event.event_type)) this.#append(toLine(event) + "\n");
+  }
+
+  /** Adds to an agent CLI's raw stream. */
+  transcribe(name: string, text: string): void {
+    const folder = this.#beside("transcripts");
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    appendFileSync(join(folder, name), text, { mode: 0o600 });
   }
 
   [Symbol.dispose](): void {
-    closeSync(this.descriptor);
+    this.file.close();
+  }
+
+  #append(text: string): void {
+    const bytes = new TextEncoder().encode(text);
+    for (let done = 0; done < bytes.length;) done += this.file.writeSync(bytes.subarray(done));
+  }
+
+  #beside(extension: string): string {
+    return `${this.path.replace(/\.jsonl$/, "")}.${extension}`;
   }
 }
 

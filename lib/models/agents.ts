@@ -4,11 +4,11 @@
  */
 
 import type { Settings } from "../config/settings.ts";
-import { UsageError } from "../core/errors.ts";
+import { type ApiPlan, planApiAgent } from "./api/plan.ts";
 import type { CliAgentPlan } from "./cli/plan.ts";
 import type { RecordedPlan } from "./recorded.ts";
 
-export type AgentPlan = CliAgentPlan | RecordedPlan;
+export type AgentPlan = CliAgentPlan | ApiPlan | RecordedPlan;
 
 export async function planAgent(
   label: string,
@@ -22,5 +22,5 @@ export async function planAgent(
     const { planCliAgent } = await import("./cli/plan.ts");
     return planCliAgent({ name, options, label }, settings, notify);
   }
-  throw new UsageError(`Unknown agent "${label}": name one as cli:NAME?model=ID`);
+  return planApiAgent({ name, options, label }, settings);
 }

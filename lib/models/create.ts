@@ -4,21 +4,33 @@
  */
 
 import type { Model } from "../core/model.ts";
-import type { Groups } from "../os/reaper.ts";
 import type { AgentPlan } from "./agents.ts";
+import type { CliServices } from "./cli/model.ts";
+import { withPrices } from "./prices.ts";
 
-export interface ModelServices {
-  groups: Groups;
-  /** The run's private temp folder. */
-  folder: string;
-  notify: (text: string) => void;
+export async function createModel(plan: AgentPlan, services: CliServices): Promise<Model> {
+  if (plan.kind === "recorded") return (await import("./recorded.ts")).createRecordedModel(plan);
+  const pricing = plan.kind === "cli"
+    ? {
+      modelId: plan.recipe.usage && plan.modelId,
+      mayReportCost: plan.recipe.usage?.cost !== undefined,
+    }
+    : plan;
+  return withPrices(await createBackEnd(plan, services), { ...pricing, notify: services.notify });
 }
 
-export async function createModel(plan: AgentPlan, services: ModelServices): Promise<Model> {
+async function createBackEnd(
+  plan: Exclude<AgentPlan, { kind: "recorded" }>,
+  services: CliServices,
+): Promise<Model> {
   switch (plan.kind) {
     case "cli":
       return (await import("./cli/model.ts")).createCliModel(plan, services);
-    case "recorded":
-      return (await import("./recorded.ts")).createRecordedModel(plan);
+    case "openai":
+      return (await import("./api/openai.ts")).createOpenAiModel(plan);
+    case "vertex":
+      return (await import("./api/vertex.ts")).createVertexModel(plan);
+    case "anthropic":
+      return (await import("./api/anthropic.ts")).createAnthropicModel(plan);
   }
 }

@@ -6,10 +6,23 @@
 
 import type { AgentPlace, Ending, RunEvent } from "../core/events.ts";
 import type { Execution, JsonText, ReplSetup } from "../core/repl.ts";
+import type { Replay } from "../core/replay.ts";
 import type { Plan } from "./plan.ts";
+
+export interface Job {
+  plan: Plan;
+  place: AgentPlace;
+  task: string | null;
+  contextSize: number;
+  replay: Replay;
+  /** The run's private temp folder. */
+  folder: string;
+}
 
 export interface LauncherApi {
   observe(event: RunEvent): void;
+  transcribe(name: string, text: string): void;
+  callFunction(name: string, input: JsonText): Promise<JsonText>;
   watchGroup(pid: number): void;
   endGroup(pid: number): Promise<void>;
   openRepl(id: number, setup: ReplSetup): void;
@@ -19,9 +32,9 @@ export interface LauncherApi {
 }
 
 export interface WorkerApi {
-  run(plan: Plan, place: AgentPlace, folder: string): Promise<Ending>;
+  run(job: Job): Promise<Ending>;
   /** Makes `run` end soon. */
-  abort(ending: { status: "stopped" | "failed"; error: string }): void;
+  abort(): void;
   /** Answers a request from the code in a REPL. */
   host(id: number, request: unknown): Promise<JsonText>;
 }

@@ -3,21 +3,27 @@
  * @module
  */
 
+import { rmSync } from "node:fs";
+import { resolve } from "node:path";
 import { limitReached } from "../core/budget.ts";
-import { messageOf } from "../core/errors.ts";
-import { emitterFor, type Ending, type RunEvent } from "../core/events.ts";
-import type { Input } from "../core/input.ts";
-import { addCall, noTotals, type Totals } from "../core/usage.ts";
-import { selectFile } from "../input/select.ts";
-import { Journal } from "../journal/writer.ts";
+import { emitterFor, type Ending } from "../core/events.ts";
+import { recall } from "../core/replay.ts";
+import type { Totals } from "../core/usage.ts";
 import { Reaper } from "../os/reaper.ts";
 import type { SandboxPool } from "../sandbox/pool.ts";
 import { runLoop } from "./loop_thread.ts";
-import { planRun, type Question } from "./plan.ts";
+import { type PlanRequest, planRun } from "./plan.ts";
+import { briefOf, type Question, sizeOf, spool } from "./question.ts";
+import { checkSameRun, recipeOf } from "./recipe.ts";
+import { type Audience, Recorder } from "./recorder.ts";
+import type { RunSession } from "./session.ts";
 
-export interface RunRequest extends Question {
+export interface RunRequest extends Question, PlanRequest, Audience {
+  /** Read when `-` is named, or nothing is. */
+  stdin?: ReadableStream<Uint8Array>;
+  /** The folders that every input must lie in. */
+  within?: string[];
   pool: SandboxPool;
-  observe: (event: RunEvent) => void;
   /** Its reason should be a `Stop`. */
   signal: AbortSignal;
 }
@@ -27,64 +33,96 @@ export interface Outcome extends Ending {
   usage: Totals;
 }
 
-/** Rejects only with what goes wrong before the run starts, when nothing has been spent. */
+/** Rejects only with what goes wrong before the first model call, when nothing has been spent. */
 export async function launch(request: RunRequest): Promise<Outcome> {
-  const { query = "", inputFile, settings, pool } = request;
+  const { query = "", settings, earlier, functions = {} } = request;
   const aborter = new AbortController();
-  using _deadline = startDeadline(settings.run_timeout_ms, aborter);
+  const signal = AbortSignal.any([request.signal, aborter.signal]);
+  using _deadline = startDeadline(request, aborter);
   await using reaper = new Reaper();
+  using recorder = new Recorder(request, aborter);
+  const place = { run_id: earlier?.id ?? crypto.randomUUID(), depth: 0 };
+  const emit = emitterFor(place, recorder.observe);
+  const notify = (text: string): void => emit({ event_type: "notice", text });
 
-  const place = { run_id: crypto.randomUUID(), depth: 0 };
-  const notify = (text: string): void =>
-    emitterFor(place, request.observe)({ event_type: "notice", text });
   const plan = await planRun(request, notify);
-  const input: Input = inputFile === undefined
-    ? { kind: "value", json: JSON.stringify(query) }
-    : { kind: "file", file: await selectFile(inputFile, reaper.folder) };
+  let stdinCopy = earlier?.recipe.stdin ? recorder.journal.stdinPath : undefined;
+  const { input, task } = await briefOf(request, {
+    ...request,
+    folder: reaper.folder,
+    notify,
+    progress: (label, done, total) => emit({ event_type: "progress", label, done, total }),
+    signal,
+    async stdin() {
+      const pathOf = (): string => recorder.journal.stdinPath;
+      stdinCopy ??= request.stdin && await spool(request.stdin, { pathOf, notify, signal }) ||
+        undefined;
+      return stdinCopy ?? null;
+    },
+  });
+  const recipe = recipeOf(request, input, stdinCopy !== undefined);
+  if (earlier) checkSameRun(earlier.recipe, recipe);
+  using session = await openSession(request, place.run_id);
 
-  using journal = Journal.create(settings.log_dir, settings.prefix);
-  let usage = noTotals();
-  const observe = (event: RunEvent): void => {
-    if (event.event_type === "model_call" && event.spent) usage = addCall(usage, event.spent);
-    try {
-      journal.write(event);
-    } catch (error) {
-      // Nothing more is spent off the record.
-      aborter.abort(new Error(`Cannot write the log ${journal.path}: ${messageOf(error)}`));
-    }
-    request.observe(event);
-  };
-  const emit = emitterFor(place, observe);
-
+  const { journal, observe } = recorder;
+  const log_file = journal.path;
   emit({
     event_type: "run_start",
     query,
-    log_file: journal.path,
-    earlier: usage,
+    log_file,
+    earlier: recorder.usage,
     allow_run: plan.programs,
+    recipe,
   });
-  if (input.kind === "file" && input.file.problem) {
-    const text = `${input.file.name} is given to the model as a path: ${input.file.problem}`;
-    emit({ event_type: "notice", text });
-  }
-  const sandboxes = pool.serve({
+  const sandboxes = request.pool.serve({
     input,
-    kit: { files: {}, functions: {}, servers: [], hosts: [], env: {}, structured: true, inheritTools: false, inheritMcp: false },
+    kit: plan.kit,
     limits: {
       execTimeoutMs: settings.exec_timeout_ms,
       maxMemoryMb: settings.max_memory_mb,
       truncateLen: settings.truncate_len,
     },
-    warn: (text) => emit({ event_type: "notice", text }),
+    warn: notify,
   });
-  const signal = AbortSignal.any([request.signal, aborter.signal]);
-  const ending = await runLoop(plan, { place, sandboxes, reaper, observe, signal });
-  emit({ event_type: "run_end", status: ending.status, error: ending.error, total: usage });
-  return { ...ending, log_file: journal.path, usage };
+  const replay = earlier?.replay ?? recall([]);
+  const ending = await runLoop(
+    { plan, place, task, replay, contextSize: sizeOf(input, stdinCopy), folder: reaper.folder },
+    {
+      sandboxes: session?.wrap(sandboxes, { showCode: settings.session_code }) ?? sandboxes,
+      groups: reaper,
+      functions,
+      transcribe: (name, text) => journal.transcribe(`${name}.jsonl`, text),
+      observe,
+      signal,
+    },
+  );
+
+  if (ending.status === "answered") await session?.finish(ending.answer!, log_file);
+  emit({
+    event_type: "run_end",
+    status: ending.status,
+    error: ending.error,
+    total: recorder.usage,
+  });
+  if (ending.status === "answered" && stdinCopy) rmSync(stdinCopy);
+  return { ...ending, log_file, usage: recorder.usage };
 }
 
-function startDeadline(ms: number | undefined, aborter: AbortController): Disposable | undefined {
+async function openSession(request: RunRequest, id: string): Promise<RunSession | undefined> {
+  const { settings: { session_dir, session_id }, cwd, query = "", earlier } = request;
+  if (session_dir === undefined) return;
+  const { stateFileOf } = await import("../journal/session.ts");
+  const { RunSession } = await import("./session.ts");
+  const stateFile = stateFileOf(resolve(cwd, session_dir), session_id);
+  return RunSession.open(stateFile, { id, query, isResumed: earlier !== undefined });
+}
+
+function startDeadline(
+  { settings: { run_timeout_ms: ms }, earlier }: RunRequest,
+  aborter: AbortController,
+): Disposable | undefined {
   if (ms === undefined) return;
-  const timer = setTimeout(() => aborter.abort(limitReached("run_timeout_ms", `${ms} ms`)), ms);
+  const stop = limitReached("run_timeout_ms", `${ms} ms`);
+  const timer = setTimeout(() => aborter.abort(stop), Math.max(0, ms - (earlier?.elapsedMs ?? 0)));
   return { [Symbol.dispose]: () => clearTimeout(timer) };
 }

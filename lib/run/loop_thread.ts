@@ -3,19 +3,18 @@
  * @module
  */
 
-import { messageOf, Stop } from "../core/errors.ts";
-import type { AgentPlace, Ending, RunEvent } from "../core/events.ts";
+import { UsageError } from "../core/errors.ts";
+import { type Ending, endingOf } from "../core/events.ts";
 import type { Repl, Sandboxes } from "../core/repl.ts";
-import type { Reaper } from "../os/reaper.ts";
+import type { Groups } from "../os/reaper.ts";
 import { connect, startWorker } from "../os/threads.ts";
-import type { LauncherApi, WorkerApi } from "./bridge.ts";
-import type { Plan } from "./plan.ts";
+import type { Job, LauncherApi, WorkerApi } from "./bridge.ts";
+import type { HostFunction } from "./kit.ts";
 
-export interface LoopServices {
-  place: AgentPlace;
+export interface LoopServices extends Pick<LauncherApi, "observe" | "transcribe"> {
   sandboxes: Sandboxes;
-  reaper: Reaper;
-  observe: (event: RunEvent) => void;
+  groups: Groups;
+  functions: Record<string, HostFunction>;
   signal: AbortSignal;
 }
 
@@ -25,10 +24,11 @@ export function loopPermissions(programs: string[]): Deno.PermissionOptionsObjec
   return { run, read: true, write: true, env: true, net: true, sys: true };
 }
 
-export async function runLoop(plan: Plan, services: LoopServices): Promise<Ending> {
-  const { place, sandboxes, reaper, observe, signal } = services;
+/** Rejects only with a mistake of the user's that the sandbox finds, such as a broken tool. */
+export async function runLoop(job: Job, services: LoopServices): Promise<Ending> {
+  const { sandboxes, groups, functions, observe, transcribe, signal } = services;
   const repls = new Map<number, Repl>();
-  const openRepl = (id: number): Repl => {
+  const replOf = (id: number): Repl => {
     signal.throwIfAborted();
     return repls.get(id)!;
   };
@@ -37,17 +37,26 @@ export async function runLoop(plan: Plan, services: LoopServices): Promise<Endin
     repls.delete(id);
     await repl?.[Symbol.asyncDispose]();
   };
+  // An error loses its type on the way through the worker.
+  let mistake: UsageError | undefined;
 
-  const thread = startWorker(new URL("worker.ts", import.meta.url), loopPermissions(plan.programs));
+  const permissions = loopPermissions(job.plan.programs);
+  const thread = startWorker(new URL("worker.ts", import.meta.url), permissions);
   const worker = connect<WorkerApi, LauncherApi>(thread, {
     observe,
-    watchGroup: (pid) => reaper.watch(pid),
-    endGroup: (pid) => reaper.end(pid),
+    transcribe,
+    callFunction: (name, input) => functions[name]!.call(input),
+    watchGroup: (pid) => groups.watch(pid),
+    endGroup: (pid) => groups.end(pid),
     openRepl(id, setup) {
       repls.set(id, sandboxes.open(setup, (request): Promise<string> => worker.host(id, request)));
     },
-    look: (id) => openRepl(id).look(),
-    execute: (id, code) => openRepl(id).execute(code),
+    look: (id) =>
+      replOf(id).look().catch((error) => {
+        if (error instanceof UsageError) mistake = error;
+        throw error;
+      }),
+    execute: (id, code) => replOf(id).execute(code),
     closeRepl,
   });
   thread.onerror = (event) => {
@@ -55,19 +64,15 @@ export async function runLoop(plan: Plan, services: LoopServices): Promise<Endin
     worker.$rejectPendingCalls(({ reject }) => reject(new Error(event.message)));
   };
   const abort = (): void => {
-    const status = signal.reason instanceof Stop ? "stopped" : "failed";
-    worker.abort.asEvent({ status, error: messageOf(signal.reason) });
+    worker.abort.asEvent();
     for (const id of repls.keys()) closeRepl(id);
   };
 
   signal.addEventListener("abort", abort);
   if (signal.aborted) abort();
-  try {
-    return await worker.run(plan, place, reaper.folder);
-  } catch (error) {
-    return { status: "failed", answer: null, error: messageOf(error) };
-  } finally {
-    signal.removeEventListener("abort", abort);
-    thread.terminate();
-  }
+  const ending = await worker.run(job).catch(endingOf);
+  signal.removeEventListener("abort", abort);
+  thread.terminate();
+  if (mistake) throw mistake;
+  return ending.status === "failed" && signal.aborted ? endingOf(signal.reason) : ending;
 }

@@ -8,21 +8,22 @@ import type { Settings } from "../config/settings.ts";
 import { messageOf, UsageError } from "../core/errors.ts";
 import type { JsonText } from "../core/repl.ts";
 import { checkFor } from "../core/schema.ts";
-import { clip } from "../core/text.ts";
 import { type AgentPlan, planAgent } from "../models/agents.ts";
+import { type HostFunction, planTools, type ToolPlan } from "./kit.ts";
 
-export interface Question {
-  query?: string;
-  inputFile?: string;
+export interface PlanRequest {
   settings: Settings;
+  /** What relative paths are resolved against. */
+  cwd: string;
+  functions?: Record<string, HostFunction>;
   /** Takes the place of the agents that the settings name. */
   agent?: AgentPlan;
 }
 
-export interface Plan {
-  task: string | null;
-  schema: JsonText | null;
+export interface Plan extends ToolPlan {
   settings: Settings;
+  cwd: string;
+  schema: JsonText | null;
   primary: AgentPlan;
   /** Absent when the primary agent serves the sub-calls too. */
   sub?: AgentPlan;
@@ -30,26 +31,26 @@ export interface Plan {
   programs: string[];
 }
 
-/** Past this length, a query that is also the context is shown in part. */
-const WHOLE_QUERY_LENGTH = 16_384;
-
-export async function planRun(question: Question, notify: (text: string) => void): Promise<Plan> {
-  const { settings } = question;
-  const task = taskOf(question);
+export async function planRun(request: PlanRequest, notify: (text: string) => void): Promise<Plan> {
+  const { settings, cwd } = request;
+  if (settings.session_id && !settings.session_dir) {
+    throw new UsageError("--session-id needs --session-dir, the folder that holds the sessions");
+  }
   const schema = await outputSchemaOf(settings);
-  const primary = question.agent ?? await planAgent(primaryAgentOf(settings), settings, notify);
+  const tools = planTools(settings, request);
+  const primary = request.agent ?? await planAgent(primaryAgentOf(settings), settings, notify);
+  if (settings.web_search && primary.kind !== "cli") {
+    throw new UsageError("--web-search opens an agent CLI's own search: use a cli: primary agent");
+  }
   const { sub_agent = primary.label } = settings;
   const sub = sub_agent === primary.label
     ? undefined
     : await planAgent(sub_agent, settings, notify);
-  const programs = [...new Set([...primary.programs, ...sub?.programs ?? []])];
-  return { task, schema, settings, primary, sub, programs };
-}
-
-function taskOf({ query, inputFile }: Question): string | null {
-  if (query?.trim()) return inputFile === undefined ? clip(query, WHOLE_QUERY_LENGTH) : query;
-  if (inputFile !== undefined) return null;
-  throw new UsageError('There is no query and no input. Try: fast-rlm "QUERY" --input-file FILE');
+  const servers = Object.values(tools.servers).flatMap((server) =>
+    "url" in server ? [] : server.command
+  );
+  const programs = [...new Set([...primary.programs, ...sub?.programs ?? [], ...servers])];
+  return { ...tools, settings, cwd, schema, primary, sub, programs };
 }
 
 function primaryAgentOf(settings: Settings): string {
@@ -60,9 +61,12 @@ function primaryAgentOf(settings: Settings): string {
   );
 }
 
-async function outputSchemaOf({ output_schema }: Settings): Promise<JsonText | null> {
-  if (output_schema === undefined) return null;
-  const schema = JSON.stringify(output_schema);
+async function outputSchemaOf(settings: Settings): Promise<JsonText | null> {
+  if (settings.output_schema === undefined) return null;
+  if (!settings.enable_structured_io) {
+    throw new UsageError("--output-schema needs enable_structured_io, which is switched off");
+  }
+  const schema = JSON.stringify(settings.output_schema);
   await checkFor(schema).catch((cause) => {
     throw new UsageError(`Cannot use --output-schema. ${messageOf(cause)}`, { cause });
   });

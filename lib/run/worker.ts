@@ -1,42 +1,50 @@
 /**
- * The run worker: the loop and the model back ends, in a thread that may start only the selected
- * agents' programs.
+ * The run worker: the loop, the model back ends and the tools, in a thread that may start only the
+ * programs in the plan.
  * @module
  */
 
-import { Stop } from "../core/errors.ts";
 import { emitterFor } from "../core/events.ts";
 import type { Host, Sandboxes } from "../core/repl.ts";
+import type { Tool, Tools } from "../core/run.ts";
 import { solve } from "../core/tree.ts";
 import { createModel } from "../models/create.ts";
+import type { Groups } from "../os/reaper.ts";
 import { connect, parentPort } from "../os/threads.ts";
 import type { LauncherApi, WorkerApi } from "./bridge.ts";
+import type { Plan } from "./plan.ts";
 
 const aborter = new AbortController();
+const { signal } = aborter;
 const hosts = new Map<number, Host>();
 let replCount = 0;
 
 const api: WorkerApi = {
-  async run({ task, schema, settings, ...plan }, place, folder) {
+  async run({ plan, place, task, contextSize, replay, folder }) {
+    const { settings, schema } = plan;
     const observe = launcher.observe.asEvent;
     const emit = emitterFor(place, observe);
     const services = {
       folder,
-      groups: { watch: launcher.watchGroup.asEvent, end: launcher.endGroup },
+      groups,
       notify: (text: string) => emit({ event_type: "notice", text }),
+      transcript: settings.transcripts ? launcher.transcribe.asEvent : undefined,
     };
-    await using primary = await createModel(plan.primary, services);
-    await using sub = plan.sub && await createModel(plan.sub, services);
+    await using opened = new AsyncDisposableStack();
+    const primary = opened.use(await createModel(plan.primary, services));
+    const sub = plan.sub ? opened.use(await createModel(plan.sub, services)) : primary;
+    const tools = await openTools(plan, opened);
     return await solve(
-      { place, task, schema, signal: aborter.signal },
-      { settings, primary, sub: sub ?? primary, sandboxes, observe },
+      { place, task, schema, contextSize, tools, signal },
+      { settings, primary, sub, sandboxes, replay, observe },
     );
   },
-  abort: ({ status, error }) => aborter.abort(new (status === "stopped" ? Stop : Error)(error)),
+  abort: () => aborter.abort(new Error("The run was ended")),
   host: (id, request) => hosts.get(id)?.(request) ?? Promise.reject(new Error("The agent ended")),
 };
 
 const launcher = connect<LauncherApi, WorkerApi>(parentPort(), api);
+const groups: Groups = { watch: launcher.watchGroup.asEvent, end: launcher.endGroup };
 
 const sandboxes: Sandboxes = {
   open(setup, host) {
@@ -53,3 +61,20 @@ const sandboxes: Sandboxes = {
     };
   },
 };
+
+async function openTools(plan: Plan, opened: AsyncDisposableStack): Promise<Tools> {
+  const { kit, servers, cwd, settings: { api_timeout_ms: timeoutMs } } = plan;
+  const tools = new Map<string, Tool>();
+  for (const name of Object.keys(kit.functions)) {
+    tools.set(`function:${name}`, { call: (input) => launcher.callFunction(name, input) });
+  }
+  if (kit.hosts.length > 0) {
+    tools.set("http", (await import("../tools/http.ts")).httpTool(kit.hosts, timeoutMs));
+  }
+  for (const [name, server] of Object.entries(servers)) {
+    const { connectMcpTool } = await import("../tools/mcp.ts");
+    const tool = await connectMcpTool(name, server, { groups, cwd, timeoutMs, signal });
+    tools.set(`mcp:${name}`, opened.use(tool));
+  }
+  return tools;
+}

@@ -1,0 +1,38 @@
+/**
+ * Remembers, for an unfinished run, where its private settings came from. The memo lies in this
+ * user's own cache, so a log from anyone else can name no program to run.
+ * @module
+ */
+
+import { readFileSync, rmSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { writeAtomically } from "../os/files.ts";
+import { cacheFolder } from "../os/folders.ts";
+import type { Source } from "./load.ts";
+import { splitPrivate } from "./settings.ts";
+
+function memoPath(runId: string): string {
+  return join(cacheFolder(), "unfinished", `${encodeURIComponent(runId)}.json`);
+}
+
+/** Without a memo, a resume asks for the settings again; so a failure here is no loss. */
+export async function saveMemo(runId: string, sources: Source[]): Promise<void> {
+  const memo = sources.flatMap((source): Source[] => {
+    if (typeof source === "string") return [resolve(source)];
+    const { env_variables: _secrets, ...layer } = splitPrivate(source).withheld;
+    return Object.keys(layer).length > 0 ? [layer] : [];
+  });
+  if (memo.length > 0) await writeAtomically(memoPath(runId), JSON.stringify(memo)).catch(() => {});
+}
+
+export function readMemo(runId: string): Source[] {
+  try {
+    return JSON.parse(readFileSync(memoPath(runId), "utf8"));
+  } catch {
+    return [];
+  }
+}
+
+export function dropMemo(runId: string): void {
+  rmSync(memoPath(runId), { force: true });
+}

@@ -1,0 +1,67 @@
+/**
+ * What a log already holds. A resumed run executes its code again and takes each finished call from
+ * here, so no interpreter state is stored.
+ * @module
+ */
+
+import type { RunEvent } from "./events.ts";
+import { addCall, noTotals, type Totals } from "./usage.ts";
+
+export interface Replay {
+  /** By the key of a model call or a tool call, or by a child agent's id. */
+  results: Map<string, { text: string; truncated?: boolean }>;
+  /** Failures that a model has seen and acted on. Any other is worth another try. */
+  failures: Map<string, string>;
+  spent: Totals;
+}
+
+export function recall(events: readonly RunEvent[]): Replay {
+  const replay: Replay = { results: new Map(), failures: new Map(), spent: noTotals() };
+  const parents = new Map<string, string | undefined>();
+  const answers = new Map<string, string>();
+  /** For each agent, what has failed in it or under it since its last turn. */
+  const unseen = new Map<string, Map<string, string>>();
+
+  function noteFailure(agent: string | undefined, key: string, error: string): void {
+    for (; agent !== undefined; agent = parents.get(agent)) {
+      unseen.getOrInsert(agent, new Map()).set(key, error);
+    }
+  }
+
+  for (const event of events) {
+    const { run_id } = event;
+    parents.set(run_id, event.parent_run_id);
+    if (event.event_type === "final_result") answers.set(run_id, event.result);
+    if (event.event_type === "agent_end" && !event.error && answers.has(run_id)) {
+      replay.results.set(run_id, { text: answers.get(run_id)! });
+    }
+    if (event.event_type === "tool_call") {
+      if (event.result !== undefined) replay.results.set(event.key, { text: event.result });
+      else noteFailure(run_id, event.key, event.error ?? "");
+    }
+    if (event.event_type !== "model_call") continue;
+    const { key, kind, reply, truncated, spent, error = "" } = event;
+    if (spent) replay.spent = addCall(replay.spent, spent);
+    // A closing call answered a limit that may since have been raised.
+    if (kind === "closing") continue;
+    if (reply === undefined) {
+      noteFailure(kind === "turn" ? event.parent_run_id : run_id, key, error);
+      continue;
+    }
+    replay.results.set(key, { text: reply, truncated });
+    if (kind !== "turn") continue;
+    for (const failure of unseen.get(run_id) ?? []) replay.failures.set(...failure);
+    unseen.delete(run_id);
+  }
+  return replay;
+}
+
+/** The recorded result, if there is one. Throws a recorded failure. */
+export function replayed(
+  replay: Replay,
+  key: string,
+): { text: string; truncated?: boolean } | undefined {
+  const result = replay.results.get(key);
+  if (!result && replay.failures.has(key)) throw new Error(replay.failures.get(key));
+  return result;
+}

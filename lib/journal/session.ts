@@ -1,0 +1,104 @@
+/**
+ * A session's state on disk, in the format of the Python package's `state.json`. The pickles in it
+ * are only text here.
+ * @module
+ */
+
+import { existsSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import { z } from "zod";
+import { messageOf, UsageError } from "../core/errors.ts";
+import { parseExactly } from "../core/json.ts";
+import { writeAtomically } from "../os/files.ts";
+
+const SESSION_FORMAT_VERSION = 1;
+
+const texts = z.record(z.string(), z.string()).default({});
+
+/** What the sandbox saves and restores. */
+export const memorySchema = z.object({
+  variables: z.record(z.string(), z.looseObject({ pickle_b64: z.string() })).default({}),
+  functions: texts,
+  dropped: texts,
+});
+
+const stateSchema = z.looseObject({
+  version: z.literal(SESSION_FORMAT_VERSION),
+  queries: z.array(z.looseObject({
+    query: z.string(),
+    final: z.unknown(),
+    log_file: z.string().nullish(),
+    run_id: z.string().nullish(),
+  })).default([]),
+  pending_query: z.string().nullish(),
+  /** The run that last wrote here, until it answers. */
+  pending_run_id: z.string().nullish(),
+  code_log: z.array(z.object({ q: z.int(), step: z.int(), ok: z.boolean(), code: z.string() }))
+    .default([]),
+  ...memorySchema.shape,
+});
+
+export type SessionState = z.output<typeof stateSchema>;
+
+export function stateFileOf(sessionDir: string, sessionId = ""): string {
+  return join(sessionDir, sessionId, "state.json");
+}
+
+/** A file that does not exist is an empty session. */
+export async function readSession(stateFile: string): Promise<SessionState> {
+  if (!existsSync(stateFile)) return stateSchema.parse({ version: SESSION_FORMAT_VERSION });
+  try {
+    return stateSchema.parse(parseExactly(await Deno.readTextFile(stateFile)));
+  } catch (cause) {
+    const reason = cause instanceof z.ZodError ? z.prettifyError(cause) : messageOf(cause);
+    throw new UsageError(
+      `The session ${stateFile} is damaged or of another version, and was left as it is: ` +
+        `${reason}\nRepair or move it, or choose another --session-id`,
+      { cause },
+    );
+  }
+}
+
+/** One run's exclusive hold on a session. */
+export class SessionStore implements Disposable {
+  readonly #lock: Deno.FsFile;
+  /** The state that the pending run started from, which a resume must start from again. */
+  readonly #startFile: string;
+
+  constructor(readonly stateFile: string) {
+    this.#startFile = `${stateFile}.start`;
+    try {
+      Deno.mkdirSync(join(stateFile, ".."), { recursive: true, mode: 0o700 });
+      this.#lock = Deno.openSync(`${stateFile}.lock`, { write: true, create: true, mode: 0o600 });
+    } catch (cause) {
+      throw new UsageError(`Cannot open the session: ${messageOf(cause)}; check --session-dir`);
+    }
+    if (this.#lock.tryLockSync(true)) return;
+    this.#lock.close();
+    throw new UsageError(
+      `Another run is using the session ${stateFile}: wait for it, or choose another --session-id`,
+    );
+  }
+
+  async begin(run: { id: string; query: string; isResumed: boolean }): Promise<SessionState> {
+    const current = await readSession(this.stateFile);
+    if (run.isResumed && current.pending_run_id !== run.id) {
+      throw new UsageError(`The session ${this.stateFile} has moved on since that run: ask anew`);
+    }
+    if (run.isResumed) return readSession(this.#startFile);
+    const state = { ...current, pending_query: run.query, pending_run_id: run.id };
+    await writeAtomically(this.#startFile, JSON.stringify(state));
+    await this.save(state);
+    return state;
+  }
+
+  async save(state: SessionState): Promise<void> {
+    await writeAtomically(this.stateFile, JSON.stringify(state));
+    if (!state.pending_run_id) await rm(this.#startFile, { force: true });
+  }
+
+  [Symbol.dispose](): void {
+    this.#lock.close();
+  }
+}

@@ -1,0 +1,112 @@
+/**
+ * Decides which service an API model's name leads to. A key goes only to the service that it
+ * belongs to, and the choice never changes during a run.
+ * @module
+ */
+
+import type { Settings } from "../../config/settings.ts";
+import { UsageError } from "../../core/errors.ts";
+import type { CliAgentName } from "../cli/plan.ts";
+
+/** Holds a key: never log it. */
+export interface ApiPlan extends Service {
+  label: string;
+  programs: [];
+  effort?: string;
+  extraBody: Record<string, unknown>;
+}
+
+interface Service {
+  kind: "openai" | "anthropic" | "vertex";
+  modelId: string;
+  baseUrl: string;
+  key?: string;
+  /** What to do about a refused key. */
+  loginHint: string;
+  /** False when the service is known to report no cost. */
+  mayReportCost: boolean;
+  project?: string;
+}
+
+export const OPENROUTER = "https://openrouter.ai/api/v1";
+const OPENAI = "https://api.openai.com/v1";
+const ANTHROPIC = "https://api.anthropic.com";
+
+export function planApiAgent({ name, options, label }: CliAgentName, settings: Settings): ApiPlan {
+  const { effort, ...unknown } = options;
+  const [option] = Object.keys(unknown);
+  if (option) {
+    throw new UsageError(`'${label}' has an unknown option "${option}": API models take ?effort=`);
+  }
+  const service = vertex(name, settings) ?? anthropic(name) ?? openAiCompatible(name);
+  if (!/^https?:$/.test(URL.parse(service.baseUrl)?.protocol ?? "")) {
+    throw new UsageError(`The base URL of '${label}' must start with http:// or https://`);
+  }
+  return { ...service, label, programs: [], effort, extraBody: settings.llm_kwargs ?? {} };
+}
+
+function env(...names: string[]): string | undefined {
+  return names.map((name) => Deno.env.get(name)?.trim()).find(Boolean);
+}
+
+function vertex(name: string, settings: Settings): Service | undefined {
+  if (!name.startsWith("vertex/") && !settings.vertex && env("RLM_VERTEX_AI") !== "1") return;
+  const project = env("GOOGLE_CLOUD_PROJECT", "CLOUDSDK_CORE_PROJECT");
+  if (!project) throw new UsageError("Vertex AI needs a project: set GOOGLE_CLOUD_PROJECT");
+  const location = env("GOOGLE_CLOUD_LOCATION") ?? "us-central1";
+  const origin = env("RLM_VERTEX_ORIGIN") ??
+    `https://${location === "global" ? "" : `${location}-`}aiplatform.googleapis.com`;
+  const id = name.replace(/^vertex\//, "");
+  return {
+    kind: "vertex",
+    modelId: id.includes("/") ? id : `google/${id}`,
+    baseUrl: `${origin}/v1/projects/${project}/locations/${location}/endpoints/openapi`,
+    project,
+    loginHint:
+      "Run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS.",
+    mayReportCost: false,
+  };
+}
+
+function anthropic(name: string): Service | undefined {
+  const key = env("RLM_ANTHROPIC_API_KEY", "ANTHROPIC_API_KEY");
+  if (!key || !/^(anthropic\/|claude)/.test(name)) return;
+  return {
+    kind: "anthropic",
+    modelId: name.replace(/^anthropic\//, ""),
+    baseUrl: env("RLM_ANTHROPIC_BASE_URL", "ANTHROPIC_BASE_URL") ?? ANTHROPIC,
+    key,
+    loginHint: "Check RLM_ANTHROPIC_API_KEY or ANTHROPIC_API_KEY.",
+    mayReportCost: false,
+  };
+}
+
+function openAiCompatible(name: string): Service {
+  const openAi = env("OPENAI_BASE_URL") ?? OPENAI;
+  const isOpenAiModel = /^openai\//.test(name)
+    ? !env("OPENROUTER_API_KEY")
+    : !/\/|^claude/.test(name);
+  const prefersOpenAi = isOpenAiModel && env("OPENAI_API_KEY") && !env("RLM_MODEL_API_KEY");
+  const baseUrl = env("RLM_MODEL_BASE_URL") ?? (prefersOpenAi ? openAi : OPENROUTER);
+  const isAt = (service: string): boolean =>
+    URL.parse(baseUrl)?.origin === URL.parse(service)?.origin;
+  const ownKey = isAt(OPENROUTER) ? ["OPENROUTER_API_KEY"] : isAt(openAi) ? ["OPENAI_API_KEY"] : [];
+  const keyNames = ["RLM_MODEL_API_KEY", ...ownKey];
+  const key = env(...keyNames);
+  if (!key && (isAt(OPENROUTER) || isAt(OPENAI))) {
+    throw new UsageError(
+      `"${name}" reads as an API model at ${new URL(baseUrl).host}, which has no key. Set ` +
+        `${keyNames.join(" or ")} (ANTHROPIC_API_KEY for Claude, RLM_MODEL_BASE_URL for your own ` +
+        "server), or name an agent CLI: cli:claude-code, cli:codex, cli:opencode or cli:gemini, " +
+        "with ?model=ID",
+    );
+  }
+  return {
+    kind: "openai",
+    modelId: isAt(OPENAI) ? name.replace(/^openai\//, "") : name,
+    baseUrl,
+    key,
+    loginHint: `Check ${keyNames.join(" or ")}.`,
+    mayReportCost: !isAt(OPENAI),
+  };
+}
