@@ -1,11 +1,21 @@
 /**
- * `fast-rlm log`: finds a log, reads it and hands it to a view.
+ * `fast-rlm log`: finds a log or a session, reads it and hands it to the views.
  * @module
  */
 
-import { UsageError } from "../core/errors.ts";
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { basename, join } from "node:path";
+import { messageOf, UsageError } from "../core/errors.ts";
+import { readLog } from "../journal/reader.ts";
+import { readSession, stateFileOf } from "../journal/session.ts";
+import { writeAtomically } from "../os/files.ts";
+import { RunRecord } from "../views/record.ts";
+import { logStats, sessionStats } from "../views/stats.ts";
+import { printable, say } from "../views/terminal.ts";
+import { print } from "./output.ts";
 
 export interface LogOptions {
+  /** A log, a folder of logs, a session's folder or its state file. */
   target?: string;
   logDir: string;
   stats?: boolean;
@@ -13,6 +23,81 @@ export interface LogOptions {
   html?: string;
 }
 
-export function logCommand(options: LogOptions): Promise<number> {
-  return Promise.reject(new UsageError(`No view of ${options.target} yet`));
+const LOG_NAME = /_\d{4}-\d\d-\d\dT[\d-]+Z\.jsonl$/;
+
+export async function logCommand(options: LogOptions): Promise<number> {
+  const { target, logDir, tui, html } = options;
+  // In `log --html run.jsonl`, the report would replace the log.
+  if (html !== undefined && !/\.html?$/i.test(html)) {
+    throw new UsageError(`--html takes the name of the report, ending in .html, not "${html}"`);
+  }
+  const wantsViews = tui || html !== undefined;
+  const wantsStats = options.stats || !wantsViews;
+  const file = target === undefined ? latestLog(logDir) : fileOf(target);
+  const isSession = file.endsWith(".json");
+  if (isSession && wantsStats) print(printable(await statsOfSession(file)));
+  if (isSession && !wantsViews) return 0;
+
+  const log = isSession ? await lastLogOfSession(file) : file;
+  if (log !== target) say(`Log: ${log}`);
+  const run = await readRun(log);
+  if (wantsStats && !isSession) print(printable(logStats(run)));
+  if (html !== undefined) await writeReport(run, log, html);
+  if (tui) await (await import("../views/tui/mod.ts")).browse(run);
+  return 0;
+}
+
+function fileOf(target: string): string {
+  if (!existsSync(target)) throw new UsageError(`There is no log or session at ${target}`);
+  if (!isFolder(target)) return target;
+  const stateFile = stateFileOf(target);
+  return existsSync(stateFile) ? stateFile : latestLog(target);
+}
+
+/** By the time of writing, since a resumed run keeps its name. */
+function latestLog(folder: string): string {
+  const [latest] = (isFolder(folder) ? readdirSync(folder) : [])
+    .filter((name) => LOG_NAME.test(name))
+    .map((name) => join(folder, name))
+    .map((path) => ({ path, time: statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0 }))
+    .sort((a, b) => b.time - a.time || b.path.localeCompare(a.path));
+  if (latest) return latest.path;
+  throw new UsageError(`There is no log in ${folder}: name a log, or a session's state.json`);
+}
+
+function isFolder(path: string): boolean {
+  return existsSync(path) && statSync(path).isDirectory();
+}
+
+async function readRun(log: string): Promise<RunRecord> {
+  return RunRecord.of(await readLog(log));
+}
+
+async function statsOfSession(stateFile: string): Promise<string> {
+  const { queries, code_log } = await readSession(stateFile);
+  const summaries = queries.map(async ({ query, final, log_file }, index) => ({
+    query,
+    answer: typeof final === "string" ? final : JSON.stringify(final ?? null),
+    steps: code_log.filter(({ q }) => q === index).length,
+    logFile: log_file ?? undefined,
+    run: log_file ? await readRun(log_file).catch(() => undefined) : undefined,
+  }));
+  return sessionStats(await Promise.all(summaries));
+}
+
+async function lastLogOfSession(stateFile: string): Promise<string> {
+  const log = (await readSession(stateFile)).queries.at(-1)?.log_file;
+  if (log) return log;
+  throw new UsageError(`The session ${stateFile} names no log yet: name the run's log instead`);
+}
+
+async function writeReport(run: RunRecord, log: string, path: string): Promise<void> {
+  const { renderReport } = await import("../views/report/mod.ts");
+  const page = await renderReport(run, basename(log));
+  try {
+    await writeAtomically(path, page);
+  } catch (cause) {
+    throw new UsageError(`Cannot write the report ${path}: ${messageOf(cause)}`, { cause });
+  }
+  say(`Report: ${path}`);
 }

@@ -14,8 +14,25 @@ const LINE_LENGTH = 100;
 const FIRST_BAR_LINE_MS = 2000;
 const NEXT_BAR_LINE_MS = 15_000;
 
-/** The text for an event that `run` has already taken in, if it deserves any. */
-export function describe(event: RunEvent, run: RunRecord, settings: Settings): string | undefined {
+/** The text for an event that the record has already taken in, if it deserves any. */
+export type Narrate = (event: RunEvent) => string | undefined;
+
+/** One cause can fail hundreds of agents, so it is told the 1st, 10th and 100th time, and so on. */
+export function eventLines(run: RunRecord, settings: Settings): Narrate {
+  const failures = new Map<string, number>();
+  return (event) => {
+    const text = describe(event, run, settings);
+    const isFailure = text && "error" in event && event.error && event.event_type !== "run_end";
+    if (!isFailure || settings.verbosity === "full") return text;
+    const cause = `${event.event_type} ${event.error}`;
+    const count = (failures.get(cause) ?? 0) + 1;
+    failures.set(cause, count);
+    if (count === 1) return text;
+    if (Number.isInteger(Math.log10(count))) return `${text} (${formatCount(count)} times so far)`;
+  };
+}
+
+function describe(event: RunEvent, run: RunRecord, settings: Settings): string | undefined {
   const isFull = settings.verbosity === "full";
   const agent = speaker(event, run);
   const failure = (what: string, error?: string): string | undefined =>
@@ -53,7 +70,7 @@ export function describe(event: RunEvent, run: RunRecord, settings: Settings): s
 }
 
 /** Says nothing of a quick batch, and little of a long one. */
-export function barLines(run: RunRecord): (event: RunEvent) => string | undefined {
+export function barLines(run: RunRecord): Narrate {
   const bars = new Map<string, Map<string, { due: number; shown: boolean }>>();
   return (event) => {
     if (event.event_type === "step_start") bars.delete(event.run_id);

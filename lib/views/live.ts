@@ -8,7 +8,7 @@ import process from "node:process";
 import type { Settings } from "../config/settings.ts";
 import type { RunEvent } from "../core/events.ts";
 import { Activity } from "./activity.ts";
-import { describe } from "./lines.ts";
+import { eventLines, type Narrate } from "./lines.ts";
 import { FRAME_MS, liveFrame } from "./live_frame.ts";
 import { RunRecord } from "./record.ts";
 import { fit } from "./screen.ts";
@@ -21,9 +21,11 @@ export class LiveView implements Disposable {
   readonly #run = new RunRecord();
   readonly #activity = new Activity(this.#run);
   readonly #timer = setInterval(() => this.#draw(), FRAME_MS);
+  readonly #describe: Narrate;
   #frame: string[] = [];
 
   constructor(private readonly settings: Settings) {
+    this.#describe = eventLines(this.#run, settings);
     // The terminal has been closed. The run still has to end in order.
     process.stderr.on("error", () => clearInterval(this.#timer));
     addEventListener("unload", () => this[Symbol.dispose]());
@@ -32,7 +34,7 @@ export class LiveView implements Disposable {
   observe(event: RunEvent): void {
     this.#activity.add(this.#run.add(event));
     if (event.event_type === "run_end") this[Symbol.dispose]();
-    const text = printable(describe(event, this.#run, this.settings) ?? "");
+    const text = printable(this.#describe(event) ?? "");
     if (!text) return;
     const isExcerpt = "code" in event && this.settings.verbosity === "summary";
     this.#show(`\r${ERASE_BELOW}${isExcerpt ? fit(text, process.stderr.columns - 1) : text}\n`);

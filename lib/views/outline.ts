@@ -75,6 +75,7 @@ function stepItem(step: StepRecord): Item {
   const { code = "", output, reasoning, hasError } = step.result ?? {};
   const calls = callsUnder(step);
   const start = calls.reduce((first, call) => Math.min(first, call.start), Infinity);
+  const end = calls.reduce((last, call) => Math.max(last, call.end), step.end);
   const isLook = step.number === 0;
   const withoutCode = step.result ? "no code" : "did not finish";
   return {
@@ -83,7 +84,7 @@ function stepItem(step: StepRecord): Item {
     title: `step ${step.number}`,
     summary: isLook ? "first look at the input" : excerpt(code, SUMMARY_LENGTH) || withoutCode,
     ...figures(calls, []),
-    ms: calls.length > 0 ? Math.max(0, step.end - start) : undefined,
+    ms: calls.length > 0 ? end - start : undefined,
     sections: sections(
       ["Reasoning", reasoning],
       ["Code", code, "code"],

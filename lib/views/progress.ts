@@ -5,7 +5,7 @@
 
 import type { Settings } from "../config/settings.ts";
 import type { RunEvent } from "../core/events.ts";
-import { barLines, describe } from "./lines.ts";
+import { barLines, eventLines } from "./lines.ts";
 import { RunRecord } from "./record.ts";
 import { canRedraw, say } from "./terminal.ts";
 
@@ -17,15 +17,13 @@ export async function openProgress(settings: Settings): Promise<Progress> {
   if (settings.verbosity === "silent") return { observe() {}, [Symbol.dispose]() {} };
   const isCi = !["", "0", "false"].includes(Deno.env.get("CI") ?? "");
   if (!isCi && canRedraw(Deno.stderr)) return new (await import("./live.ts")).LiveView(settings);
-  return { observe: progressLines(settings), [Symbol.dispose]() {} };
-}
-
-export function progressLines(settings: Settings): Progress["observe"] {
   const run = new RunRecord();
   const describeBar = barLines(run);
-  return (event) => {
+  const describe = eventLines(run, settings);
+  const observe = (event: RunEvent): void => {
     run.add(event);
-    const text = describeBar(event) ?? describe(event, run, settings);
-    if (text && settings.verbosity !== "silent") say(text);
+    const text = describeBar(event) ?? describe(event);
+    if (text) say(text);
   };
+  return { observe, [Symbol.dispose]() {} };
 }

@@ -34,6 +34,7 @@ export interface StepRecord {
   result?: Pick<Entry, "code" | "output" | "reasoning" | "hasError">;
   calls: CallRecord[];
   children: AgentRecord[];
+  /** When it first finished. */
   end: number;
 }
 
@@ -191,7 +192,6 @@ export class RunRecord {
     this.hasRoughTimes ||= started === undefined;
     this.calls.push(call);
     step.calls.push(call);
-    step.end = Math.max(step.end, end);
     this.total = addToTally(this.total, call);
   }
 }
