@@ -9,7 +9,7 @@ Deno.test("stdout holds only the answer at full verbosity, and stderr shows what
   const run = await fastRlm(["q", "--verbosity", "full"], { model: ANSWER });
   assertAnswer(run, { é: 1 });
   assertMentions(run.stderr, "working", basename(run.logFile));
-  assert.equal(run.stderr.match(/--allow-run=(\S+)/)[1], Deno.execPath());
+  assert.match(run.stderr, /^--allow-run=$/m);
   assert.deepEqual(run.leftovers, []);
 });
 

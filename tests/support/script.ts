@@ -35,3 +35,13 @@ export function play(script, name) {
     return typeof next === "function" ? next(request, signal) : next;
   };
 }
+
+/** The `[id, item]` pairs of an `llm_map` call. */
+export function itemsOf(request) {
+  return [...lastText(request).matchAll(/^(\d{3})\|(.*)$/gm)].map(([, id, item]) => [id, item]);
+}
+
+/** A script that answers each item of an `llm_map` call with `judge(item)`. */
+export function mapping(judge) {
+  return (request) => itemsOf(request).map(([id, item]) => `${id}|${judge(item)}`).join("\n");
+}

@@ -1,0 +1,130 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import {
+  allText,
+  assertAnswer,
+  assertExit,
+  assertMentions,
+  assertRefused,
+  fastRlm,
+  lastText,
+  repl,
+} from "../support/mod.ts";
+
+const TOOLS = `import os
+from json import dumps
+
+def shout(text: str, times: int = 1) -> str:
+    """Makes text loud."""
+    return _mark(text.upper()) * times
+
+async def key_length(): return len(os.environ["SERVICE_KEY"])
+
+def _mark(text): return text + "!"
+`;
+const files = { "tools.py": TOOLS };
+const SECRET = "s3cret-value-42";
+
+Deno.test("a file's public functions join the REPL, and their secrets reach no prompt or log", async () => {
+  const run = await fastRlm(["q", "--tools", "tools.py", "--verbosity", "full"], {
+    files,
+    config: { env_variables: { SERVICE_KEY: SECRET } },
+    model: [
+      repl("import os\nprint(dict(os.environ), await llm_ask(os.environ['SERVICE_KEY']))"),
+      repl("FINAL([shout('a', 2), await key_length(), 'dumps' in dir(), '_mark' in dir()])"),
+    ],
+    ask: "ok",
+  });
+  assertAnswer(run, ["A!A!", SECRET.length, false, false]);
+  assertMentions(
+    allText(run.requests[0]),
+    "shout(text: str, times: int = 1) -> str: Makes text loud.",
+    "await key_length()",
+  );
+  const seen = [...run.requests.map(allText), readFileSync(run.logFile, "utf8"), run.stderr].join();
+  assert.ok(!seen.includes(SECRET));
+  assertMentions(seen, "[env:SERVICE_KEY]");
+});
+
+Deno.test("a child gets the tools that it is given or inherits, and no others", async () => {
+  const model = repl(`def mine(): return 1
+FINAL([await llm_query(1), await llm_query(2, tools=[shout, mine]), await llm_query(3, tools=[])])`);
+  const child = repl(
+    "FINAL([name for name in ('shout', 'key_length', 'mine') if name in globals()])",
+  );
+  const given = ["shout", "mine"];
+  const args = ["q", "--tools", "tools.py"];
+  assertAnswer(await fastRlm(args, { files, model, child }), [[], given, []]);
+  const inherited = await fastRlm([...args, "--inherit-tools"], { files, model, child });
+  assertAnswer(inherited, [["shout", "key_length"], given, []]);
+  assertMentions(lastText(inherited.requests[1]), "Makes text loud");
+  assertAnswer(await fastRlm([...args, "--no-enable-tools"], { files, model: child }), []);
+});
+
+Deno.test("a tools file that cannot load is refused, with the way out", async () => {
+  const run = await fastRlm(["q", "--tools", "tools.py"], {
+    files: { "tools.py": "import requests" },
+  });
+  assertRefused(run, "requests", "http_request");
+  assertRefused(await fastRlm(["q", "--tools", "absent.py"]), "absent.py");
+});
+
+Deno.test("Python reaches the allowed hosts and no others, and a resume repeats no request", async () => {
+  const hits = [];
+  const serve = (name, respond) =>
+    Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, (request) => {
+      hits.push(name);
+      return respond(request);
+    });
+  await using other = serve("other", () => new Response("private"));
+  const otherUrl = `http://127.0.0.1:${other.addr.port}/`;
+  await using allowed = serve(
+    "allowed",
+    async (request) =>
+      request.method === "GET" ? Response.redirect(otherUrl) : Response.json([
+        new URL(request.url).search,
+        request.headers.get("x-a"),
+        await request.json(),
+      ]),
+  );
+  const host = `127.0.0.1:${allowed.addr.port}`;
+  const code =
+    `got = http_request("http://${host}/", "POST", params={"a": 1}, headers={"X-A": "b"}, json=[2]).json()
+for url in ["${otherUrl}", "http://${host}/", "file://${host}/"]:
+    try: http_request(url)
+    except LLMError: got.append("refused")`;
+  const first = await fastRlm(["q", "--allow-hosts", host], {
+    model: [repl(code), repl("1"), { failure: "usage_limit" }],
+  });
+  assertExit(first, 3);
+  const run = await fastRlm(["resume", first.logFile], { model: repl("FINAL(got)") });
+  assertAnswer(run, ["?a=1", "b", [2], "refused", "refused", "refused"]);
+  assert.deepEqual(hits, ["allowed", "allowed"]);
+});
+
+Deno.test("handing a child most of the context is refused at no cost, unless that is allowed", async () => {
+  const options = {
+    files: { "a.txt": "word ".repeat(4000) },
+    model: repl(`results = await batch_llm_query(llm_query(context), llm_query(context[:9000]))
+FINAL([str(result)[:19] for result in results])`),
+    child: repl("FINAL(len(context))"),
+  };
+  const args = ["q", "--input-file", "a.txt"];
+  const guarded = await fastRlm(args, options);
+  assertAnswer(guarded, ["DELEGATION_REJECTED", "9000"]);
+  assert.equal(guarded.requests.length, 2);
+  assertAnswer(await fastRlm([...args, "--no-enable-compression-guard"], options), [
+    "20000",
+    "9000",
+  ]);
+});
+
+Deno.test("without structured I/O, values arrive as JSON text and schemas are refused", async () => {
+  const run = await fastRlm(["q", "--input-file", "a.json", "--no-enable-structured-io"], {
+    files: { "a.json": '{"a": 1}' },
+    model: [repl("await llm_ask('x', int)"), repl("FINAL([context, await llm_query([1])])")],
+    child: repl("FINAL(context)"),
+  });
+  assertAnswer(run, ['{"a":1}', "[1]"]);
+  assertMentions(lastText(run.requests[1]), "enable_structured_io");
+});
