@@ -11,7 +11,6 @@ args:
   - --verbose
   - --tools
   - ""
-  - --safe-mode
   - --setting-sources
   - ""
   - --settings
@@ -24,6 +23,8 @@ args:
   - --max-turns
   - "1"
 model_flag: --model
+efforts: [low, medium, high, xhigh, max]
+plain_effort: low
 system_prompt_file: ../system.md
 # client_composed keeps @path and /command in the data as text.
 prompt_template:
@@ -47,6 +48,7 @@ config_files:
 env:
   ...: "{{user_env}}"
   CLAUDECODE: null
+  CLAUDE_CODE_EFFORT_LEVEL: "{{effort}}"
   CLAUDE_CODE_SIMPLE: null # would ignore the login
   CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: 1
   CLAUDE_CODE_DISABLE_ENVIRONMENT_INFO: 1
@@ -64,6 +66,11 @@ forbid_env: [ANTHROPIC_API_KEY, ANTHROPIC_AUTH_TOKEN]
 minimal_args: [--bare]
 minimal_requires_env: [ANTHROPIC_API_KEY]
 cases:
+  # It would make claude ignore --mcp-config.
+  - { when: { drive: false }, args: [--safe-mode] }
+  # No later request starts as this one does, and writing to the cache costs extra.
+  - { when: { role: plain }, env: { DISABLE_PROMPT_CACHING: 1 } }
+  - { when: { role: plain, effort: low }, env: { MAX_THINKING_TOKENS: 0 } }
   - when: { user.apiKeyHelper: { exists: true } }
     api_key: apiKeyHelper (in {{config_folder}}/settings.json)
   - when: { user_env.ANTHROPIC_CUSTOM_HEADERS: { regex: '(^|\n)\s*(x-api-key|authorization)\s*:' } }
@@ -124,3 +131,56 @@ errors:
       event.stop_reason: { not: refusal }
     failure: transient
     fallback: true
+
+warm: { transport: claude-stream }
+
+web_search:
+  args: [--tools, WebSearch, --allowedTools, WebSearch, --max-turns, "10"]
+  extract:
+    kind: jsonl
+    match: { type: assistant, error: { exists: false } }
+    path: message.content.*.text
+    join: true
+    reset: { type: user, message.content.*.type: tool_result }
+  # A result does not name its tool, so the tools on offer are checked instead.
+  native_tool_events: &offered
+    - { subtype: init, tools.*: { regex: ^(?!mcp__rlm__|WebSearch$) } }
+
+drive:
+  args:
+    - --mcp-config
+    - "{{dir}}/mcp.json"
+    - --allowedTools
+    - mcp__rlm__*
+    - --permission-prompts
+    - none
+    - --include-partial-messages
+    - --max-turns
+    - "1000"
+  env:
+    ENABLE_TOOL_SEARCH: false
+    ENABLE_CLAUDEAI_MCP_SERVERS: false
+    CLAUDE_CODE_DISABLE_AUTO_MEMORY: 1
+    CLAUDE_CODE_DISABLE_CLAUDE_MDS: 1
+    # A step can wait for hours on its sub-calls.
+    MCP_TOOL_TIMEOUT: 86400000
+    CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT: 0
+    CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS: 0
+    CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: 1
+  config_files:
+    ../mcp.json:
+      mcpServers:
+        rlm:
+          type: http
+          url: "{{mcp_url}}"
+          headers: { Authorization: "Bearer ${RLM_MCP_TOKEN}" }
+  early_usage:
+    match: { type: stream_event, event.type: message_delta }
+    sum: true
+    input:
+      - event.usage.input_tokens
+      - event.usage.cache_read_input_tokens
+      - event.usage.cache_creation_input_tokens
+    output: event.usage.output_tokens
+    cached: event.usage.cache_read_input_tokens
+  native_tool_events: *offered

@@ -4,6 +4,8 @@ min_version: 0.177.0
 tested_versions: 0.177.4
 args: [exec, --json, --skip-git-repo-check, --ephemeral, "-"]
 model_flag: -m
+efforts: [none, minimal, low, medium, high, xhigh, max]
+plain_effort: "{{low_level.effort}}" # only for a model that is known to take it
 permission_mode_flag: --sandbox
 system_prompt_file: ../system.md
 
@@ -45,6 +47,7 @@ values:
         base_instructions: ""
         support_verbosity: false
         truncation_policy: { mode: tokens, limit: 10000 }
+  low_level: { value: "{{model_entry.supported_reasoning_levels}}", match: { effort: low } }
   has_login_file: { exists: "{{codex_home}}/auth.json" }
   in_keyring:
     when:
@@ -80,9 +83,10 @@ config_files:
         apply_patch_tool_type: null
         experimental_supported_tools: []
         supports_search_tool: false
-  ../home/codex/config.toml: &config
+  ../home/codex/config.toml:
     model_instructions_file: "{{dir}}/system.md"
     model_catalog_json: "{{dir}}/{{catalog_name}}"
+    model_reasoning_effort: "{{effort}}"
     model_provider: "{{provider_id}}"
     model_providers: "{{providers}}"
     chatgpt_base_url: "{{user.chatgpt_base_url}}"
@@ -129,7 +133,8 @@ cases:
     args: [--ignore-user-config, --ignore-rules]
     config_args:
       flag: -c
-      settings: { ...: *config, cli_auth_credentials_store: auto }
+      from: ../home/codex/config.toml
+      settings: { cli_auth_credentials_store: auto }
   - when: { in_keyring: true, has_instructions: true }
     refuse: >-
       with a keyring login, codex would send the AGENTS.md in {{codex_home}} with every request.
@@ -150,7 +155,8 @@ reasoning:
   path: item.text
   join: true
 usage:
-  match: { type: turn.completed }
+  match: { type: [turn.completed, request.completed] }
+  sum: true
   input: usage.input_tokens
   output: usage.output_tokens
   cached: usage.cached_input_tokens
@@ -165,15 +171,18 @@ native_tool_events:
 # codex asks again, without end, for as long as the model calls a tool that is not there.
 stop_on:
   - { match: { stderr: { regex: "tools::router" } }, times: 3 }
+  - { match: { type: request.completed }, times: 4 }
 ignore_stderr: could not create PATH aliases
 errors:
   - { match: { message: { regex: hit your usage limit|^Quota exceeded } }, failure: usage_limit }
-  - match: [{ message: { regex: context.(window|length) } }, { stderr: { regex: input_too_large } }]
+  - match:
+      - { message: { regex: context.(window|length)|input_too_large } }
+      - { stderr: { regex: input_too_large } }
     failure: too_long
   - match: { message: { regex: status 40(1|3)|access token could not be refreshed } }
     failure: fatal
     hint: Log in with `codex login`.
-  - match: { message: { regex: "tools::router" } }
+  - match: [{ message: { regex: "tools::router" } }, { event.type: request.completed }]
     failure: transient
     hint: The model kept asking for a tool; none ran.
   - match: { message: { regex: "high demand|stream disconnected|rate limit|status:? (429|5..)" } }
@@ -185,3 +194,31 @@ errors:
     failure: rejected
     fallback: true
     hint: If the service refuses this form of request, try cli:codex-stock with the same model.
+
+warm:
+  transport: codex-app-server
+  # app-server cannot be told to ignore the user's config, and takes no key from the environment.
+  when:
+    in_keyring: { exists: false }
+    env.CODEX_API_KEY: { exists: false }
+  args: [app-server]
+  config_files:
+    ../home/codex/config.toml: { model_instructions_file: null, model_reasoning_effort: null }
+  session: { config: { model_reasoning_effort: "{{effort}}" } }
+
+web_search:
+  config_files:
+    ../home/codex/config.toml: { web_search: live }
+  allowed_tool_events: [{ item.type: web_search }]
+
+drive:
+  config_files:
+    ../home/codex/config.toml:
+      mcp_servers:
+        rlm:
+          url: "{{mcp_url}}"
+          bearer_token_env_var: RLM_MCP_TOKEN
+          required: true
+          default_tools_approval_mode: approve
+          tool_timeout_sec: 86400
+  allowed_tool_events: [{ item.type: mcp_tool_call }] # there is no other server

@@ -4,6 +4,8 @@ min_version: 0.72.0
 tested_versions: 0.72.0
 args: [-o, stream-json]
 model_flag: -m
+efforts: [low, high]
+plain_effort: low
 permission_mode_flag: --approval-mode
 system_prompt_file: ../system.md
 # Data that starts with /init would run as a command.
@@ -57,6 +59,21 @@ config_files:
 cases:
   - when: { model: { regex: ^auto } }
     refuse: "{{model}} spends extra requests on choosing a model. Name one, such as gemini-2.5-pro"
+  # Each generation has its own control, and rejects the other's. `high` is gemini's default.
+  - when: { effort: low, model: { regex: ^gemini-2\.5-(pro|flash$) } }
+    config_files:
+      ../home/.gemini/settings.json:
+        modelConfigs:
+          customOverrides:
+            - match: { overrideScope: core }
+              modelConfig: { generateContentConfig: { thinkingConfig: { thinkingBudget: 512 } } }
+  - when: { effort: low, model: { regex: ^gemini-3 } }
+    config_files:
+      ../home/.gemini/settings.json:
+        modelConfigs:
+          customOverrides:
+            - match: { overrideScope: core }
+              modelConfig: { generateContentConfig: { thinkingConfig: { thinkingLevel: LOW } } }
 
 extract: { kind: jsonl, match: { type: message, role: assistant }, path: content, join: true }
 usage:
@@ -75,11 +92,9 @@ native_tool_events:
   - { type: tool_result, status: success }
 # The exit code is the HTTP status modulo 256.
 errors:
-  - {
-      match: { event.status: success, event.stats.input_tokens: 0 },
-      failure: too_long,
-      hint: The prompt is too large.,
-    }
+  - match: { event.status: success, event.stats.input_tokens: 0 }
+    failure: too_long
+    hint: The prompt is too large.
   - { match: { message: { regex: daily quota } }, failure: usage_limit }
   - match: { exit: [41, 145, 147] }
     failure: fatal
@@ -88,3 +103,45 @@ errors:
   - { match: { exit: 53 }, failure: transient, hint: The model asked for a tool; none ran. }
   - match: [{ exit: [173, 244, 246, 247, 248] }, { exit: 0, event.type: [result, error] }]
     failure: transient
+
+warm:
+  transport: acp
+  args: [--acp]
+  config_files:
+    ../home/.gemini/settings.json: { model: { maxSessionTurns: -1 } }
+  usage:
+    match: { stopReason: { exists: true } }
+    input: usage.inputTokens
+    output: [usage.outputTokens, usage.thoughtTokens]
+    cached: usage.cachedReadTokens
+    reasoning: usage.thoughtTokens
+  # A stream that is cut ends as a turn that used no tokens.
+  finished: { stopReason: end_turn, usage.inputTokens: { regex: "^[1-9]" } }
+  # A call to a missing tool shows only as one more request.
+  stop_on: [{ match: { sessionUpdate: usage_update }, times: 4 }]
+
+web_search:
+  config_files:
+    ../home/.gemini/settings.json:
+      tools: { core: [google_web_search] }
+      model: { maxSessionTurns: 10 }
+  extract:
+    kind: jsonl
+    match: { type: message, role: assistant }
+    path: content
+    join: true
+    reset: { type: tool_result }
+  allowed_tool_events: [{ tool_id: { regex: ^google_web_search } }]
+
+drive:
+  config_files:
+    ../home/.gemini/settings.json:
+      mcpServers:
+        rlm:
+          httpUrl: "{{mcp_url}}"
+          headers: { Authorization: Bearer $RLM_MCP_TOKEN }
+          trust: true
+          timeout: 86400000
+      tools: { core: [mcp_rlm_repl, mcp_rlm_finish] }
+      model: { maxSessionTurns: 1000 }
+  allowed_tool_events: [{ tool_id: { regex: ^mcp_rlm_ } }]

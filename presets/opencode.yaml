@@ -2,8 +2,20 @@
 command: opencode
 min_version: 1.19.0
 tested_versions: 1.19.5
-args: [run, --format, json, --pure, --print-logs, --log-level, ERROR, --agent, rlm, --title, rlm]
+args:
+  - run
+  - --format=json
+  - --pure
+  - --print-logs
+  - --log-level=ERROR
+  - --agent=rlm
+  - --title=rlm
+  - --variant={{effort}}
 model_flag: -m
+# A model that has no variant of that name runs as it is. For many models any variant turns
+# thinking on, so only those that always reason get one by default.
+efforts: [none, minimal, low, medium, high, xhigh, max]
+plain_effort: "{{cheap_variant}}"
 permission_mode_flag: null
 system_prompt_file: ../config/opencode/system.md
 
@@ -23,6 +35,7 @@ values:
     path: provider
     relative_after: '\{file:(?![/~{])'
   in_env: { json: "{{env.OPENCODE_CONFIG_CONTENT}}", path: provider }
+  cheap_variant: { when: { model: { regex: "/(gpt-[5-9]|o[1-9]|gemini-[3-9])" } }, value: low }
 
 env:
   XDG_CONFIG_HOME: "{{dir}}/config"
@@ -72,13 +85,14 @@ usage:
   cost: part.cost
 finished: { type: step_finish, part.reason: stop }
 truncated: { type: step_finish, part.reason: length }
-error_flag: { path: error, message_path: [error.data.message, error.name] }
+error_flag: { path: error, message_path: [error.data.message, error.name, message] }
 native_tool_events:
   - { type: tool_use, part.tool: { not: invalid }, part.state.status: completed }
 # opencode has no limit on its own retries that can be set, so it is ended instead.
 stop_on:
-  - { match: { stderr: { regex: message="stream error" } }, wait_ms: 300 }
-  - match: { type: step_finish, part.reason: unknown }
+  - &retrying { match: { stderr: { regex: message="stream error" } }, wait_ms: 300 }
+  - &cut_off
+    match: [{ type: retry }, { type: step_finish, part.reason: unknown }]
   - { match: { type: step_finish, part.reason: tool-calls }, times: 3 }
 ignore_stderr: message=process
 errors:
@@ -94,6 +108,38 @@ errors:
     failure: transient
     hint: The model kept asking for a tool; none ran.
   # With no error event, opencode was waiting to try again.
-  - match: [{ event.stderr: { exists: true } }, { event.error.data.isRetryable: true }]
+  - match:
+      - { event.stderr: { exists: true } }
+      - { event.type: retry }
+      - { event.error.data.isRetryable: true }
     failure: transient
     fallback: true
+
+warm:
+  transport: opencode-serve
+  args: [serve, --pure, --print-logs, --log-level=ERROR, --hostname=127.0.0.1, --port=0]
+  # Each message brings its own system prompt. An empty one here would mean opencode's.
+  config_files:
+    ../config/opencode/opencode.json: { agent: { rlm: { prompt: " " } } }
+  session: { agent: rlm, variant: "{{effort}}" }
+
+web_search:
+  env: { OPENCODE_ENABLE_EXA: 1 }
+  config_files:
+    ../config/opencode/opencode.json: { agent: { rlm: { permission: { websearch: allow } } } }
+  allowed_tool_events: [{ part.tool: websearch }]
+  stop_on: [*retrying, *cut_off, { match: { part.reason: tool-calls }, times: 10 }]
+
+drive:
+  config_files:
+    ../config/opencode/opencode.json:
+      mcp:
+        rlm:
+          type: remote
+          url: "{{mcp_url}}"
+          oauth: false
+          timeout: 86400000
+          headers: { Authorization: "Bearer {env:RLM_MCP_TOKEN}" }
+      agent: { rlm: { permission: { rlm_*: allow } } }
+  allowed_tool_events: [{ part.tool: [rlm_repl, rlm_finish] }]
+  stop_on: [*retrying, *cut_off, { match: { part.state.status: error }, times: 10 }]

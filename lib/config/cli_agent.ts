@@ -75,7 +75,13 @@ const privatePath = text.refine(
   "must be a relative path inside the agent's private folder",
 );
 const env = z.record(text, z.union([scalar, strings]));
-const configArgs = z.strictObject({ flag: text, settings: z.record(z.string(), z.json()) });
+const jsonMap = z.record(z.string(), z.json());
+const configFiles = z.record(privatePath, z.json());
+const configArgs = z.strictObject({
+  flag: text,
+  from: privatePath.describe("One of `config_files`, whose settings come first.").optional(),
+  settings: jsonMap,
+});
 
 const agentCase = z.strictObject({
   when: match.describe("What `values` must match."),
@@ -84,6 +90,7 @@ const agentCase = z.strictObject({
   notice: text.describe("Tell the user this.").optional(),
   args: strings.describe("Added to `args`.").optional(),
   env: env.describe("Added to `env`.").optional(),
+  config_files: configFiles.describe("Merged into `config_files`, at every depth.").optional(),
   config_args: configArgs.describe("Replaces `config_args`.").optional(),
 });
 
@@ -106,7 +113,7 @@ const errorRule = z.strictObject({
   fallback: z.boolean().describe("Try the built-in rules before this one.").optional(),
 });
 
-const fields = z.strictObject({
+export const basics = z.strictObject({
   extends: text.describe("The preset or registered agent to start from."),
   command: text.describe("The executable."),
   args: strings.describe("Its arguments."),
@@ -114,15 +121,17 @@ const fields = z.strictObject({
   config_args: configArgs.describe("Settings passed as `FLAG key=TOML`, one pair each."),
   model_flag: text.describe("The flag that selects the model. With it, a model is required."),
   model: text.describe("The model to use when `?model=` names none."),
+  efforts: strings.describe("The levels that `?effort=` can take. Templates get it as `effort`."),
+  plain_effort: text.describe("The effort of a call with no REPL, when `?effort=` names none."),
   permission_mode: text.describe("The CLI's own permission mode."),
   permission_mode_flag: text.nullable().describe("Its flag, if not `--permission-mode`."),
   system_prompt_flag: text.describe("The flag that takes the system prompt's text."),
-  system_prompt_file: privatePath.describe("A file to write the system prompt to."),
+  system_prompt_file: privatePath.nullable().describe("A file to write the system prompt to."),
   prompt_via: z.enum(["stdin", "arg"]).describe("How the prompt is passed. Default: stdin."),
   prompt_template: z.json().describe("Text or JSON around `{{prompt}}`."),
   stdout_via: z.enum(["pipe", "file"]).describe("`file` is for a CLI that cuts piped output."),
   env: env.describe("Environment variables to set, or with null to remove."),
-  config_files: z.record(privatePath, z.json()).describe("Files to write, by relative path."),
+  config_files: configFiles.describe("Files to write, by relative path."),
   links: z.record(privatePath, text.nullable()).describe("Links to files of the user's."),
   folder_prefix: z.string().regex(/^\w[\w.-]*$/, "must be a plain folder name")
     .describe("How the name of the agent's private folder starts."),
@@ -140,6 +149,7 @@ const fields = z.strictObject({
   extract: extract.describe("Where the reply is."),
   reasoning: extract.describe("Where the model's reasoning is."),
   usage: usage.describe("Where the token counts and the cost are."),
+  early_usage: usage.describe("Counts that serve until those of `usage` have come."),
   finished: match.describe("An event without which the turn has failed."),
   truncated: match.describe("An event that says the reply reached the output limit."),
   error_flag: errorFlag.describe("The event that marks a failure, and where its reason is."),
@@ -147,7 +157,32 @@ const fields = z.strictObject({
   ignore_stderr: regex.describe("Lines of stderr that are not worth quoting."),
   errors: z.array(errorRule).describe("What kind of failure it was. The first match wins."),
   native_tool_events: z.array(conditions).describe("Events that mean the CLI ran its own tool."),
+  allowed_tool_events: z.array(conditions).describe("Exceptions to `native_tool_events`."),
 }).partial();
+
+/** What one way of running the CLI changes in its entry. */
+const mode = basics.omit({ extends: true, command: true, values: true, cases: true }).extend({
+  model_flag: text.nullable().optional(),
+});
+
+export const acpFields = {
+  readonly_mode: text.describe("The ACP session mode to select.").optional(),
+  auth_method: text.describe("The ACP method to authenticate with.").optional(),
+  session: jsonMap.describe("More parameters for each new conversation.").optional(),
+};
+
+const warmMode = mode.extend({
+  transport: z.enum(["claude-stream", "codex-app-server", "opencode-serve", "acp"]),
+  when: match.describe("Keep the CLI running only if the `values` match.").optional(),
+  args: strings.describe("Replaces `args`.").optional(),
+  ...acpFields,
+});
+
+const fields = basics.extend({
+  warm: warmMode.nullable().describe("How to keep the CLI running between calls.").optional(),
+  drive: mode.describe("How to give the CLI the tools at `mcp_url`, for `?drive=mcp`.").optional(),
+  web_search: mode.describe("How to open the CLI's own web search.").optional(),
+});
 
 export const cliAgentSchema = fields.superRefine((entry, context) => {
   for (const field of ["command", "extract"] as const) {
@@ -158,6 +193,8 @@ export const cliAgentSchema = fields.superRefine((entry, context) => {
 });
 
 export type CliAgentEntry = z.infer<typeof cliAgentSchema>;
+export type Mode = z.infer<typeof mode>;
+export type WarmMode = z.infer<typeof warmMode>;
 export type Match = z.infer<typeof match>;
 export type Extract = z.infer<typeof extract>;
 export type UsageFields = z.infer<typeof usage>;

@@ -45,7 +45,8 @@ export interface Completion {
   usage: Spend;
   /** The reply stops at the output limit. */
   truncated?: boolean;
-  toolCall?: { name: string; input: Record<string, unknown> };
+  /** Only the Responses protocol has namespaces. */
+  toolCall?: { name: string; namespace?: string; input: Record<string, unknown> };
 }
 
 export type Refusal =

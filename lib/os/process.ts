@@ -51,6 +51,10 @@ export class Process {
     this.exited = this.#follow(launch, listeners);
   }
 
+  get pid(): number {
+    return this.#child.pid;
+  }
+
   /** A program may exit without reading its input: its exit then says why, so this never fails. */
   write(text: string): void {
     this.#stdin.write(new TextEncoder().encode(text)).catch(() => {});

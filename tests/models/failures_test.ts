@@ -87,7 +87,7 @@ Deno.test("a worker that a CLI leaves holding its pipe neither delays the reply 
   assert.deepEqual(run.leftovers, []);
 });
 
-const gemini = { agent: "cli:gemini?model=m", command: "gemini" };
+const gemini = { agent: "cli:gemini?model=m&warm=false", command: "gemini" };
 
 Deno.test("a CLI that rejects a flag is quoted, and not tried again", async () => {
   const run = await runFake({ ...gemini, script: "echo 'Unknown argument: o' >&2; exit 1" });

@@ -54,7 +54,7 @@ export function mine(script, entry = {}, config = {}) {
 }
 
 export const claude = {
-  agent: "cli:claude-code?model=sonnet",
+  agent: "cli:claude-code?model=sonnet&warm=false",
   command: "claude",
   script: print(
     { type: "assistant", message: { content: [{ type: "text", text: ANSWER }] } },
@@ -67,4 +67,8 @@ export const CODEX_TURN = [
   { type: "turn.completed", usage: { input_tokens: 10, output_tokens: 2 } },
 ];
 
-export const codex = { agent: "cli:codex?model=m", command: "codex", script: print(...CODEX_TURN) };
+export const codex = {
+  agent: "cli:codex?model=m&warm=false",
+  command: "codex",
+  script: print(...CODEX_TURN),
+};

@@ -69,7 +69,7 @@ Deno.test("an entry that extends its own preset keeps the guards and adds its ow
   const entry = { extends: "claude-code", model: "opus", extra_args: ["--effort", "low"] };
   const run = await runFake({
     ...claude,
-    agent: "cli:claude-code",
+    agent: "cli:claude-code?warm=false",
     script: NOTE_ARGS + claude.script,
     config: { cli_agents: { "claude-code": entry } },
   });
@@ -83,7 +83,7 @@ Deno.test("an entry that replaces a preset is launched as written, with a warnin
   const entry = { command: "claude", args: ["-p"], extract: { kind: "json", path: "result" } };
   const run = await runFake({
     ...claude,
-    agent: "cli:claude-code",
+    agent: "cli:claude-code?warm=false",
     script: NOTE_ARGS + print({ result: ANSWER }),
     config: { cli_agents: { "claude-code": entry } },
   });

@@ -14,7 +14,7 @@ import {
 } from "../support/mod.ts";
 
 /** What each way of running a CLI adds to the agent's name. */
-const MODES = { "one-shot": "" };
+const MODES = { "one-shot": "&warm=false", warm: "" };
 
 /**
  * `shell` is its own tool, `login` a header, and `spent` what the user is told of a spent plan.

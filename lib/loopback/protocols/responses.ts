@@ -51,7 +51,8 @@ function outputOf({ reasoning, text, toolCall }: Completion) {
     items.push({ type: "message", id: `msg_${id}`, role: "assistant", content });
   }
   if (toolCall) {
-    const call = { name: toolCall.name, arguments: JSON.stringify(toolCall.input) };
+    const { input, ...tool } = toolCall;
+    const call = { ...tool, arguments: JSON.stringify(input) };
     items.push({ type: "function_call", id: `fc_${id}`, call_id: id, ...call });
   }
   return items.map((item) => ({ ...item, status: "completed" }));

@@ -4,26 +4,28 @@
  */
 
 import { Buffer } from "node:buffer";
+import { rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { Recipe } from "../../config/cli_agent.ts";
 import type { Launch } from "../../os/process.ts";
 import { asText, isRecord } from "./match.ts";
-import type { CliAgentPlan } from "./plan.ts";
 import { fill, type Values } from "./template.ts";
+import type { Variant } from "./variant.ts";
 
 /** Linux allows 128 KiB in one argument, with its terminator. */
 const MAX_ARGUMENT_BYTES = 131_071;
 
-export interface Setup extends Launch {
+export interface Setup extends Launch, AsyncDisposable {
   /** The system prompt, if the CLI can take it only as part of the prompt. */
   preamble?: string;
 }
 
-/** Fills `dir`, which must exist. The CLI will run in the empty folder `dir/cwd`. */
-export async function setUp(plan: CliAgentPlan, dir: string, system: string): Promise<Setup> {
-  const { recipe, programs: [program] } = plan;
+/** Makes and fills a folder under `parent`. The CLI will run in its empty subfolder `cwd`. */
+export async function setUp(variant: Variant, parent: string): Promise<Setup> {
+  const { recipe, system, programs: [program] } = variant;
+  const dir = await Deno.makeTempDir({ dir: parent, prefix: recipe.folder_prefix ?? "agent-" });
   const cwd = join(dir, "cwd");
-  const values = { ...plan.values, dir };
+  const values = { ...variant.values, dir };
   await makeFolder(cwd);
   for (const [path, template] of Object.entries(recipe.config_files ?? {})) {
     await write(join(cwd, path), fill(template, values));
@@ -42,7 +44,17 @@ export async function setUp(plan: CliAgentPlan, dir: string, system: string): Pr
     env: { ...environmentOf(recipe, values), PWD: cwd, TMPDIR: dir },
     stdoutFile: recipe.stdout_via === "file" ? join(dir, "stdout") : undefined,
     preamble: file || systemArgs.length ? undefined : system,
+    [Symbol.asyncDispose]: () => rm(dir, { recursive: true, force: true, maxRetries: 2 }),
   };
+}
+
+/** The same for two variants if a process that was set up for one can serve the other. */
+export function launchKey({ recipe, values, system }: Variant): string {
+  return JSON.stringify([
+    argumentsOf(recipe, values, []),
+    fill([recipe.env, recipe.config_files], values),
+    (recipe.system_prompt_file || recipe.system_prompt_flag) && system,
+  ]);
 }
 
 export function fitsInArgument(text: string): boolean {
@@ -57,8 +69,9 @@ export function environmentOf(recipe: Recipe, values: Values): Record<string, st
 
 function argumentsOf(recipe: Recipe, values: Values, systemArgs: string[]): string[] {
   const filled = (args: string[] = []) => (fill(args, values) as unknown[]).map(asText);
-  const pair = (flag?: string, value?: string) => (flag && value ? [flag, value] : []);
-  const { flag, settings = {} } = recipe.config_args ?? {};
+  const pair = (flag?: string | null, value?: string) => (flag && value ? [flag, value] : []);
+  const { flag, from = "", settings: own } = recipe.config_args ?? {};
+  const settings = { ...recipe.config_files?.[from] as Values, ...own };
   return [
     ...filled(recipe.args),
     ...tomlLines(fill(settings, values) as Values).flatMap((line) => pair(flag, line)),

@@ -4,56 +4,52 @@
  * @module
  */
 
-import { rm } from "node:fs/promises";
 import type { Chat, ChatOptions, Model } from "../../core/model.ts";
-import type { Groups } from "../../os/reaper.ts";
-import { type Setup, setUp } from "./launch.ts";
-import { callOnce } from "./one_shot.ts";
+import { matches } from "./match.ts";
+import { type Backstage, openOneShot } from "./one_shot.ts";
 import type { CliAgentPlan } from "./plan.ts";
+import type { CliServices } from "./start.ts";
 import { describeToolUse, Turn } from "./turn.ts";
+import { variantOf } from "./variant.ts";
 
-export interface CliServices {
-  groups: Groups;
-  /** The run's private temp folder. */
-  folder: string;
-  notify(text: string): void;
-}
+export type { CliServices };
 
-export function createCliModel(plan: CliAgentPlan, services: CliServices): Model {
-  const { groups, folder, notify } = services;
-  let warn = plan.nativeTools === "warn";
+export async function createCliModel(plan: CliAgentPlan, services: CliServices): Promise<Model> {
+  const { label, recipe } = plan;
+  const warn = once(services.notify);
+  const onTool = (tool: string) =>
+    plan.nativeTools === "warn" && warn(describeToolUse(label, tool));
+  const backstage: Backstage = { ...services, newTurn: (variant) => new Turn(variant, onTool) };
 
-  function open({ system, role }: ChatOptions): Chat {
-    let dir: string | undefined;
-    let ready: Promise<Setup> | undefined;
-    return {
-      async reply(history, signal) {
-        dir ??= Deno.makeTempDirSync({
-          dir: folder,
-          prefix: plan.recipe.folder_prefix ?? "agent-",
-        });
-        const setup = await (ready ??= setUp(plan, dir, system));
-        const turn = new Turn(plan);
-        try {
-          return turn.finish(await callOnce(plan, { setup, history, role, turn, groups, signal }));
-        } finally {
-          if (warn && turn.nativeTool !== undefined) {
-            warn = false;
-            notify(describeToolUse(plan.label, turn.nativeTool));
-          }
-        }
-      },
-      async [Symbol.asyncDispose]() {
-        if (dir) await rm(dir, { recursive: true, force: true, maxRetries: 2 });
-      },
-    };
+  const staysWarm = recipe.warm && plan.warmth !== "off" && matches(plan.values, recipe.warm.when);
+  const warm = staysWarm
+    ? await (await import("./warm/chats.ts")).WarmChats.create(plan, backstage)
+    : undefined;
+  const drive = plan.drive ? await import("../drive/chat.ts") : undefined;
+
+  function open(options: ChatOptions): Chat {
+    const variant = variantOf(plan, options);
+    if (plan.webSearch && options.role === "root" && !variant.webSearch) {
+      services.notify(`${label} has no web search that --web-search could open`);
+    }
+    if (drive && variant.drive) return new drive.DrivenChat(variant, backstage);
+    const oneShot = openOneShot(variant, backstage);
+    // Other agents share a warm process, and must not get the search.
+    return warm && !variant.webSearch ? warm.open(options, oneShot) : oneShot;
   }
 
   return {
-    name: plan.label,
-    timeoutMs: plan.recipe.timeout_ms,
+    name: label,
+    timeoutMs: recipe.timeout_ms,
     open,
-    // No process outlives its call, so there is nothing to release.
-    [Symbol.asyncDispose]: () => Promise.resolve(),
+    [Symbol.asyncDispose]: async () => await warm?.[Symbol.asyncDispose](),
+  };
+}
+
+function once(notify: (text: string) => void): (text: string) => void {
+  let said = false;
+  return (text) => {
+    if (!said) notify(text);
+    said = true;
   };
 }

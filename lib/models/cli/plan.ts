@@ -7,13 +7,14 @@ import { basename } from "node:path";
 import type { CliAgentEntry, Recipe } from "../../config/cli_agent.ts";
 import { UsageError } from "../../core/errors.ts";
 import { findProgram } from "../../os/process.ts";
+import { type Choices, readChoices } from "./choices.ts";
 import { environmentOf } from "./launch.ts";
-import { matches } from "./match.ts";
 import { probe, remember } from "./probe.ts";
 import { findRecipe, PRESETS } from "./registry.ts";
 import { secretsIn } from "./secrets.ts";
 import { fillText, type Values } from "./template.ts";
 import { findValues } from "./values.ts";
+import { casesFor, variantOf } from "./variant.ts";
 
 export interface CliAgentName {
   name: string;
@@ -27,50 +28,74 @@ export interface CliSettings {
   cli_minimal: boolean;
   cli_allow_api_key: boolean;
   cli_native_tools: "error" | "warn" | "off";
+  web_search?: boolean;
 }
 
 /** Plain data that can hold keys: never log it. */
-export interface CliAgentPlan {
+export interface CliAgentPlan extends Choices {
   kind: "cli";
   label: string;
   /** The absolute path of the one executable that the agent needs. */
   programs: [string];
-  /** With the user's choices and the cases that apply folded in. */
+  /** `variantOf` folds in the modes and cases that apply to a chat. */
   recipe: Recipe;
   values: Values;
   secrets: string[];
   nativeTools: CliSettings["cli_native_tools"];
+  webSearch: boolean;
 }
 
-type Notify = (text: string) => void;
+export type Notify = (text: string) => void;
 
 export async function planCliAgent(
   agent: CliAgentName,
   settings: CliSettings,
   notify: Notify,
 ): Promise<CliAgentPlan> {
-  const { name, label } = agent;
+  const { name } = agent;
   const registered = settings.cli_agents ?? {};
-  const written = findRecipe(name, registered);
+  const recipe = findRecipe(name, registered);
   if (PRESETS.has(name) && registered[name] && !registered[name].extends) {
-    notify(
-      `cli_agents.${name} replaces the preset and has none of its guards; ` +
-        `add "extends: ${name}" to keep them`,
-    );
+    notify(unguarded("cli_agents", name));
   }
-  const model = chooseModel(agent, written);
+  const choices = readChoices(agent, recipe);
+  checkModel(agent, recipe, choices.modelId);
+  return await planRecipe(recipe, { label: agent.label, choices, settings, notify });
+}
+
+export function unguarded(registry: string, name: string): string {
+  return `${registry}.${name} replaces the preset and has none of its guards; ` +
+    `add "extends: ${name}" to keep them`;
+}
+
+export async function planRecipe(
+  written: Recipe,
+  request: { label: string; choices: Choices; settings: CliSettings; notify: Notify },
+): Promise<CliAgentPlan> {
+  const { label, choices, settings, notify } = request;
   if (written.permission_mode && written.permission_mode_flag === null) {
     throw new UsageError(`'${label}' has no permission modes: remove permission_mode`);
   }
   const program = locate(written.command);
-  const values = await findValues(written, program, model);
+  const model = choices.modelId;
+  const minimal = settings.cli_minimal || written.minimal;
+  const plan: CliAgentPlan = {
+    kind: "cli",
+    label,
+    programs: [program],
+    recipe: { ...written, model, minimal },
+    values: { ...await findValues(written, program, model), program },
+    secrets: [],
+    nativeTools: settings.cli_native_tools,
+    webSearch: !!settings.web_search,
+    ...choices,
+  };
 
-  const cases = (written.cases ?? []).filter(({ when }) => matches(values, when));
+  const { recipe, values } = variantOf(plan, { system: "", role: "root" });
+  const cases = casesFor(recipe, values);
   const say = (text?: string): string[] => (text ? [fillText(text, values) ?? text] : []);
   const [refusal] = cases.flatMap(({ refuse }) => say(refuse));
   if (refusal) throw new UsageError(`'${label}' cannot run: ${refusal}`);
-  const minimal = settings.cli_minimal || written.minimal;
-  const recipe = cases.reduce(applyCase, { ...written, model, minimal });
 
   const env = environmentOf(recipe, values);
   if (minimal) checkMinimal(label, recipe, env);
@@ -79,25 +104,10 @@ export async function planCliAgent(
   }
   await checkVersion(program, recipe, notify);
   for (const notice of cases.flatMap(({ notice }) => say(notice))) notify(notice);
-
-  return {
-    kind: "cli",
-    label,
-    programs: [program],
-    recipe,
-    values,
-    secrets: secretsIn([values, env]),
-    nativeTools: settings.cli_native_tools,
-  };
+  return { ...plan, secrets: secretsIn([values, env]) };
 }
 
-function chooseModel({ name, options, label }: CliAgentName, recipe: Recipe): string | undefined {
-  const { model: named, ...unknown } = options;
-  const [option] = Object.keys(unknown);
-  if (option !== undefined) {
-    throw new UsageError(`'${label}' has the unknown option "${option}"; the only one is "model"`);
-  }
-  const model = named || recipe.model;
+function checkModel({ name, label }: CliAgentName, recipe: Recipe, model?: string): void {
   if (recipe.model_flag && !model) {
     throw new UsageError(
       `'${label}' does not specify a model, and fast-rlm does not pick one for you. ` +
@@ -109,8 +119,6 @@ function chooseModel({ name, options, label }: CliAgentName, recipe: Recipe): st
       `'${label}' cannot be given a model: add model_flag to cli_agents.${name}, or name no model`,
     );
   }
-  if (model?.startsWith("-")) throw new UsageError(`'${label}': "${model}" is not a model id`);
-  return model;
 }
 
 function locate(command: string): string {
@@ -123,15 +131,6 @@ function locate(command: string): string {
       ? `${command} not found: ${variable} names "${override}", which is not an executable file`
       : `${command} not found: install it, or point ${variable} at its executable`,
   );
-}
-
-function applyCase(recipe: Recipe, added: NonNullable<Recipe["cases"]>[number]): Recipe {
-  return {
-    ...recipe,
-    args: [...recipe.args ?? [], ...added.args ?? []],
-    env: { ...recipe.env, ...added.env },
-    config_args: added.config_args ?? recipe.config_args,
-  };
 }
 
 function checkMinimal(label: string, recipe: Recipe, env: Record<string, string>): void {

@@ -47,9 +47,11 @@ export function findRecipe(name: string, registered: Record<string, CliAgentEntr
 }
 
 /** Maps merge by key, and rules go before those of the base. Any other field is replaced. */
-function overlay(base: CliAgentEntry, entry: CliAgentEntry): CliAgentEntry {
+export function overlay(base: CliAgentEntry, entry: CliAgentEntry): CliAgentEntry {
   return {
     ...base,
+    // A warm process would not be given these arguments, or be read in this way.
+    ...(entry.args || entry.extract) && { warm: null },
     ...entry,
     env: { ...base.env, ...entry.env },
     config_files: { ...base.config_files, ...entry.config_files },

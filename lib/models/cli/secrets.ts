@@ -1,8 +1,9 @@
 /**
- * Keeps keys out of what a CLI printed, before it is quoted in an error.
+ * Keeps keys out of what a CLI printed, before it is quoted in an error or kept in a transcript.
  * @module
  */
 
+import { randomBytes } from "node:crypto";
 import { stripVTControlCharacters } from "node:util";
 
 const SECRET_NAME = /key|token|secret|passw|credential|authorization|headers|cookie/i;
@@ -12,6 +13,11 @@ const MIN_LENGTH = 8;
 const SECRET_SHAPE =
   /(?<=\bBearer )[\w.~+/=-]{8,}|\b(?:sk-|AIza|ya29\.|eyJ)[\w.-]{12,}|(?<=:\/\/)[^\s/@]+(?=@)/g;
 const MARK = "[secret]";
+
+/** Guards a loopback port against the machine's other users. */
+export function newToken(): string {
+  return randomBytes(32).toString("hex");
+}
 
 /** The strings in `data` that sit under a name such as `apiKey`, longest first. */
 export function secretsIn(data: unknown): string[] {
@@ -26,10 +32,11 @@ function collect(data: unknown, secret: boolean): string[] {
   }
   if (!secret || typeof data !== "string") return [];
   const headerValues = data.split("\n").map((line) => line.replace(/^[\w-]+: */, "").trim());
-  return [data, ...headerValues].filter((text) => text.length >= MIN_LENGTH);
+  const escaped = JSON.stringify(data).slice(1, -1);
+  return [data, escaped, ...headerValues].filter((text) => text.length >= MIN_LENGTH);
 }
 
-function scrub(text: string, secrets: string[]): string {
+export function scrub(text: string, secrets: string[]): string {
   return secrets.reduce((rest, secret) => rest.replaceAll(secret, MARK), text)
     .replace(SECRET_SHAPE, MARK);
 }

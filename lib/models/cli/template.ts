@@ -25,12 +25,17 @@ export function fill(template: unknown, values: Values): unknown {
     const filled = fill(item, values);
     if (filled === undefined) return [];
     return key === SPREAD ? [filled].flat().filter(isRecord) : [{ [key]: filled }];
-  }).reduce(merge, {});
+  }).reduce((all, part) => merge(all, part), {});
 }
 
 export function fillText(template: string, values: Values): string | undefined {
   const filled = fillString(template, values);
   return filled === undefined ? undefined : asText(filled);
+}
+
+/** Whether the template has a place for that value. */
+export function holds(template: unknown, name: string): boolean {
+  return asText(template ?? "").includes(`{{${name}}}`);
 }
 
 function fillString(template: string, values: Values): unknown {
@@ -47,11 +52,12 @@ function fillString(template: string, values: Values): unknown {
   return complete ? whole ?? text : undefined;
 }
 
-/** Maps merge at every depth; anything else in `over` wins. */
-export function merge(under: Values, over: Values): Values {
+/** Maps merge at every depth, and lists do if asked to; anything else in `over` wins. */
+export function merge(under: Values, over: Values, { lists = false } = {}): Values {
   const merged = Object.entries(over).map(([key, value]) => {
     const old = under[key];
-    return [key, isRecord(old) && isRecord(value) ? merge(old, value) : value];
+    if (lists && Array.isArray(old) && Array.isArray(value)) return [key, [...old, ...value]];
+    return [key, isRecord(old) && isRecord(value) ? merge(old, value, { lists }) : value];
   });
   return { ...under, ...Object.fromEntries(merged) };
 }

@@ -6,6 +6,7 @@
 
 import type { Extract, Match } from "../../config/cli_agent.ts";
 import { ModelError, type Reply } from "../../core/model.ts";
+import type { Usage } from "../../core/usage.ts";
 import type { Exit } from "../../os/process.ts";
 import { failureOf } from "./failure.ts";
 import { asText, isPresent, matches, valuesAt } from "./match.ts";
@@ -21,17 +22,26 @@ export class Turn {
   readonly #chatter: string[] = [];
   readonly #sightings = new Map<Match, number>();
   #stoppedAt?: unknown;
-  /** Set once the turn has failed and the CLI would only spend more: how soon to end it. */
-  stopInMs?: number;
+  readonly #stop = Promise.withResolvers<number>();
+  /** Resolves once the turn has failed and the CLI would only spend more: how soon to end it. */
+  readonly stopInMs: Promise<number> = this.#stop.promise;
   /** Describes the first tool of its own that the CLI ran. */
-  nativeTool?: string;
+  #nativeTool?: string;
 
-  constructor(plan: CliAgentPlan) {
+  constructor(plan: CliAgentPlan, private readonly onTool?: (description: string) => void) {
     this.#plan = plan;
   }
 
-  get #brokeOut(): boolean {
-    return this.nativeTool !== undefined && this.#plan.nativeTools === "error";
+  /** The CLI ran a tool of its own, which is not allowed. */
+  get brokeOut(): boolean {
+    return this.#nativeTool !== undefined && this.#plan.nativeTools === "error";
+  }
+
+  /** What the CLI has reported so far. */
+  get usage(): Usage {
+    const { usage, early_usage } = this.#plan.recipe;
+    const reported = usageIn(this.#events, usage);
+    return reported.total_tokens || !early_usage ? reported : usageIn(this.#events, early_usage);
   }
 
   readStdout(line: string): void {
@@ -48,23 +58,25 @@ export class Turn {
   readEvent(event: unknown): void {
     this.#events.push(event);
     this.#watch(event);
-    const tool = this.#plan.recipe.native_tool_events?.find((match) => matches(event, match));
-    if (!tool) return;
+    const { native_tool_events, allowed_tool_events = [] } = this.#plan.recipe;
+    const tool = native_tool_events?.find((match) => matches(event, match));
+    if (!tool || matches(event, allowed_tool_events)) return;
     const marks = valuesAt(event, Object.keys(tool)).map(asText).filter((m) =>
       /^\S{1,40}$/.test(m)
     );
-    this.nativeTool ??= quote(marks.join(", "), this.#plan.secrets);
-    if (this.#brokeOut) this.stopInMs = 0;
+    this.#nativeTool ??= quote(marks.join(", "), this.#plan.secrets);
+    this.onTool?.(this.#nativeTool);
+    if (this.brokeOut) this.#stop.resolve(0);
   }
 
-  /** The reply, or a `ModelError`. A CLI that lives on after its turn has no `exit`. */
-  finish(exit?: Exit): Reply {
+  /** The reply, or a `ModelError`. */
+  finish(exit: Exit): Reply {
     const { recipe, label } = this.#plan;
     if (recipe.extract.kind === "json") this.#readDocument();
     const events = this.#events;
-    const usage = usageIn(events, recipe.usage);
-    if (this.#brokeOut) {
-      const message = `${describeToolUse(label, this.nativeTool!)} ` +
+    const { usage } = this;
+    if (this.brokeOut) {
+      const message = `${describeToolUse(label, this.#nativeTool!)} ` +
         "To allow it, set cli_native_tools to warn or off.";
       throw new ModelError("fatal", message, { usage });
     }
@@ -77,12 +89,12 @@ export class Turn {
 
     const alarm = this.#flagged() ?? this.#stoppedAt;
     // How a CLI exits when we end it says nothing about the call.
-    const status = this.#stoppedAt ? undefined : exit?.signal ?? exit?.code;
+    const status = this.#stoppedAt ? undefined : exit.signal ?? exit.code;
     const complete = recipe.finished ? saw(recipe.finished) : text !== undefined;
     if (complete && !alarm && !status) return reply;
 
     const event = alarm ?? events.at(-1);
-    const stderr = exit?.stderr;
+    const { stderr } = exit;
     const chatter = this.#chatter.join("\n");
     const reasons = alarm ? [this.#reasonIn(alarm), alarm] : [status && stderr, chatter, event];
     const message = reasons.filter(Boolean).map(asText).find((reason) => reason.trim()) ?? "";
@@ -118,7 +130,7 @@ export class Turn {
       this.#sightings.set(match, count);
       if (count < times) continue;
       this.#stoppedAt ??= event;
-      this.stopInMs ??= wait_ms;
+      this.#stop.resolve(wait_ms);
     }
   }
 
@@ -149,7 +161,7 @@ export function describeToolUse(label: string, tool: string): string {
     "What they did is not on record, so the answer cannot be checked.";
 }
 
-function parseEvent(text: string): object | undefined {
+export function parseEvent(text: string): object | undefined {
   if (!/^\s*[{[]/.test(text)) return undefined;
   try {
     return JSON.parse(text);

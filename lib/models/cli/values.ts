@@ -42,7 +42,7 @@ async function load(source: Source, program: string): Promise<unknown> {
   if (file) {
     const read = [file].flat().map((path) => readSettings(resolve(path), source.relative_after));
     const found = (await Promise.all(read)).filter(isRecord);
-    return found.length ? found.reduce(merge) : undefined;
+    return found.length ? found.reduce((all, part) => merge(all, part)) : undefined;
   }
   if (json) return await parse(json, "the CLI's settings in the environment");
   if (exists) return (await Deno.stat(exists).catch(() => undefined))?.size ? true : undefined;

@@ -1,0 +1,36 @@
+/**
+ * `fast-rlm acp install | status`.
+ * @module
+ */
+
+import { installBridge, installedBridge, packageName } from "../models/acp/bridges.ts";
+import { acpAgentNames, type AcpAgents, findAcpEntry } from "../models/acp/registry.ts";
+import { say } from "../views/terminal.ts";
+import { print } from "./output.ts";
+
+export interface AcpOptions {
+  /** Install each bridge's latest version, instead of the pinned one. */
+  update?: boolean;
+  acp_agents?: AcpAgents;
+}
+
+export async function acpCommand(
+  action: "install" | "status",
+  { update = false, acp_agents = {} }: AcpOptions = {},
+): Promise<number> {
+  for (const name of acpAgentNames(acp_agents)) {
+    const { bridge_pkg: spec, extends: cli } = findAcpEntry(name, acp_agents);
+    if (spec && action === "install" && (update || !installedBridge(spec))) {
+      const wanted = update ? `${packageName(spec)}@latest` : spec;
+      say(`Installing ${wanted}`);
+      await installBridge(wanted, { ownCli: !!cli });
+    }
+    print(`${`acp:${name}`.padEnd(17)} ${spec ? stateOf(spec) : "needs no bridge"}`);
+  }
+  return 0;
+}
+
+function stateOf(spec: string): string {
+  const version = installedBridge(spec)?.version;
+  return `${packageName(spec)} ${version ?? "is not installed: run fast-rlm acp install"}`;
+}

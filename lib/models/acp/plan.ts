@@ -1,0 +1,88 @@
+/**
+ * Makes of an `acp:` agent a CLI recipe that is only ever run warm, over ACP.
+ * @module
+ */
+
+import { basename } from "node:path";
+import type { AcpAgentEntry } from "../../config/acp_agent.ts";
+import type { Recipe } from "../../config/cli_agent.ts";
+import { UsageError } from "../../core/errors.ts";
+import { readChoices } from "../cli/choices.ts";
+import {
+  type CliAgentName,
+  type CliAgentPlan,
+  type CliSettings,
+  type Notify,
+  planRecipe,
+  unguarded,
+} from "../cli/plan.ts";
+import { findRecipe, overlay } from "../cli/registry.ts";
+import { holds, merge } from "../cli/template.ts";
+import { installedBridge, packageName } from "./bridges.ts";
+import { ACP_PRESETS, type AcpAgents, findAcpEntry } from "./registry.ts";
+
+export async function planAcpAgent(
+  agent: CliAgentName,
+  settings: CliSettings & { acp_agents?: AcpAgents },
+  notify: Notify,
+): Promise<CliAgentPlan> {
+  const { name, label } = agent;
+  const registered = settings.acp_agents ?? {};
+  if (ACP_PRESETS.has(name) && registered[name] && !registered[name].extends) {
+    notify(unguarded("acp_agents", name));
+  }
+  const { entry, bridge } = withBridge(findAcpEntry(name, registered), label);
+  const recipe = recipeOf(entry, settings);
+  const choices = readChoices(agent, recipe);
+  if (choices.warmth === "off") {
+    throw new UsageError(`'${label}': an ACP agent is always kept running, so drop warm=false`);
+  }
+  const plan = await planRecipe(recipe, { label, choices, settings, notify });
+  return { ...plan, warmth: "only", programs: bridge ? [bridge] : plan.programs };
+}
+
+/** `bridge` is run in place of the CLI that the entry extends, which is still found and checked. */
+function withBridge(
+  entry: AcpAgentEntry,
+  label: string,
+): { entry: AcpAgentEntry; bridge?: string } {
+  const { command, bridge_pkg: spec, args = [] } = entry;
+  if (!spec || (command && basename(command) !== "npx")) return { entry };
+  const program = installedBridge(spec)?.program;
+  if (!program) {
+    throw new UsageError(`'${label}' needs the bridge ${spec}. Run: fast-rlm acp install`);
+  }
+  if (!command && entry.extends) return { entry, bridge: program };
+  // What follows the package in `npx -y PACKAGE …` is the bridge's own.
+  const start = args.findIndex((arg) => packageName(arg) === packageName(spec)) + 1;
+  return { entry: { ...entry, command: program, args: args.slice(start) } };
+}
+
+function recipeOf(entry: AcpAgentEntry, { cli_agents = {} }: CliSettings): Recipe {
+  const { args = [], config_files, readonly_mode, auth_method, session, ...shared } = entry;
+  const cli = entry.extends ? findRecipe(entry.extends.replace("cli:", ""), cli_agents) : undefined;
+  const native = cli?.warm?.transport === "acp" ? cli.warm : undefined;
+  // Of a CLI that speaks ACP by other means, only the home and the checks on the login apply.
+  const base = native ? cli! : {
+    ...cli,
+    model_flag: undefined,
+    prompt_template: undefined,
+    minimal_args: undefined,
+    system_prompt_file: holds(session, "system") ? null : cli?.system_prompt_file,
+    cases: cli?.cases?.map((added) => ({ ...added, args: [] })),
+  };
+  return {
+    ...overlay(base, shared),
+    drive: undefined,
+    web_search: undefined,
+    warm: {
+      ...native,
+      transport: "acp",
+      args,
+      config_files: merge(native?.config_files ?? {}, config_files ?? {}),
+      readonly_mode,
+      auth_method,
+      session,
+    },
+  } as Recipe;
+}

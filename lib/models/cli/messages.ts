@@ -1,0 +1,36 @@
+/**
+ * Puts a history to a CLI that takes one text at a time, and may remember the earlier ones.
+ * @module
+ */
+
+import type { Message } from "../../core/model.ts";
+import { paragraphs } from "../../core/prompts.ts";
+import type { Recipe } from "../../config/cli_agent.ts";
+import { fill } from "./template.ts";
+
+/** The one message that `history` adds to what the CLI holds. Undefined if the past has changed. */
+export function nextMessage(
+  held: readonly Message[],
+  history: readonly Message[],
+): Message | undefined {
+  const follows = history.length === held.length + 1 &&
+    held.every(({ role, text }, at) => history[at]!.role === role && history[at]!.text === text);
+  return follows ? history.at(-1) : undefined;
+}
+
+export function underHeadings(messages: readonly Message[], preamble?: string): string {
+  const blocks = messages.map(({ role, text }) => `### ${role.toUpperCase()}\n${text}`);
+  return paragraphs(preamble, ...blocks);
+}
+
+/** A heading parts a lone message from a preamble, and gives a blank one some text. */
+export function flatten(messages: readonly Message[], preamble?: string): string {
+  const { text } = messages[0]!;
+  return messages.length === 1 && !preamble && text.trim()
+    ? text
+    : underHeadings(messages, preamble);
+}
+
+export function inTemplate({ prompt_template }: Recipe, prompt: string): unknown {
+  return fill(prompt_template ?? "{{prompt}}", { prompt: prompt.toWellFormed() });
+}

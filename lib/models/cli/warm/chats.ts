@@ -1,0 +1,152 @@
+/**
+ * Chats on CLIs that stay running. A chat sends only what its session has not heard, and starts a
+ * new session when the past has changed, a call has failed or the process has gone.
+ * @module
+ */
+
+import type { Mode } from "../../../config/cli_agent.ts";
+import { messageOf } from "../../../core/errors.ts";
+import {
+  type Chat,
+  type ChatOptions,
+  type Message,
+  ModelError,
+  type Reply,
+} from "../../../core/model.ts";
+import { launchKey } from "../launch.ts";
+import { nextMessage } from "../messages.ts";
+import type { Backstage } from "../one_shot.ts";
+import type { CliAgentPlan } from "../plan.ts";
+import { quote } from "../secrets.ts";
+import { until } from "../until.ts";
+import { type Variant, variantOf } from "../variant.ts";
+import { Died, Server } from "./server.ts";
+import { type Session, type Transport, TRANSPORTS } from "./transport.ts";
+
+interface Conversation {
+  server: Server;
+  session: Promise<Session>;
+  /** What the CLI remembers. */
+  held: readonly Message[];
+}
+
+export class WarmChats implements AsyncDisposable {
+  readonly #servers = new Set<Server>();
+  readonly #mode: Mode;
+  #givenUp = false;
+
+  private constructor(
+    private readonly plan: CliAgentPlan,
+    private readonly transport: Transport,
+    private readonly services: Backstage,
+  ) {
+    const { warm } = plan.recipe;
+    const errors = [...warm?.errors ?? [], ...transport.mode?.errors ?? []];
+    this.#mode = {
+      ...transport.mode,
+      ...warm,
+      errors,
+      env: { ...warm?.env, ...transport.mode?.env },
+    };
+  }
+
+  static async create(plan: CliAgentPlan, services: Backstage): Promise<WarmChats> {
+    const { transport } = await TRANSPORTS[plan.recipe.warm!.transport]();
+    return new WarmChats(plan, transport, services);
+  }
+
+  /** `oneShot` takes over if the CLI turns out not to speak the protocol. */
+  open(options: ChatOptions, oneShot: Chat): Chat {
+    const variant = variantOf(this.plan, options, this.#mode);
+    // The root's process starts beside the sandbox. Other chats may have a long wait for a slot.
+    let current = options.role === "root" ? this.#begin(variant) : undefined;
+    const drop = (): void => {
+      current?.session.then((session) => session.close(), () => {});
+      current = undefined;
+    };
+
+    const reply = async (history: readonly Message[], signal: AbortSignal): Promise<Reply> => {
+      const next = current?.server.isAlive ? nextMessage(current.held, history) : undefined;
+      if (!next && (current?.held.length || !current?.server.isAlive)) drop();
+      const conversation = current ??= this.#begin(variant);
+      let goesOn = false;
+      try {
+        const reply = await this.#send(conversation, next ? [next] : history, variant, signal);
+        conversation.held = [...history, { role: "assistant", text: reply.text }];
+        goesOn = options.role !== "plain" && !reply.truncated;
+        return reply;
+      } finally {
+        if (!goesOn) drop();
+      }
+    };
+
+    return {
+      reply: async (history, signal) => {
+        try {
+          if (!this.#givenUp) return await reply(history, signal);
+          drop();
+        } catch (error) {
+          if (error instanceof ModelError || signal.aborted) throw error;
+          this.#giveUp(error);
+        }
+        return await oneShot.reply(history, signal);
+      },
+      async [Symbol.asyncDispose]() {
+        drop();
+        await oneShot[Symbol.asyncDispose]();
+      },
+    };
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    await Promise.all([...this.#servers].map((server) => server.end()));
+  }
+
+  #begin(variant: Variant): Conversation {
+    const key = launchKey(variant);
+    const server = [...this.#servers].find((server) => server.key === key && server.hasRoom) ??
+      new Server(key, this.transport, variant, this.services);
+    if (!this.#servers.has(server)) server.ended.then(() => this.#servers.delete(server));
+    this.#servers.add(server);
+    const session = server.open(variant);
+    session.catch(() => {}); // The first reply reports it.
+    return { server, session, held: [] };
+  }
+
+  async #send(
+    { server, session }: Conversation,
+    messages: readonly Message[],
+    variant: Variant,
+    signal: AbortSignal,
+  ): Promise<Reply> {
+    signal.throwIfAborted();
+    const turn = this.services.newTurn(variant);
+    const stderr: string[] = [];
+    const hear = (line: string) => stderr.push(line);
+    server.eavesdroppers.add(hear);
+    try {
+      const sending = (await until(session, signal)).send(messages, turn);
+      await until(Promise.race([sending, turn.stopInMs]), signal);
+    } catch (error) {
+      // A timeout: the process itself may be what hangs.
+      if (error instanceof ModelError) server.retire();
+      if (!(error instanceof Died)) throw error;
+      throw new ModelError("transient", `${variant.label}: ${error.message}`, turn);
+    } finally {
+      server.eavesdroppers.delete(hear);
+    }
+    return turn.finish({ code: 0, signal: null, stderr: stderr.join("\n") });
+  }
+
+  #giveUp(cause: unknown): void {
+    const { label, secrets, warmth } = this.plan;
+    const reason = quote(messageOf(cause), secrets).replace(/\s+/g, " ");
+    if (warmth === "only") {
+      throw new ModelError("fatal", `${label} cannot run: ${reason}`, { cause });
+    }
+    if (this.#givenUp) return;
+    this.#givenUp = true;
+    for (const server of this.#servers) server.retire();
+    this.services.notify(`${label} cannot be kept running, so each call starts it anew: ${reason}`);
+  }
+}

@@ -1,0 +1,19 @@
+# The bridge runs the user's own claude, with the variables and settings of cli:claude-code.
+extends: cli:claude-code
+bridge_pkg: "@agentclientprotocol/claude-agent-acp@0.117.1"
+readonly_mode: default # with no tools, plan mode would only add its reminder to each request
+prompt_template: "Input:\n{{prompt}}" # a leading /cost would run as a command
+env: { CLAUDE_CODE_EXECUTABLE: "{{program}}", ANTHROPIC_MODEL: "{{model}}" }
+session:
+  _meta:
+    systemPrompt: "{{system}}"
+    claudeCode:
+      options:
+        title: rlm # or a request is spent on one
+        tools: []
+        settingSources: []
+        settings: "{{dir}}/settings.json"
+        strictMcpConfig: true
+        persistSession: false
+        verbatimPrompts: true
+        extraArgs: { safe-mode: null, disable-slash-commands: null }

@@ -1,0 +1,13 @@
+# The bridge runs the user's own codex, in the private home of cli:codex.
+extends: cli:codex
+bridge_pkg: "@agentclientprotocol/codex-acp@2.14.1"
+readonly_mode: read-only
+prompt_template: "Input:\n{{prompt}}" # a leading /logout would run as a command
+env: { CODEX_PATH: "{{program}}", INITIAL_AGENT_MODE: read-only, NO_BROWSER: 1 }
+values:
+  catalog_name: { when: { model: { exists: true } }, value: catalog.json }
+config_files:
+  ../home/codex/config.toml: { model: "{{model}}" }
+cases:
+  - when: { in_keyring: true }
+    refuse: the bridge cannot keep your codex config out with a keyring login. Use cli:codex

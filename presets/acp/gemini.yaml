@@ -1,0 +1,3 @@
+# Gemini CLI speaks ACP itself, and that is how cli:gemini is kept running.
+extends: cli:gemini
+args: [--acp]
