@@ -11,12 +11,10 @@ export interface InputFile {
   /** Where its bytes are on the host. */
   path: string;
   size: number;
-  /** How its bytes become a value. */
-  format: "text" | "json" | "jsonl" | "path";
-  /** A UTF-8 rendering in the run's temp folder, which is read as `format` in the file's place. */
-  converted?: { path: string; size: number };
-  /** Why `format` is `path`. */
-  problem?: string;
+  /** How its bytes become a value, once they are converted. A `document` gives text. */
+  format: "text" | "json" | "jsonl" | "yaml" | "document";
+  /** It is not plain text until it is converted. Nor is one that starts with a UTF-16 mark. */
+  converts: boolean;
 }
 
 /** A file of the user's own: an archive, not its members. */
@@ -27,6 +25,23 @@ export interface SourceFile {
   mtimeMs: number;
 }
 
-export type Input =
-  | { kind: "value"; json: JsonText }
-  | { kind: "file"; file: InputFile; sources: SourceFile[] };
+/** A file that turns out to need no change is read as it is. */
+export type Conversion = { changed: boolean } | { problem: string };
+
+/** A file is known by its place in `files`. */
+export interface FileInput {
+  /** `context` is the value of the one file, or a mapping of them all. */
+  kind: "file" | "mapping";
+  files: InputFile[];
+  sources: SourceFile[];
+  /** How many files were left out and why, or nothing. */
+  leftOut: string;
+  /** The folder where each conversion is written, under the file's number. */
+  converted: string;
+  /** Converts a file, once however often it is asked. */
+  convert(file: number): Promise<Conversion>;
+  /** Tells the user why the model got a path in place of a file's contents. */
+  report(file: number, problem: string): void;
+}
+
+export type Input = { kind: "value"; json: JsonText } | FileInput;

@@ -1,19 +1,17 @@
 /**
- * Turns what the user named into a run's input.
+ * Turns what the user named into a run's input. It reads no file's contents, so a large folder is
+ * ready as soon as it is listed.
  * @module
  */
 
-import { basename, extname, join, resolve } from "node:path";
-import { parseYaml } from "../config/yaml.ts";
+import { basename, dirname, join } from "node:path";
 import { messageOf, UsageError } from "../core/errors.ts";
-import type { Input, InputFile } from "../core/input.ts";
-import { readUserText } from "../os/files.ts";
-
-const FORMATS: Record<string, InputFile["format"]> = {
-  ".json": "json",
-  ".jsonl": "jsonl",
-  ".ndjson": "jsonl",
-};
+import type { Conversion, FileInput, Input, InputFile } from "../core/input.ts";
+import { excerpt } from "../core/text.ts";
+import { Converter } from "./converter.ts";
+import { encodingNamed, formatOf } from "./formats.ts";
+import { Gatherer } from "./gather.ts";
+import { type Found, foundAt, Selection } from "./selection.ts";
 
 export interface InputRequest {
   /** Files, folders, globs, zips and `-`. */
@@ -23,64 +21,107 @@ export interface InputRequest {
   stdin?: () => Promise<string | null>;
   /** The folders that every selected file must lie in. */
   within?: string[];
-  settings: { encoding?: string; hidden: boolean; no_ignore: boolean; max_memory_mb: number };
+  settings: { encoding?: string; hidden: boolean; no_ignore: boolean };
   /** The run's private temp folder. */
   folder: string;
+  /** This and `progress` are also called during the run, as files are first used. */
   notify(text: string): void;
   progress(label: string, done: number, total: number): void;
   signal: AbortSignal;
 }
 
+const STDIN = ["-", "/dev/stdin"];
+const MAX_PROBLEM_LENGTH = 300;
+
 /** Null when no path is named and nothing is piped. */
 export async function selectInput(request: InputRequest): Promise<Input | null> {
-  const [named = "-"] = request.paths;
-  const path = named === "-" ? await request.stdin?.() : resolve(request.cwd, named);
-  if (!path) return null;
-  const file = await selectFile(path, request.folder);
-  if (file.problem) request.notify(`${file.name} is given to the model as a path: ${file.problem}`);
-  const mtimeMs = (await Deno.stat(path)).mtime?.getTime() ?? 0;
-  return { kind: "file", file, sources: [{ name: file.name, path, size: file.size, mtimeMs }] };
-}
+  const encoding = encodingNamed(request.settings.encoding);
+  const paths = [...new Set(request.paths)];
+  const selection = new Selection(request.notify);
+  const converter = new Converter(request);
+  const gatherer = new Gatherer({ ...request, paths }, selection, converter);
+  for (const path of paths) if (!STDIN.includes(path)) await gatherer.gather(path);
 
-export async function selectFile(path: string, folder: string): Promise<InputFile> {
-  const extension = extname(path).toLowerCase();
-  const file: InputFile = {
-    name: basename(path),
-    path: resolve(path),
-    size: await sizeOf(path),
-    format: FORMATS[extension] ?? "text",
+  const base = commonFolder(gatherer.roots);
+  const found = byName(selection.files, base);
+  if (paths.length === 0 || paths.some((path) => STDIN.includes(path))) {
+    const path = await request.stdin?.();
+    if (!path && paths.length === 0) return null;
+    if (!path) throw new UsageError("The input - is empty: nothing came on stdin");
+    let name = "stdin";
+    while (selection.files.has(join(base, name))) name += "_";
+    found.push({ name, ...foundAt(path, Deno.statSync(path)) });
+  }
+
+  const leftOut = selection.describeLeftOut();
+  if (found.length === 0) {
+    throw new UsageError(`The input ${paths.join(", ")} holds no file to read. ${leftOut}`.trim());
+  }
+  if (leftOut) request.notify(leftOut);
+
+  const files = found.map(({ name, path, size }) => ({
+    name,
+    path,
+    size,
+    ...formatOf(name, encoding),
+  }));
+  const input: FileInput = {
+    kind: gatherer.searched || paths.length > 1 ? "mapping" : "file",
+    files,
+    sources: byName(gatherer.sources, base),
+    leftOut,
+    ...onFirstUse(files, { encoding, converter, selection }),
   };
-  return [".yaml", ".yml"].includes(extension) ? await convertYaml(file, folder) : file;
+  if (input.kind === "file" && files[0]!.converts) await input.convert(0);
+  request.signal.throwIfAborted();
+  return input;
 }
 
-async function sizeOf(path: string): Promise<number> {
-  try {
-    using file = await Deno.open(path);
-    const { isFile, size } = await file.stat();
-    if (!isFile) throw new Error("it is not a file");
-    return size;
-  } catch (cause) {
-    const reason = cause instanceof Deno.errors.NotFound ? "it does not exist" : messageOf(cause);
-    throw new UsageError(`Cannot read the input ${path}: ${reason}; check --input-file`, { cause });
+function onFirstUse(
+  files: InputFile[],
+  services: { encoding: string; converter: Converter; selection: Selection },
+): Pick<FileInput, "converted" | "convert" | "report"> {
+  const { encoding, converter, selection } = services;
+  const conversions = new Map<number, Promise<Conversion>>();
+
+  async function convert(file: InputFile, target: string): Promise<Conversion> {
+    try {
+      const { changed, caveat } = await converter.run("convert", { ...file, target, encoding });
+      if (caveat) selection.tell(`${file.name}: ${caveat}`);
+      return { changed };
+    } catch (error) {
+      return { problem: excerpt(messageOf(error), MAX_PROBLEM_LENGTH) };
+    }
   }
+
+  return {
+    converted: converter.folder,
+    convert: (file) =>
+      conversions.getOrInsertComputed(
+        file,
+        () => convert(files[file]!, join(converter.folder, `${file}`)),
+      ),
+    report(file, problem) {
+      const why = excerpt(problem, MAX_PROBLEM_LENGTH);
+      selection.tell(`${files[file]!.name} is given to the model as a path: ${why}`);
+    },
+  };
 }
 
-async function convertYaml(file: InputFile, folder: string): Promise<InputFile> {
-  try {
-    const json = new TextEncoder().encode(toPythonJson(parseYaml(readUserText(file.path))));
-    const path = join(folder, "input.json");
-    await Deno.writeFile(path, json, { mode: 0o600 });
-    return { ...file, format: "json", converted: { path, size: json.length } };
-  } catch (error) {
-    return { ...file, format: "path", problem: `it is not valid YAML: ${messageOf(error)}` };
+function commonFolder([first = "/", ...others]: string[]): string {
+  let common = first;
+  for (const other of others) {
+    while (!join(other, "/").startsWith(join(common, "/"))) common = dirname(common);
   }
+  return common;
 }
 
-/** `JSON.stringify` refuses a bigint, and would turn `.inf` and `.nan` into null. */
-function toPythonJson(value: unknown): string {
-  if (typeof value === "bigint" || typeof value === "number") return String(value);
-  if (Array.isArray(value)) return `[${value.map(toPythonJson).join(",")}]`;
-  if (value === null || typeof value !== "object") return JSON.stringify(value);
-  const pairs = Object.entries(value).map(([k, v]) => `${JSON.stringify(k)}:${toPythonJson(v)}`);
-  return `{${pairs.join(",")}}`;
+/** Sorted, so that each folder's files lie together. */
+function byName(files: Map<string, Found>, base: string): (Found & { name: string })[] {
+  const start = join(base, "/").length;
+  return [...files.keys()].sort().map((shown) => {
+    const { path, size, mtimeMs } = files.get(shown)!;
+    // A lone zip is itself the base.
+    return { name: shown.slice(start) || basename(shown), path, size, mtimeMs };
+  });
 }

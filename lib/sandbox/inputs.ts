@@ -1,33 +1,40 @@
 /**
- * Where a run's input appears inside a sandbox.
+ * How a run's input reaches a sandbox.
  * @module
  */
 
-import type { Input, InputFile } from "../core/input.ts";
+import type { Input } from "../core/input.ts";
+import type { Host } from "../core/repl.ts";
 import type { Grant, Source } from "./protocol.ts";
 
-const originalPath = (file: InputFile): string => `/input/${file.name}`;
-const convertedPath = (file: InputFile): string => `/converted/${file.name}`;
-
 /** The only files of the host's that a sandbox can read. */
-export function grantedFiles(input: Input): Grant["files"] {
-  if (input.kind === "value") return [];
-  const { file } = input;
-  const original = { at: originalPath(file), path: file.path, size: file.size };
-  return file.converted ? [original, { at: convertedPath(file), ...file.converted }] : [original];
+export function grantedFiles(input: Input): Pick<Grant, "files" | "converted"> {
+  if (input.kind === "value") return { files: [], converted: "" };
+  const files = input.files.map(({ name, path, size }) => ({ name, path, size }));
+  return { files, converted: input.converted };
 }
 
 /** `packed` is what a parent gave its child, or null for the run's input. */
 export function sourceOf(input: Input, packed: string | null): Source {
   if (packed !== null) return { kind: "packed", packed };
   if (input.kind === "value") return input;
-  const { file } = input;
   return {
-    kind: "file",
-    path: originalPath(file),
-    readFrom: file.converted ? convertedPath(file) : originalPath(file),
-    format: file.format,
-    problem: file.problem ?? null,
-    crash: null,
+    kind: input.kind,
+    files: input.files.map((file, n) => [n, file.name, file.size, file.format, file.converts]),
+    leftOut: input.leftOut,
+  };
+}
+
+/** Answers the requests of python/files.py, and passes on the rest. */
+export function withFileRequests(input: Input, host: Host): Host {
+  return async (request) => {
+    const { type, file, problem } = Object(request);
+    if (input.kind === "value" || !Number.isInteger(file) || !input.files[file]) {
+      return host(request);
+    }
+    if (type === "convert") return JSON.stringify(await input.convert(file));
+    if (type !== "unloaded") return host(request);
+    input.report(file, String(problem));
+    return "null";
   };
 }

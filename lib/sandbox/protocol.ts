@@ -12,8 +12,10 @@ export const MAX_MESSAGE_BYTES = 256 * 2 ** 20;
 
 /** The host's first line: what the process may see and use for as long as it lives. */
 export interface Grant {
-  /** `at` is the path inside the sandbox. */
-  files: { at: string; path: string; size: number }[];
+  /** `name` is the path under /input. */
+  files: { name: string; path: string; size: number }[];
+  /** The host's folder where each file's conversion appears, under the file's place in `files`. */
+  converted: string;
   maxMemoryMb: number;
   /** Whether to keep a copy of the clean heap for later agents. */
   reusable: boolean;
@@ -28,14 +30,9 @@ export type Source =
   | { kind: "packed"; packed: string }
   | { kind: "value"; json: JsonText }
   | {
-    kind: "file";
-    path: string;
-    readFrom: string;
-    format: string;
-    /** Why `format` is `path`. The user has been told. */
-    problem: string | null;
-    /** How an earlier attempt to load the file ended its process. */
-    crash: string | null;
+    kind: "file" | "mapping";
+    files: [number: number, name: string, size: number, format: string, converts: boolean][];
+    leftOut: string;
   };
 
 /** Each `op` but `reset` is a method of `Agent` in python/agent.py, and the rest its arguments. */

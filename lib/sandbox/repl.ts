@@ -8,15 +8,13 @@ import type { Input } from "../core/input.ts";
 import type { Execution, Host, JsonText, Kit, Repl, ReplSetup } from "../core/repl.ts";
 import type { Child } from "./child.ts";
 import { Conversation } from "./conversation.ts";
-import { grantedFiles, sourceOf } from "./inputs.ts";
-import { MAX_MESSAGE_BYTES, type Source } from "./protocol.ts";
+import { grantedFiles, sourceOf, withFileRequests } from "./inputs.ts";
+import { MAX_MESSAGE_BYTES } from "./protocol.ts";
 
 export interface SandboxRun {
   input: Input;
   kit: Kit;
   limits: { execTimeoutMs: number; maxMemoryMb: number; truncateLen: number };
-  /** Tells the user that the input turned out not to decode, parse or fit in memory. */
-  warn?: (text: string) => void;
 }
 
 export interface Lender {
@@ -42,18 +40,15 @@ export class SandboxRepl implements Repl {
   readonly #lender: Lender;
   readonly #agent: Agent;
   readonly #disposal = Promise.withResolvers<null>();
-  #source: Source;
   /** A process that replaces a killed one starts from this. */
   #session: JsonText | undefined;
   #conversation: Conversation | undefined;
   #queue: Promise<unknown> = Promise.resolve();
   #disposed = false;
-  #warned = false;
 
   constructor(lender: Lender, agent: Agent) {
     this.#lender = lender;
     this.#agent = agent;
-    this.#source = sourceOf(agent.run.input, agent.setup.context);
     this.#session = agent.setup.session;
   }
 
@@ -115,14 +110,18 @@ export class SandboxRepl implements Repl {
   }
 
   async #open(): Promise<Conversation> {
-    const { run: { limits, kit, warn }, setup, host } = this.#agent;
+    const { run: { input, limits, kit }, setup, host } = this.#agent;
     const child = await this.#borrow();
-    const conversation = new Conversation(child, host, 2 * limits.truncateLen + TEXT_ALLOWANCE);
+    const conversation = new Conversation(
+      child,
+      withFileRequests(input, host),
+      2 * limits.truncateLen + TEXT_ALLOWANCE,
+    );
     this.#conversation = conversation;
     try {
       const { text, failed } = await conversation.order({
         op: "open",
-        source: this.#source,
+        source: sourceOf(input, setup.context),
         seed: setup.seed,
         limits: {
           output: limits.truncateLen,
@@ -134,19 +133,13 @@ export class SandboxRepl implements Repl {
         grant: setup.grant ?? null,
       });
       if (failed) throw new UsageError(`Cannot load the tools: ${text}`);
-      if (text && !this.#warned) warn?.(text);
-      this.#warned = true;
       if (this.#session) await conversation.order({ op: "restore", state: this.#session });
       return conversation;
     } catch (cause) {
       if (cause instanceof UsageError) throw cause;
       this.#conversation = undefined;
       this.#throwIfClosed();
-      if (this.#source.kind !== "file" || this.#source.crash !== null) {
-        throw new SandboxError(`Cannot load the input into Python: ${lastLine(cause)}`, { cause });
-      }
-      this.#source = { ...this.#source, crash: lastLine(cause) };
-      return this.#open();
+      throw new SandboxError(`Cannot load the input into Python: ${lastLine(cause)}`, { cause });
     }
   }
 
@@ -156,7 +149,7 @@ export class SandboxRepl implements Repl {
       // The root agent lasts as long as the run, so its process needs no copy of the clean heap.
       const reusable = setup.context !== null;
       child.grant({
-        files: grantedFiles(run.input),
+        ...grantedFiles(run.input),
         maxMemoryMb: run.limits.maxMemoryMb,
         reusable,
       });

@@ -10,7 +10,6 @@ export function start(
   { input = { kind: "value", json: '"hello"' }, limits = {}, host = echo } = {},
 ) {
   const pool = new SandboxPool();
-  const warnings = [];
   const sandboxes = pool.serve({
     input,
     kit: {
@@ -24,12 +23,10 @@ export function start(
       inheritMcp: false,
     },
     limits: { ...LIMITS, ...limits },
-    warn: (text) => warnings.push(text),
   });
   const root = sandboxes.open({ context: null, seed: "root" }, host);
   return {
     root,
-    warnings,
     child: (context = "text:", seed = "child") => sandboxes.open({ context, seed }, host),
     /** The run's input, opened anew. */
     reopen: () => sandboxes.open({ context: null, seed: "root" }, host),
@@ -64,7 +61,23 @@ export function tempFolder() {
   };
 }
 
-export function fileInput(path, format, more = {}) {
-  const file = { name: basename(path), path, size: Deno.statSync(path).size, format, ...more };
-  return { kind: "file", file };
+/** The input of one plain file. `warnings` collects what the user would be told. */
+export function fileInput(path, format) {
+  const file = {
+    name: basename(path),
+    path,
+    size: Deno.statSync(path).size,
+    format,
+    converts: false,
+  };
+  const warnings = [];
+  const report = (_file, problem) => warnings.push(problem);
+  return {
+    kind: "file",
+    files: [file],
+    leftOut: "",
+    converted: `${path}.converted`,
+    report,
+    warnings,
+  };
 }

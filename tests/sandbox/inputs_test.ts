@@ -18,17 +18,6 @@ Deno.test("a string of 150 MB loads whole", async () => {
   assert.equal(await finalOf(run.root, "FINAL(len(context))"), 150e6);
 });
 
-Deno.test("a converted file is read in the original's place", async () => {
-  using folder = tempFolder();
-  const json = '{"id":12345678901234567890}';
-  const converted = { path: folder.write("converted", json), size: json.length };
-  await using run = start({
-    input: fileInput(folder.write("a.yaml", "id: 1"), "json", { converted }),
-  });
-  assert.equal((await run.root.execute("FINAL(context)")).final, json);
-  assert.equal(await finalOf(run.root, "FINAL(open('/input/a.yaml').read())"), "id: 1");
-});
-
 Deno.test("what cannot be loaded becomes a path, and user and model are told why", async () => {
   using folder = tempFolder();
   const cases = [
@@ -42,7 +31,7 @@ Deno.test("what cannot be loaded becomes a path, and user and model are told why
     const input = fileInput(folder.write("data", data), format);
     await using run = start({ input, limits: { maxMemoryMb: 96 } });
     assert.match(await run.root.look(), why);
-    assert.match(run.warnings.join(), why);
+    assert.match(input.warnings.join(), why);
     assert.equal(await finalOf(run.root, "FINAL(len(context.read_bytes()))"), data.length);
   }
 });
@@ -69,12 +58,12 @@ Deno.test("JSONL parses in bulk exactly as it does line by line", async () => {
   await using run = start({ input: { kind: "value", json: JSON.stringify(texts) } });
   const code = `
 import io, json
-from rlm.inputs import READERS
+from rlm.readers import read_jsonl
 def outcome(parse, text):
   try: return repr(parse(io.StringIO(text)))
   except ValueError: return "error"
 plain = lambda file: [json.loads(line) for line in file if line.strip()]
-FINAL([text for text in context if outcome(READERS["jsonl"], text) != outcome(plain, text)])`;
+FINAL([text for text in context if outcome(read_jsonl, text) != outcome(plain, text)])`;
   assert.deepEqual(await finalOf(run.root, code), []);
 });
 

@@ -3,7 +3,7 @@
  * @module
  */
 
-export const ERRNO = { EACCES: 2, EIO: 29, ENOSPC: 51, ENOSYS: 52, EROFS: 69 } as const;
+export const ERRNO = { EACCES: 2, EIO: 29, ENOENT: 44, ENOSPC: 51, ENOSYS: 52, EROFS: 69 } as const;
 
 export interface FsNode {
   mount: unknown;
@@ -12,6 +12,9 @@ export interface FsNode {
   /** A folder's entries. */
   contents: Record<string, FsNode>;
   mode: number;
+  /** Ours: the number by which the keeper knows a granted file. */
+  file?: number;
+  node_ops: Operations;
   stream_ops: StreamOps;
 }
 
@@ -39,8 +42,9 @@ export interface FileSystem {
   streams: (FsStream | null)[];
   isDir(mode: number): boolean;
   mkdirTree(path: string): void;
-  writeFile(path: string, data: string): void;
-  create(path: string, mode: number): FsNode;
+  mkdir(path: string): FsNode;
+  lookupNode(parent: FsNode, name: string): FsNode;
+  writeFile(path: string, data: string | Uint8Array, options?: { canOwn: boolean }): void;
   makedev(major: number, minor: number): number;
   registerDevice(device: number, ops: StreamOps): void;
   mkdev(path: string, device: number): void;
@@ -59,6 +63,7 @@ export interface Emscripten {
   HEAPU8: Uint8Array;
   FS: FileSystem;
   MEMFS: {
+    createNode(parent: FsNode, name: string, mode: number, device: number): FsNode;
     ops_table: Record<"dir" | "file" | "link" | "chrdev", { node: Operations; stream: Operations }>;
   };
   API: { sitePackages: string };

@@ -11,8 +11,10 @@ import {
   type FsStream,
   type Operations,
 } from "./emscripten.ts";
-import type { KeeperLink, Wanted } from "./link.ts";
+import { addGrantedFiles } from "./granted.ts";
+import type { KeeperLink } from "./link.ts";
 import type { Grant } from "../protocol.ts";
+import timeZones from "../python/tzdata.zip" with { type: "bytes" };
 
 /** The share of the memory limit that /tmp may hold, beside the heap. */
 const SCRATCH_SHARE = 1 / 4;
@@ -32,8 +34,8 @@ export class SandboxFiles {
     this.#keeper = keeper;
     this.#capacity = grant.maxMemoryMb * 2 ** 20 * SCRATCH_SHARE;
     this.#addHostDevice();
-    python.FS.mkdirTree("/input");
-    grant.files.forEach((file, index) => this.#addGrantedFile(file, index));
+    addGrantedFiles(python, keeper, grant);
+    python.FS.writeFile("/lib/tzdata.zip", timeZones, { canOwn: true });
     this.#scratch = this.#mountScratch();
     this.#guardChanges();
   }
@@ -57,42 +59,17 @@ export class SandboxFiles {
     const { FS } = this.#python;
     const device = FS.makedev(200, 0);
     FS.registerDevice(device, {
-      read: (_stream, heap, offset, length) => this.#copyIn({ length }, heap, offset),
+      read: (_stream, heap, offset, length) => {
+        const bytes = this.#keeper.read(length);
+        new Uint8Array(heap.buffer).set(bytes, offset);
+        return bytes.length;
+      },
       write: (_stream, heap, offset, length) => {
         this.#keeper.write(new Uint8Array(heap.buffer, offset, length));
         return length;
       },
     });
     FS.mkdev("/dev/host", device);
-  }
-
-  #addGrantedFile({ at, size }: Grant["files"][number], file: number): void {
-    const { FS } = this.#python;
-    FS.mkdirTree(at.slice(0, at.lastIndexOf("/")));
-    const node = FS.create(at, 0o444);
-    node.usedBytes = size;
-    node.stream_ops = {
-      llseek: node.stream_ops.llseek,
-      read: (_stream, heap, offset, length, position) => {
-        // A log that is still growing keeps the size that it had when it was selected.
-        const end = Math.min(position + length, size);
-        let done = 0;
-        while (position + done < end) {
-          const wanted = { file, position: position + done, length: end - position - done };
-          const count = this.#copyIn(wanted, heap, offset + done);
-          if (count === 0) break;
-          done += count;
-        }
-        return done;
-      },
-    };
-  }
-
-  #copyIn(wanted: Wanted, heap: Int8Array, offset: number): number {
-    const bytes = this.#keeper.fetch(wanted);
-    if (!bytes) throw new this.#python.FS.ErrnoError(ERRNO.EIO);
-    new Uint8Array(heap.buffer).set(bytes, offset);
-    return bytes.length;
   }
 
   #guardChanges(): void {

@@ -6,12 +6,12 @@
  */
 
 import { type Grant, INTERRUPT, readLines, WITHDRAW_INTERRUPT } from "../protocol.ts";
-import { FAILED, type SharedMemory, type Wanted } from "./link.ts";
+import { FAILED, type SharedMemory, type Span, type Wanted } from "./link.ts";
 
 const SIGINT = 2;
 
 const port = self as unknown as MessagePort;
-const { interrupt, status, data } = await new Promise<SharedMemory>((resolve) => {
+const { interrupt, status, sizes, lines, data } = await new Promise<SharedMemory>((resolve) => {
   port.onmessage = (event) => {
     resolve(event.data);
     port.onmessage = (next) => queueMicrotask(() => serve(next.data));
@@ -19,37 +19,46 @@ const { interrupt, status, data } = await new Promise<SharedMemory>((resolve) =>
 });
 
 let grant: Grant | undefined;
-let opened: { index: number; file: Deno.FsFile } | undefined;
 const unread: Uint8Array[] = [];
 /** How many of the host's bytes the interpreter is waiting for. */
 let awaited = 0;
 
-function answer(size: number): void {
-  Atomics.store(status, 0, size);
+function answer(parts: number[]): void {
+  sizes.set(parts.slice(0, sizes.length));
+  Atomics.store(status, 0, 0);
   Atomics.notify(status, 0);
 }
 
-/** The request is untrusted: it can name a file only by its place in the grant. */
+/** The request is untrusted: it can name a file only by its number. */
 function serve(wanted: Wanted): void {
   try {
-    if ("file" in wanted) return answer(readFile(wanted.file, wanted.position, wanted.length));
-    awaited = Math.min(wanted.length, data.length);
+    if ("spans" in wanted) return answer(readSpans(wanted.spans));
+    if ("sizeOf" in wanted) return answer([Deno.statSync(pathOf(wanted.sizeOf)).size]);
+    awaited = Math.min(wanted.length, lines.length);
     passOnLine();
   } catch {
-    answer(FAILED);
+    answer([FAILED]);
   }
 }
 
-function readFile(index: number, position: number, length: number): number {
-  const granted = grant?.files.at(index);
-  if (!granted) return FAILED;
-  if (opened?.index !== index) {
-    const file = Deno.openSync(granted.path);
-    opened?.file.close();
-    opened = { index, file };
-  }
-  opened.file.seekSync(position, Deno.SeekMode.Start);
-  return opened.file.readSync(data.subarray(0, length)) ?? 0;
+function pathOf(file: number): string {
+  const { files, converted } = grant!;
+  if (!Number.isInteger(file) || file < 0 || file >= 2 * files.length) throw new RangeError();
+  return files[file]?.path ?? `${converted}/${file - files.length}`;
+}
+
+function readSpans(spans: Span[]): number[] {
+  let end = 0;
+  return spans.map(({ file, position, length }) => {
+    const room = data.subarray(end, end += length);
+    try {
+      using opened = Deno.openSync(pathOf(file));
+      if (position > 0) opened.seekSync(position, Deno.SeekMode.Start);
+      return opened.readSync(room) ?? 0;
+    } catch {
+      return FAILED;
+    }
+  });
 }
 
 function passOnLine(): void {
@@ -58,8 +67,8 @@ function passOnLine(): void {
   const part = line.subarray(0, awaited);
   if (part.length < line.length) unread.unshift(line.subarray(part.length));
   awaited = 0;
-  data.set(part);
-  answer(part.length);
+  lines.set(part);
+  answer([part.length]);
 }
 
 try {

@@ -6,11 +6,14 @@
 import agent from "../python/agent.py" with { type: "text" };
 import calls from "../python/calls.py" with { type: "text" };
 import channel from "../python/channel.py" with { type: "text" };
+import files from "../python/files.py" with { type: "text" };
 import inputs from "../python/inputs.py" with { type: "text" };
 import look from "../python/look.py" with { type: "text" };
+import look_files from "../python/look_files.py" with { type: "text" };
 import loop from "../python/loop.py" with { type: "text" };
 import output from "../python/output.py" with { type: "text" };
 import prepare from "../python/prepare.py" with { type: "text" };
+import readers from "../python/readers.py" with { type: "text" };
 import session from "../python/session.py" with { type: "text" };
 import step from "../python/step.py" with { type: "text" };
 import tools from "../python/tools.py" with { type: "text" };
@@ -20,11 +23,14 @@ export const PYTHON_MODULES: Record<string, string> = {
   agent,
   calls,
   channel,
+  files,
   inputs,
   look,
+  look_files,
   loop,
   output,
   prepare,
+  readers,
   session,
   step,
   tools,

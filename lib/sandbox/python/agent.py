@@ -57,10 +57,6 @@ class Agent:
         except BaseException as error:
             return {"failed": True, "text": format_error(error)}
         self._helpers = self._tools.names() | self._own_helpers()
-        # The host has already reported a problem that it knew of.
-        if self._input.problem and not source["problem"]:
-            name = source["path"].removeprefix("/input/")
-            return {"text": f"{name} is given to the model as a path: {self._input.problem}"}
         return {}
 
     def look(self) -> Message:

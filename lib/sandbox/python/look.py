@@ -1,9 +1,20 @@
 """The first look at `context`: its type, its size and a sample, in a bounded number of bytes."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from itertools import islice
 from pathlib import Path
+
+from .files import SQLITE_MARK, Files
+from .look_files import (
+    clip,
+    count,
+    database_tables,
+    mapping_facts,
+    mapping_tree,
+    text_layout,
+)
 
 MAX_BYTES = 1400
 # How many members of a collection decide its shape, and how many keys a shape names.
@@ -12,50 +23,92 @@ SHAPE_KEYS = 12
 SHAPE_DEPTH = 3
 
 
-def describe(value: object, problem: str | None = None) -> str:
+def describe(value: object, problem: str | None = None, name: str = "") -> str:
     """Characters differ in what they cost once escaped, so the sample shrinks until it fits."""
-    facts = _facts(value, problem)
+    facts, sample = _facts(value, problem, name), _sampler(value)
     room = MAX_BYTES
     while True:
-        look = _clip(facts, max(room // 2, 60)) + _sample(value, room)
+        look = clip(facts, max(2 * room, 60)) + sample(room)
         if len(json.dumps(look, ensure_ascii=False).encode(errors="backslashreplace")) <= MAX_BYTES:
             return look
         room = room * 7 // 8
 
 
-def _facts(value: object, problem: str | None) -> str:
+def _facts(value: object, problem: str | None, name: str) -> str:
+    subject = f"`context`, from {clip(name, 80)!r}," if name else "`context`"
     match value:
         case str():
             lines = value.count("\n") + (value != "" and not value.endswith("\n"))
-            size = f"{_count(len(value), 'character')} in {_count(lines, 'line')}"
-            return f"`context` is a str of {size}."
+            size = f"{count(len(value), 'character')} in {count(lines, 'line')}"
+            return f"{subject} is a str of {size}.{text_layout(value, name)}"
         case Path():
-            size = f", a file of {_count(value.stat().st_size, 'byte')}" if value.is_file() else ""
-            why = (
-                f" It was not loaded: {problem}. Open it and read it in pieces." if problem else ""
-            )
-            return f"`context` is pathlib.Path({str(value)!r}){size}.{why}"
+            return _path_facts(value, problem)
+        case Files():
+            return mapping_facts(value)
         case list() | dict():
-            size = _count(len(value), "item" if isinstance(value, list) else "key")
-            kind = type(value).__name__
-            return f"`context` is a {kind} of {size}, shaped like {_shape([value])}."
-    return f"`context` is of type {type(value).__name__}."
+            size = count(len(value), "item" if isinstance(value, list) else "key")
+            shape = clip(_shape([value]), MAX_BYTES // 3)
+            return f"{subject} is a {type(value).__name__} of {size}, shaped like {shape}."
+    return f"{subject} is of type {type(value).__name__}."
 
 
-def _sample(value: object, room: int) -> str:
+def _path_facts(path: Path, problem: str | None) -> str:
+    facts = f"`context` is pathlib.Path({str(path)!r})"
+    if not path.is_file():
+        return facts + "."
+    facts += f", a file of {count(path.stat().st_size, 'byte')}."
+    if _head(path).startswith(SQLITE_MARK):
+        return f"{facts} It is a SQLite database: query it through `sqlite3.connect(context)`."
+    why = f" It was not loaded: {problem}." if problem else ""
+    return f"{facts}{why} Open it and read it in pieces, as in `for line in open(context)`."
+
+
+def _sampler(value: object) -> Callable[[int], str]:
+    """Gives a sample of about so many characters."""
     match value:
-        case str() if len(value) <= room:
-            return _as_data("All of it", value)
         case str():
-            return _as_data("Its start", value[: room * 2 // 3]) + _as_data(
-                "Its end", value[-room // 3 :]
-            )
-        case Path() if value.is_file():
-            with value.open("rb") as file:
-                return _as_data("Its first bytes", repr(file.read(room // 4)))
+            return lambda room: _text_sample(value, room)
+        case Files():
+            return partial(_first_lines, "Its files", "\n".join(mapping_tree(value)))
         case Path():
-            return ""
-    return _as_data("A sample", _clip(_preview(value, room), room))
+            return _file_sampler(value)
+    return lambda room: _as_data("A sample", clip(_preview(value, room), room))
+
+
+def _file_sampler(path: Path) -> Callable[[int], str]:
+    head = _head(path)
+    if head.startswith(SQLITE_MARK):
+        return partial(_first_lines, "Its tables", "\n".join(database_tables(path)))
+    if 0 in head:
+        return lambda room: _as_data("Its first bytes", repr(head[: room // 16]))
+    text = head.decode("utf-8-sig", errors="backslashreplace")
+    return partial(_first_lines, "Its start", text) if text else lambda _: ""
+
+
+def _head(path: Path) -> bytes:
+    """Nothing, for a folder or a file that has gone."""
+    try:
+        with path.open("rb") as file:
+            return file.read(2 * MAX_BYTES)
+    except OSError:
+        return b""
+
+
+def _text_sample(text: str, room: int) -> str:
+    if len(text) <= room:
+        return _as_data("All of it", text)
+    end = text[-room // 3 :]
+    whole_lines = end.partition("\n")[2]
+    return _first_lines("Its start", text, room * 2 // 3) + _as_data(
+        "Its end", whole_lines if len(whole_lines) > len(end) // 3 else "…" + end
+    )
+
+
+def _first_lines(title: str, text: str, room: int) -> str:
+    if len(text) <= room:
+        return _as_data(title, text)
+    cut = text.rfind("\n", room // 3, room)
+    return _as_data(title, text[:cut] + "\n…" if cut > 0 else clip(text, room))
 
 
 def _as_data(title: str, text: str) -> str:
@@ -88,7 +141,7 @@ def _dict_shape(dicts: list[dict[str, object]], depth: int) -> str:
             f"{{str: {_shape(_some(value for each in dicts for value in each.values()), depth)}}}"
         )
     fields = [
-        f"{_clip(key, 40)!r}: {_shape([each[key] for each in dicts if key in each], depth)}"
+        f"{clip(key, 40)!r}: {_shape([each[key] for each in dicts if key in each], depth)}"
         for key in keys[:SHAPE_KEYS]
     ]
     return "{" + ", ".join(fields + ["…"] * (len(keys) > SHAPE_KEYS)) + "}"
@@ -97,9 +150,9 @@ def _dict_shape(dicts: list[dict[str, object]], depth: int) -> str:
 def _preview(value: object, room: int) -> str:
     """Like repr, but it reads no more of the value than fits in about `room` characters."""
     if isinstance(value, str):
-        return repr(_clip(value, room))
+        return repr(clip(value, room))
     if not isinstance(value, (list, dict)):
-        return _clip(repr(value), room)
+        return clip(repr(value), room)
     is_dict = isinstance(value, dict)
     share = max(room // min(len(value) or 1, 6 if is_dict else 3), min(room, 40)) - 4
     parts: list[str] = []
@@ -121,11 +174,3 @@ def _spread(items: list[object]) -> list[object]:
 
 def _some[T](items: Iterable[T]) -> list[T]:
     return list(islice(items, SHAPE_SAMPLE))
-
-
-def _clip(text: str, length: int) -> str:
-    return text if len(text) <= length else text[:length] + "…"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

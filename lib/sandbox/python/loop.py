@@ -45,6 +45,17 @@ class Loop(asyncio.BaseEventLoop):
         self._requests.append((request_id, future))
         return future
 
+    def ask(self, request: Message) -> Any:
+        """Like `request`, but blocks for the reply, and no other task runs meanwhile."""
+        request_id = next(self._ids)
+        self.channel.send({"type": "request", "id": request_id, "request": request})
+        wake = self._wait(request_id, None)
+        if wake["why"] == "expired":
+            raise OutOfTime
+        if wake["why"] == "error":
+            raise OSError(wake["message"])
+        return json.loads(wake["json"])
+
     def sleep(self, seconds: float) -> None:
         """Replaces time.sleep, which spins and cannot be interrupted here."""
         if not seconds >= 0:

@@ -1,0 +1,191 @@
+import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
+import { mkdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { strToU8, zipSync } from "fflate";
+import { selectInput } from "../../lib/input/select.ts";
+import { tempFolder } from "../sandbox/harness.ts";
+import {
+  assertAnswer,
+  assertMentions,
+  assertRefused,
+  lastText,
+  repl,
+  writeFiles,
+} from "../support/mod.ts";
+import { runOn } from "./support.ts";
+
+const LOG = "run_2026-08-13T21-38-34-232Z";
+const REPOSITORY = {
+  "secret.txt": "outside",
+  "repo/.env": "KEY=1",
+  "repo/.gitignore": "\ufeffbuild/\r\n*.tmp\r\n",
+  "repo/a.py": "a",
+  "repo/build/out.js": "built",
+  "repo/src/.gitignore": "!keep.tmp",
+  "repo/src/keep.tmp": "kept",
+  "repo/src/drop2.tmp": "dropped",
+  "repo/src/é b.py": "b",
+  "repo/logs/app.log": "log",
+  [`repo/logs/${LOG}.jsonl`]: "{}",
+  [`repo/logs/${LOG}.transcripts/a.jsonl`]: "{}",
+};
+const LINKS = { "out": "../secret.txt", "env": ".env", "loop": ".", "alias": "a.py", "gone": "no" };
+
+function addLinks({ dir }) {
+  mkdirSync(join(dir, "repo"), { recursive: true });
+  for (const [name, target] of Object.entries(LINKS)) symlinkSync(target, join(dir, "repo", name));
+}
+
+const ON_DISK = `
+from pathlib import Path
+on_disk = {str(p.relative_to("/input")): p.read_text() for p in Path("/input").rglob("*") if p.is_file()}
+assert on_disk == dict(context)
+FINAL(on_disk)`;
+
+function zipOf(files, options) {
+  return zipSync(
+    Object.fromEntries(Object.entries(files).map(([name, text]) => [name, strToU8(text)])),
+    options,
+  );
+}
+
+Deno.test("a folder gives its files and no others, and both sides hear what was left out", async () => {
+  const run = await runOn(["repo"], ON_DISK, { files: REPOSITORY, prepare: addLinks });
+  assertAnswer(run, {
+    "a.py": "a",
+    "alias": "a",
+    "logs/app.log": "log",
+    "src/keep.tmp": "kept",
+    "src/é b.py": "b",
+  });
+  for (const text of [run.stderr, run.look]) {
+    assertMentions(
+      text,
+      "3 hidden",
+      "2 named by .gitignore",
+      "3 linked",
+      "2 written",
+      "1 unreadable",
+    );
+  }
+  assertMentions(run.stderr, /gone is left out/, "--hidden");
+});
+
+Deno.test("files, folders, globs and flags select what they say", async () => {
+  using folder = tempFolder();
+  addLinks({ dir: folder.path });
+  writeFiles(folder.path, {
+    ...REPOSITORY,
+    "Old (2024)/[a].txt": "",
+    "z.zip": zipOf({ "m.txt": "" }),
+  });
+  using temp = tempFolder();
+  const select = (paths, { within, ...settings } = {}) =>
+    selectInput({
+      paths,
+      cwd: folder.path,
+      within,
+      settings,
+      folder: temp.path,
+      notify() {},
+      progress() {},
+      signal: AbortSignal.timeout(60_000),
+    });
+  const names = async (...args) => (await select(...args)).files.map(({ name }) => name);
+
+  assert.deepEqual(await names(["repo/.env"]), [".env"]);
+  assert.deepEqual(await names(["repo/src", "./repo/a.py", "repo/a.py"]), [
+    "a.py",
+    "src/drop2.tmp",
+    "src/keep.tmp",
+    "src/é b.py",
+  ]);
+  assert.deepEqual(await names(["repo/**/*.{js,py}"]), ["a.py", "build/out.js", "src/é b.py"]);
+  assert.deepEqual(await names(["repo/*"]), ["a.py", "alias"]);
+  assert.deepEqual(await names(["Old (2024)/*"]), ["[a].txt"]);
+  assert.deepEqual(await names(["Old (2024)/[a].txt"]), ["[a].txt"]);
+  assert.deepEqual(await names(["z.zip", "secret.txt"]), ["secret.txt", "z.zip/m.txt"]);
+  assert.deepEqual((await select(["z.zip"])).sources.map(({ name }) => name), ["z.zip"]);
+  const hidden = await names(["repo"], { hidden: true });
+  assert.deepEqual([hidden.includes(".env"), hidden.includes("build/out.js")], [true, false]);
+  const ignored = await names(["repo"], { no_ignore: true });
+  assert.deepEqual([ignored.includes(".env"), ignored.includes("build/out.js")], [false, true]);
+
+  const within = [join(folder.path, "repo")];
+  assert.deepEqual(await names(["repo/a.py"], { within }), ["a.py"]);
+  for (const path of ["secret.txt", "repo/out", "repo/..", "*.txt", "repo/../z.zip"]) {
+    await assert.rejects(select([path], { within }), /UsageError.*outside/, path);
+  }
+  await assert.rejects(select(["repo"], { encoding: "klingon" }), /UsageError: --encoding klingon/);
+  mkdirSync(join(folder.path, "d/".repeat(102)), { recursive: true });
+  await assert.rejects(select(["d"]), /UsageError.*limit of 100/);
+});
+
+Deno.test("an empty selection is refused, with the way out", async () => {
+  const files = { "in/.env": "" };
+  assertRefused(await runOn(["in"], "", { files }), "no file", "--hidden");
+  assertRefused(await runOn(["in/*.log"], "", { files }), "matches no file");
+  assertRefused(await runOn(["-"], "", { stdin: "" }), "stdin");
+});
+
+Deno.test("stdin can be one input among several", async () => {
+  const run = await runOn(["-", "a.txt"], ON_DISK, { stdin: "piped", files: { "a.txt": "a" } });
+  assertAnswer(run, { "a.txt": "a", "stdin": "piped" });
+});
+
+Deno.test("a zip is read like a folder, and a bad member is reported and left out", async () => {
+  const members = {
+    "d/é.txt": "a",
+    ".env": "",
+    "__MACOSX/x": "",
+    "../up.txt": "",
+    "bad.txt": "intact",
+  };
+  const zip = Buffer.from(zipOf(members, { level: 0 }));
+  zip.write("broken", zip.indexOf("intact"));
+  const run = await runOn(["A.ZIP"], ON_DISK, { files: { "A.ZIP": zip } });
+  assertAnswer(run, { "d/é.txt": "a" });
+  assertMentions(run.stderr, /up\.txt.*outside/, /bad\.txt.*damaged/, "2 hidden");
+});
+
+Deno.test("a zip that would unpack past the limit is refused unopened", async () => {
+  const zip = Buffer.from(zipOf({ "a.txt": "0".repeat(1000) }));
+  zip.writeUInt32LE(2e9, zip.indexOf("PK\x01\x02") + 24);
+  assertRefused(await runOn(["a.zip"], "", { files: { "a.zip": zip } }), "limit of 1,000 MB");
+});
+
+Deno.test("a child gets part of a folder, or a path, by name alone", async () => {
+  const files = { "in/src/a.py": "needle".repeat(9999), "in/src/b.yaml": "b: 1", "in/c.md": "c" };
+  const code = `
+from pathlib import Path
+assert [list(context.select(p)) for p in ("*.py", "src", ["c.md"])] == [["src/a.py"], ["src/a.py", "src/b.yaml"], ["c.md"]]
+FINAL([await llm_query(context.select("src/**")), await llm_query(Path("/input/c.md"))])`;
+  const child = [
+    repl("FINAL([len(context['src/a.py']), context['src/b.yaml'], len(context)])"),
+    repl("FINAL(context.read_text())"),
+  ];
+  const run = await runOn(["in"], code, { files, child });
+  assertAnswer(run, [[59994, { b: 1 }, 2], "c"]);
+  assertMentions(lastText(run.requests[1]), "mapping of 2 files", "src/b.yaml");
+  assert.doesNotMatch(JSON.stringify(run.log), /needle/);
+});
+
+Deno.test("thousands of files read correctly in any order, behind a small first look", async () => {
+  const files = Object.fromEntries(
+    Array.from(
+      { length: 2000 },
+      (_, n) => [`in/part-${n % 40}/${n}.txt`, `${n},`.repeat(n % 500 ? n % 7 : 300_000)],
+    ),
+  );
+  const code = `
+import random
+names = list(context)
+expected = lambda n: f"{n}," * (n % 7 if n % 500 else 300_000)
+order = names + names[::-1] + random.sample(names, 500)
+FINAL([[n for n in order if context[n] != expected(int(n[:-4].split("/")[1]))], len(repr(context)) < 200])`;
+  const run = await runOn(["in"], code, { files });
+  assertAnswer(run, [[], true]);
+  assertMentions(run.look, "2,000 files", "2,000 .txt", /part-0\/ .* in 50 files/);
+  assert.ok(run.requests[0].bytes <= 5000, `${run.requests[0].bytes} bytes`);
+});
