@@ -3,7 +3,7 @@
  * @module
  */
 
-import { Command, CommanderError, Option } from "commander";
+import { Argument, Command, CommanderError, Option } from "commander";
 import manifest from "../../deno.json" with { type: "json" };
 import { loadSettings } from "../config/load.ts";
 import { messageOf } from "../core/errors.ts";
@@ -56,6 +56,29 @@ export async function runProgram(args: string[], pool: SandboxPool): Promise<num
     .action(async (target: string | undefined, options) => {
       const logDir = options.logDir ?? loadSettings([]).log_dir;
       exitCode = await (await import("./log.ts")).logCommand({ ...options, target, logDir });
+    });
+
+  const mcp = program.command("mcp")
+    .description("serve runs to other agents, as the MCP tool rlm_query over stdio")
+    .option(
+      "--root <folder>",
+      "folder that inputs may lie in; may be repeated (default: .)",
+      collect,
+    );
+  const served = addSettingFlags(mcp);
+  mcp.action(async ({ root }) => {
+    await pool[Symbol.asyncDispose]();
+    exitCode = await (await import("./mcp.ts")).mcpCommand(loadSettings(served()), root);
+  });
+
+  program.command("acp")
+    .description("install the bridges that acp: agents need, or show them")
+    .addArgument(new Argument("<action>").choices(["install", "status"]))
+    .option("-u, --update", "install the newest bridges, not the pinned ones")
+    .option("--config <file>", "YAML file of settings")
+    .action(async (action, { update, config = [] }) => {
+      const { acp_agents } = loadSettings([config].flat());
+      exitCode = await (await import("./acp.ts")).acpCommand(action, { update, acp_agents });
     });
 
   program.command("demo")

@@ -14,6 +14,9 @@ import { configFolder } from "../os/folders.ts";
 import { type Layer, type Settings, settingsSchema } from "./settings.ts";
 import { parseYaml } from "./yaml.ts";
 
+/** Many ACP agents report no usage, so that no other budget can bind them. */
+const ACP_CALL_LIMIT = 50;
+
 /** A config file's path, or settings given directly. */
 export type Source = string | Layer;
 
@@ -22,7 +25,11 @@ export function loadSettings(sources: Source[]): Settings {
   const userFile = join(configFolder(), "config.yaml");
   const layers = [...existsSync(userFile) ? [userFile] : [], ...sources]
     .map((source) => typeof source === "string" ? readLayer(source) : source);
-  return checked(Object.assign({}, ...layers), "the options");
+  const settings = checked(Object.assign({}, ...layers), "the options");
+  const usesAcp = [settings.primary_agent, settings.sub_agent].some((name) =>
+    name?.startsWith("acp:")
+  );
+  return usesAcp ? { max_global_calls: ACP_CALL_LIMIT, ...settings } : settings;
 }
 
 function readLayer(path: string): Layer {

@@ -4,6 +4,7 @@
  */
 
 import { z } from "zod";
+import { acpAgentSchema } from "./acp_agent.ts";
 import { cliAgentSchema } from "./cli_agent.ts";
 
 /** The longest delay that a timer can hold. */
@@ -47,7 +48,9 @@ export const settingsSchema = z.strictObject({
   max_money_spent: z.number().positive().default(2).describe("dollars for the whole run"),
   max_completion_tokens: count.default(500_000).describe("output tokens for the whole run"),
   max_prompt_tokens: count.default(200_000).describe("input tokens of any one call"),
-  max_global_calls: count.optional().describe("model calls in the whole run"),
+  max_global_calls: count.optional().describe(
+    "model calls in the whole run; 50 with an acp: agent",
+  ),
   max_calls_per_subagent: count.default(20).describe("model turns of each agent"),
   max_depth: z.int().nonnegative().default(3).describe("deepest level of agents; the root is 0"),
   max_concurrency: count.default(8).describe("model calls in flight"),
@@ -89,6 +92,8 @@ export const settingsSchema = z.strictObject({
 
   cli_agents: z.record(z.string(), cliAgentSchema).optional()
     .describe("agent CLIs of your own, by name"),
+  acp_agents: z.record(z.string(), acpAgentSchema).optional()
+    .describe("ACP agents of your own, by name"),
   cli_allow_api_key: off.describe("run a cli: agent although a key moves billing off its login"),
   cli_minimal: off.describe("add the agent's minimal_args; needs its API key"),
   cli_native_tools: z.enum(["error", "warn", "off"]).default("error")
@@ -115,6 +120,7 @@ const PRIVATE_SETTINGS: readonly string[] = [
   "session_dir",
   "llm_kwargs",
   "cli_agents",
+  "acp_agents",
   "cli_allow_api_key",
   "cli_minimal",
   "web_search",

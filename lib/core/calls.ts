@@ -78,12 +78,17 @@ export class Calls {
 
   /** Does work that is no model call, unless the log has its outcome already. */
   async once(
-    { key, name, emit }: { key: string; name: string; emit: Emit },
+    { emit, ...call }: {
+      event_type: "tool_call" | "budget_check";
+      key: string;
+      name: string;
+      emit: Emit;
+    },
     work: () => Promise<JsonText>,
   ): Promise<JsonText> {
-    const recorded = replayed(this.replay, key);
+    const recorded = replayed(this.replay, call.key);
     if (recorded) return recorded.text;
-    const record = { event_type: "tool_call", key, name, started: now() } as const;
+    const record = { ...call, started: now() };
     try {
       const result = await work();
       emit({ ...record, result });

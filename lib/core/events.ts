@@ -88,7 +88,8 @@ export type AgentEvent =
     spent?: Usage;
   }
   | {
-    event_type: "tool_call";
+    /** A `budget_check` is the verdict on whether an `llm_map` may start. */
+    event_type: "tool_call" | "budget_check";
     key: string;
     name: string;
     started: string;

@@ -42,11 +42,22 @@ export function isJson(text: string): boolean {
   }
 }
 
-/** `JSON.parse`, but an integer that a double cannot hold is written out again with every digit. */
-export function parseExactly(json: JsonText): unknown {
+/**
+ * `JSON.parse`, but an integer that a double cannot hold goes through `keep`. By default it is
+ * written out again with every digit.
+ */
+export function parseExactly(json: JsonText, keep: (digits: string) => unknown = rawJSON): unknown {
   return JSON.parse(json, (_key, value, { source = "" } = {}) => {
     const isRounded = typeof value === "number" && !Number.isSafeInteger(value) &&
       /^-?\d+$/.test(source);
-    return isRounded ? rawJSON(source) : value;
+    return isRounded ? keep(source) : value;
   });
+}
+
+/** `JSON.stringify`, but it takes bigints. */
+export function stringifyExactly(value: unknown): JsonText {
+  return JSON.stringify(
+    value,
+    (_key, part) => typeof part === "bigint" ? rawJSON(`${part}`) : part,
+  );
 }

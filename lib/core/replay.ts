@@ -35,7 +35,7 @@ export function recall(events: readonly RunEvent[]): Replay {
     if (event.event_type === "agent_end" && !event.error && answers.has(run_id)) {
       replay.results.set(run_id, { text: answers.get(run_id)! });
     }
-    if (event.event_type === "tool_call") {
+    if (event.event_type === "tool_call" || event.event_type === "budget_check") {
       if (event.result !== undefined) replay.results.set(event.key, { text: event.result });
       else noteFailure(run_id, event.key, event.error ?? "");
     }

@@ -135,7 +135,8 @@ export class SubCalls {
   async #admit(instruction: string, calls: Forecast[], first: () => Promise<void>): Promise<void> {
     const { calls: { budget }, sub } = this.run;
     const key = this.#nameOf("map", instruction, JSON.stringify(calls));
-    await this.run.calls.once({ key, name: "llm_map budget check", emit: this.emit }, async () => {
+    const check = { event_type: "budget_check", key, name: "llm_map", emit: this.emit } as const;
+    await this.run.calls.once(check, async () => {
       let shortfall = budget.shortfall(sub.name, calls);
       if (!shortfall && calls.length > 1 && !budget.hasTried(sub.name)) {
         await first();
@@ -154,7 +155,7 @@ export class SubCalls {
     if (!tool) throw new Error(`You have no tool ${name}, only: ${[...tools.keys()].join(", ")}`);
     const { calls } = this.run;
     return calls.once(
-      { key: this.#nameOf("tool", name, input), name, emit: this.emit },
+      { event_type: "tool_call", key: this.#nameOf("tool", name, input), name, emit: this.emit },
       () => calls.toolSlots(() => (signal.throwIfAborted(), tool.call(input, signal))),
     );
   }

@@ -56,7 +56,7 @@ export function addCall(totals: Totals, usage: Usage): Totals {
   return { calls: totals.calls + 1, ...addUsage(totals, usage) };
 }
 
-const BYTES_PER_TOKEN = 4;
+export const BYTES_PER_TOKEN = 4;
 
 /** A guess for text that has not been sent yet. */
 export function estimateTokens(text: string): number {

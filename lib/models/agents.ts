@@ -15,12 +15,16 @@ export async function planAgent(
   settings: Settings,
   notify: (text: string) => void,
 ): Promise<AgentPlan> {
-  const [, scheme, name = "", query] = label.match(/^(?:(cli):)?([^?]*)(?:\?(.*))?$/s)!;
+  const [, scheme, name = "", query] = label.match(/^(?:(cli|acp):)?([^?]*)(?:\?(.*))?$/s)!;
   // A "+" in a model's id is a plus, not a space.
   const options = Object.fromEntries(new URLSearchParams(query?.replaceAll("+", "%2B")));
   if (scheme === "cli") {
     const { planCliAgent } = await import("./cli/plan.ts");
     return planCliAgent({ name, options, label }, settings, notify);
+  }
+  if (scheme === "acp") {
+    const { planAcpAgent } = await import("./acp/plan.ts");
+    return planAcpAgent({ name, options, label }, settings, notify);
   }
   return planApiAgent({ name, options, label }, settings);
 }

@@ -27,11 +27,6 @@ export function withPrices(model: Model, { modelId, mayReportCost, notify }: Pri
       );
       return price;
     });
-  const priced = async (usage: Usage, cacheWriteTokens?: number): Promise<Usage> => {
-    if (usage.cost !== null) return usage;
-    const cost = usage.total_tokens > 0 ? (await load())(usage, cacheWriteTokens) : undefined;
-    return cost === undefined ? usage : { ...usage, cost, cost_estimated: true };
-  };
   if (!mayReportCost) load();
 
   return {
@@ -39,6 +34,18 @@ export function withPrices(model: Model, { modelId, mayReportCost, notify }: Pri
     timeoutMs: model.timeoutMs,
     open(options) {
       const chat = model.open(options);
+      // A CLI that drives reports one cost, at its end, which covers the steps estimated till then.
+      let estimated = 0;
+      const priced = async (usage: Usage, cacheWriteTokens?: number): Promise<Usage> => {
+        if (usage.cost !== null) {
+          const cost = Math.max(0, usage.cost - estimated);
+          estimated = 0;
+          return { ...usage, cost };
+        }
+        const cost = usage.total_tokens > 0 ? (await load())(usage, cacheWriteTokens) : undefined;
+        estimated += cost ?? 0;
+        return cost === undefined ? usage : { ...usage, cost, cost_estimated: true };
+      };
       return {
         async reply(history, signal) {
           try {

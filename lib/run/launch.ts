@@ -3,9 +3,11 @@
  * @module
  */
 
+import { addAbortListener } from "node:events";
 import { rmSync } from "node:fs";
 import { resolve } from "node:path";
 import { limitReached } from "../core/budget.ts";
+import { Stop } from "../core/errors.ts";
 import { emitterFor, type Ending } from "../core/events.ts";
 import { recall } from "../core/replay.ts";
 import type { Totals } from "../core/usage.ts";
@@ -24,7 +26,7 @@ export interface RunRequest extends Question, PlanRequest, Audience {
   /** The folders that every input must lie in. */
   within?: string[];
   pool: SandboxPool;
-  /** Its reason should be a `Stop`. */
+  /** Stops the run. A `Stop` as its reason gives the message. */
   signal: AbortSignal;
 }
 
@@ -37,7 +39,11 @@ export interface Outcome extends Ending {
 export async function launch(request: RunRequest): Promise<Outcome> {
   const { query = "", settings, earlier, functions = {} } = request;
   const aborter = new AbortController();
-  const signal = AbortSignal.any([request.signal, aborter.signal]);
+  const { signal } = aborter;
+  using _cancellation = addAbortListener(request.signal, () => {
+    const { reason } = request.signal;
+    aborter.abort(reason instanceof Stop ? reason : new Stop("The run was cancelled"));
+  });
   using _deadline = startDeadline(request, aborter);
   await using reaper = new Reaper();
   using recorder = new Recorder(request, aborter);
@@ -82,7 +88,6 @@ export async function launch(request: RunRequest): Promise<Outcome> {
       maxMemoryMb: settings.max_memory_mb,
       truncateLen: settings.truncate_len,
     },
-    warn: notify,
   });
   const replay = earlier?.replay ?? recall([]);
   const ending = await runLoop(

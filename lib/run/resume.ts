@@ -3,40 +3,57 @@
  * @module
  */
 
+import { resolve } from "node:path";
+import type { Source } from "../config/load.ts";
+import { readMemo } from "../config/memo.ts";
+import { splitPrivate } from "../config/settings.ts";
 import { UsageError } from "../core/errors.ts";
 import type { RunEvent, RunRecipe } from "../core/events.ts";
-import type { JsonText } from "../core/repl.ts";
 import { recall, type Replay } from "../core/replay.ts";
 import { readLog } from "../journal/reader.ts";
+import type { Outcome, RunRequest } from "./launch.ts";
 
 export interface EarlierRun {
   logFile: string;
   id: string;
-  query: string;
   recipe: RunRecipe;
   replay: Replay;
   elapsedMs: number;
-  /** Set when the run has nothing left to do. */
-  answer?: JsonText;
 }
 
-export async function readEarlierRun(logFile: string): Promise<EarlierRun> {
-  const events = await readLog(logFile);
+export interface Resumption {
+  request: Pick<RunRequest, "query" | "paths" | "value" | "cwd" | "earlier">;
+  /** The run's own settings, for those given now to override. */
+  sources: Source[];
+  /** Set when the run has nothing left to do. */
+  finished?: Outcome;
+}
+
+export async function readResumption(path: string): Promise<Resumption> {
+  const events = await readLog(path);
   const start = events.findLast((event) => event.event_type === "run_start");
   if (!start?.recipe) {
-    throw new UsageError(`${logFile} does not record its model calls, so it cannot be resumed`);
+    throw new UsageError(`${path} does not record its model calls, so it cannot be resumed`);
   }
-  const replay = recall(events);
+  const { run_id: id, query, recipe } = start;
+  const { paths, value, cwd, settings } = recipe;
+  const [logFile, replay] = [resolve(path), recall(events)];
   const last = events.at(-1)!;
   const isAnswered = last.event_type === "run_end" && last.status === "answered";
+  const answer = isAnswered ? replay.results.get(id)?.text : undefined;
   return {
-    logFile,
-    id: start.run_id,
-    query: start.query,
-    recipe: start.recipe,
-    replay,
-    elapsedMs: timeRunning(events),
-    answer: isAnswered ? replay.results.get(start.run_id)?.text : undefined,
+    request: {
+      query,
+      paths,
+      value,
+      cwd,
+      earlier: { logFile, id, recipe, replay, elapsedMs: timeRunning(events) },
+    },
+    // Anyone may have written the log, so private settings in it count for nothing.
+    sources: [...readMemo(id), splitPrivate(settings).open],
+    finished: answer === undefined
+      ? undefined
+      : { status: "answered", answer, error: null, log_file: logFile, usage: replay.spent },
   };
 }
 

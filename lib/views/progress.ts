@@ -5,7 +5,7 @@
 
 import type { Settings } from "../config/settings.ts";
 import type { RunEvent } from "../core/events.ts";
-import { barLines, eventLines } from "./lines.ts";
+import { barLines, eventLines, type Narrate } from "./lines.ts";
 import { RunRecord } from "./record.ts";
 import { canRedraw, say } from "./terminal.ts";
 
@@ -17,13 +17,21 @@ export async function openProgress(settings: Settings): Promise<Progress> {
   if (settings.verbosity === "silent") return { observe() {}, [Symbol.dispose]() {} };
   const isCi = !["", "0", "false"].includes(Deno.env.get("CI") ?? "");
   if (!isCi && canRedraw(Deno.stderr)) return new (await import("./live.ts")).LiveView(settings);
-  const run = new RunRecord();
-  const describeBar = barLines(run);
-  const describe = eventLines(run, settings);
+  const narrate = narrator(settings);
   const observe = (event: RunEvent): void => {
-    run.add(event);
-    const text = describeBar(event) ?? describe(event);
+    const text = narrate(event);
     if (text) say(text);
   };
   return { observe, [Symbol.dispose]() {} };
+}
+
+/** Gives the plain line for each event that deserves one. */
+export function narrator(settings: Settings): Narrate {
+  const run = new RunRecord();
+  const describeBar = barLines(run);
+  const describe = eventLines(run, settings);
+  return (event) => {
+    run.add(event);
+    return describeBar(event) ?? describe(event);
+  };
 }

@@ -1,0 +1,107 @@
+/**
+ * `fast-rlm mcp`: serves runs to other agents over stdio, as the one tool `rlm_query`.
+ * @module
+ */
+
+import { once } from "node:events";
+import { realpathSync } from "node:fs";
+import { stdin } from "node:process";
+import { type CallToolResult, McpServer, type ServerContext } from "@modelcontextprotocol/server";
+import { serveStdio } from "@modelcontextprotocol/server/stdio";
+import { z } from "zod";
+import manifest from "../../deno.json" with { type: "json" };
+import type { Settings } from "../config/settings.ts";
+import { messageOf, UsageError } from "../core/errors.ts";
+import type { RunEvent } from "../core/events.ts";
+import { displayJson } from "../core/json.ts";
+import { paragraphs } from "../core/prompts.ts";
+import { launch } from "../run/launch.ts";
+import { planRun } from "../run/plan.ts";
+import { SandboxPool } from "../sandbox/pool.ts";
+import { narrator } from "../views/progress.ts";
+import { say } from "../views/terminal.ts";
+
+/** Clients take silence for a hang, and one model call can take minutes. */
+const HEARTBEAT_MS = 10_000;
+
+const inputSchema = z.object({
+  query: z.string().min(1).describe("The question or task, in full: the run sees nothing else"),
+  inputs: z.array(z.string()).optional().describe("Files, folders or globs to ask about"),
+  output_schema: z.record(z.string(), z.unknown()).optional().describe("JSON Schema of the answer"),
+});
+
+export async function mcpCommand(settings: Settings, folders: string[] = ["."]): Promise<number> {
+  const within = folders.map(realFolder);
+  // A mistake in the settings should show now, not at the first call.
+  await planRun({ settings, cwd: Deno.cwd() }, say);
+  const running = new Set<Promise<unknown>>();
+  const description = "Answers a question about files that are too large to read: logs, a " +
+    `repository, documents, a database. Reads only under ${within.join(", ")}.`;
+
+  const connection = serveStdio(() => {
+    const server = new McpServer({ name: "fast-rlm", version: manifest.version });
+    server.registerTool("rlm_query", { description, inputSchema }, (input, context) => {
+      const call = answer(input, context, { settings, within });
+      running.add(call);
+      return call.finally(() => running.delete(call));
+    });
+    return server;
+  });
+  await once(stdin, "end");
+  await connection.close();
+  await Promise.allSettled(running);
+  return 0;
+}
+
+async function answer(
+  { query, inputs = [], output_schema }: z.output<typeof inputSchema>,
+  context: ServerContext,
+  { settings, within }: { settings: Settings; within: string[] },
+): Promise<CallToolResult> {
+  await using pool = new SandboxPool();
+  using progress = progressOf(context, settings);
+  const { status, answer, error, log_file } = await launch({
+    query,
+    paths: inputs,
+    within,
+    cwd: Deno.cwd(),
+    settings: { ...settings, output_schema: output_schema ?? settings.output_schema },
+    pool,
+    observe: progress.observe,
+    signal: context.mcpReq.signal,
+  });
+  const text = status === "answered" ? displayJson(answer!) : paragraphs(
+    error,
+    answer !== null && `Best effort, not a whole answer: ${displayJson(answer)}`,
+    `The user can go on with: fast-rlm resume ${log_file}`,
+  );
+  return { content: [{ type: "text", text }], isError: status !== "answered" };
+}
+
+function progressOf(
+  { mcpReq: { _meta, notify } }: ServerContext,
+  settings: Settings,
+): { observe(event: RunEvent): void } & Disposable {
+  const progressToken = _meta?.progressToken;
+  const narrate = narrator(settings);
+  let progress = 0;
+  const send = (message?: string): void => {
+    if (progressToken === undefined || !message) return;
+    const params = { progressToken, progress: ++progress, message };
+    // A client that has gone needs no progress.
+    notify({ method: "notifications/progress", params }).catch(() => {});
+  };
+  const heartbeat = setInterval(() => send("Working"), HEARTBEAT_MS);
+  return {
+    observe: (event) => send(narrate(event)),
+    [Symbol.dispose]: () => clearInterval(heartbeat),
+  };
+}
+
+function realFolder(folder: string): string {
+  try {
+    return realpathSync(folder);
+  } catch (cause) {
+    throw new UsageError(`Cannot serve the folder ${folder}: ${messageOf(cause)}`, { cause });
+  }
+}

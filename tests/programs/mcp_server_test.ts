@@ -1,0 +1,104 @@
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { Client } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { CLI_SETUPS } from "../../lib/loopback/clis.ts";
+import { plantHome } from "../../lib/loopback/home.ts";
+import { Loopback } from "../../lib/loopback/server.ts";
+import {
+  assertMentions,
+  hang,
+  lastText,
+  offlineTest,
+  play,
+  repl,
+  writeFiles,
+} from "../support/mod.ts";
+
+function serverOn(url) {
+  const root = Deno.makeTempDirSync();
+  writeFiles(root, { "project/a.txt": "12345", "secret.txt": "private" });
+  Deno.symlinkSync(join(root, "secret.txt"), join(root, "project/link.txt"));
+  return {
+    command: Deno.execPath(),
+    args: [
+      "run",
+      "-A",
+      join(import.meta.dirname, "../../main.ts"),
+      "mcp",
+      "--primary-agent",
+      "root",
+    ],
+    env: { ...Deno.env.toObject(), RLM_MODEL_BASE_URL: url },
+    cwd: join(root, "project"),
+  };
+}
+
+async function connect(script) {
+  const loopback = await Loopback.start(play(script, "model"));
+  const client = new Client({ name: "test", version: "1" });
+  await client.connect(new StdioClientTransport(serverOn(loopback.url)));
+  return {
+    ask: (input, options) => client.callTool({ name: "rlm_query", arguments: input }, options),
+    [Symbol.asyncDispose]: () => client.close().then(() => loopback[Symbol.asyncDispose]()),
+  };
+}
+
+Deno.test("rlm_query answers to a schema, with progress", async () => {
+  await using server = await connect([repl("FINAL('five')"), repl("FINAL(len(context))")]);
+  const messages = [];
+  const result = await server.ask(
+    { query: "q", inputs: ["a.txt"], output_schema: { type: "integer" } },
+    { onprogress: ({ message }) => messages.push(message) },
+  );
+  assert.partialDeepStrictEqual(result, { content: [{ text: "5" }], isError: false });
+  assertMentions(messages.join("\n"), "root step 1");
+});
+
+Deno.test("rlm_query reads nothing outside its folder, by path, glob or link", async () => {
+  await using server = await connect([]);
+  for (const input of ["../secret.txt", "../*.txt", "..", "link.txt", "-"]) {
+    assert.equal((await server.ask({ query: "q", inputs: [input] })).isError, true, input);
+  }
+});
+
+Deno.test("cancelling a call ends its model call, and the server goes on", async () => {
+  const aborter = new AbortController();
+  const hungUp = Promise.withResolvers();
+  await using server = await connect([
+    (_, signal) => (aborter.abort(), hang(signal).finally(hungUp.resolve)),
+    repl("FINAL('next')"),
+  ]);
+  await assert.rejects(server.ask({ query: "q" }, { signal: aborter.signal }));
+  await hungUp.promise;
+  assert.equal((await server.ask({ query: "q" })).content[0].text, "next");
+});
+
+offlineTest("the real claude hands a question to rlm_query, and gets its answer", async () => {
+  const input = { query: "How long is it?", inputs: ["a.txt"] };
+  const claude = play([
+    { toolCall: { name: "mcp__rlm__rlm_query", input } },
+    (request) => `Result: ${lastText(request)}`,
+  ], "claude");
+  await using loopback = await Loopback.start((request) =>
+    request.model === "root" ? repl("FINAL(f'{len(context)} characters')") : claude(request)
+  );
+  const { cwd, ...rlm } = serverOn(loopback.url);
+  const home = Deno.makeTempDirSync();
+  const { env } = await plantHome(CLI_SETUPS["claude-code"], { home, url: loopback.url });
+  writeFiles(home, { "mcp.json": JSON.stringify({ mcpServers: { rlm } }) });
+  const { stdout } = await new Deno.Command("claude", {
+    args: [
+      "-p",
+      "Ask rlm.",
+      "--strict-mcp-config",
+      "--mcp-config",
+      join(home, "mcp.json"),
+      "--allowedTools",
+      "mcp__rlm__*",
+    ],
+    env,
+    cwd,
+  }).output();
+  assertMentions(new TextDecoder().decode(stdout), "5 characters");
+});
