@@ -3,6 +3,8 @@
  * @module
  */
 
+import { execFileSync } from "node:child_process";
+
 export type Argv = readonly [string, ...string[]];
 
 /** The program's exit code. It shares this process's terminal unless `options` says otherwise. */
@@ -17,4 +19,8 @@ export async function run(
 export async function mustRun(argv: Argv, options?: Deno.CommandOptions): Promise<void> {
   const code = await run(argv, options);
   if (code !== 0) throw new Error(`"${argv.join(" ")}" exited with code ${code}`);
+}
+
+export function outputOf([command, ...args]: Argv): string {
+  return execFileSync(command, args, { encoding: "utf8" }).trim();
 }

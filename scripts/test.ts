@@ -1,65 +1,10 @@
 /**
- * `deno task test [FILE...] [--filter TEXT]`. Fetches all that the tests need, then runs them with
- * a temp home and no network but loopback, because agent CLIs call their vendors as they start.
+ * `deno task test [FILE...] [--filter TEXT]`
  * @module
  */
 
-import { execFileSync } from "node:child_process";
-import { delimiter, dirname, join } from "node:path";
-import { cacheFolder } from "../lib/os/folders.ts";
-import { type Argv, mustRun, run } from "./commands.ts";
-import { installClis } from "./test_clis.ts";
+import { runOffline } from "./offline.ts";
 
-const DENO = Deno.execPath();
-const CACHE = join(cacheFolder(), "tests");
-
-/** Goes before a command, to give it a network of its own. */
-const OFFLINE: Argv = [
-  "unshare",
-  "--net",
-  ...(Deno.uid() === 0 ? [] : ["--map-root-user"]),
-  "sh",
-  "-c",
-  'PATH="$PATH:/usr/sbin:/sbin" ip link set lo up && exec "$@"',
-  "sh",
-];
-
-function outputOf(command: string, ...args: string[]): string {
-  return execFileSync(command, args, { encoding: "utf8" }).trim();
-}
-
-const isolated = await run([...OFFLINE, "true"]).catch(() => 1) === 0;
-if (!isolated) {
-  console.error(
-    "Cannot make a loopback-only network, so the real agent CLIs will not be tested. " +
-      "That takes Linux with unshare, ip and user namespaces.",
-  );
-}
-
-// Deno files packages under their registry's name, which a temp home would otherwise change.
-const packages = {
-  DENO_DIR: JSON.parse(outputOf(DENO, "info", "--json")).denoDir,
-  NPM_CONFIG_REGISTRY: outputOf("npm", "config", "get", "registry"),
-};
-await mustRun([DENO, "install", "--frozen"], { env: packages });
-const clis = isolated ? [await installClis(CACHE)] : [];
-
-const home = await Deno.makeTempDir({ prefix: "rlm-tests-" });
-const env = {
-  ...packages,
-  PATH: [...clis, dirname(DENO), Deno.env.get("PATH")].join(delimiter),
-  HOME: home,
-  TMPDIR: home,
-  XDG_CACHE_HOME: CACHE,
-  LANG: "C.UTF-8",
-  DENO_NO_UPDATE_CHECK: "1",
-  CI: Deno.env.get("CI") ?? "",
-  ...(Deno.stdout.isTerminal() ? {} : { NO_COLOR: "1" }),
-};
-const test: Argv = [DENO, "test", "-A", "--no-check", "--parallel", ...Deno.args];
-
-// Ctrl-C reaches the tests too; this process stays to remove the home.
-Deno.addSignalListener("SIGINT", () => {});
-const code = await run(isolated ? [...OFFLINE, ...test] : test, { env, clearEnv: true });
-await Deno.remove(home, { recursive: true });
-Deno.exit(code);
+Deno.exit(
+  await runOffline([Deno.execPath(), "test", "-A", "--no-check", "--parallel", ...Deno.args]),
+);
