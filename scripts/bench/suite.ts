@@ -88,6 +88,8 @@ export function suite(scale: number, peers: Contestant[]): Section[] {
     cases: [
       ours("log", work.streamedLog(3 * scale), "3 × native, 450 MB"),
       ours("folder", work.smallFiles(50_000 * scale), "5 × native, first call in 2 s"),
+      ...[1, 8].map((readers) => ours("pdf", work.pdf(500 * scale, readers))),
+      ...[1, 8].map((readers) => ours("workbook", work.workbook(100_000 * scale, readers))),
     ],
   }, {
     name: "clis",

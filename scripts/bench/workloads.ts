@@ -3,7 +3,10 @@
  * @module
  */
 
-import { writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { countOf, formatCount } from "../../lib/core/text.ts";
+import { type SampleCell, samplePdf, sampleWorkbook } from "../../lib/samples/documents.ts";
 import { writeFolder, writeLog, writeOrders } from "./data.ts";
 import { DOUBLE, type Script } from "./model.ts";
 
@@ -19,8 +22,6 @@ export interface Workload {
 
 const SEED = 42;
 
-const counted = (count: number, noun: string): string => `${count.toLocaleString("en")} ${noun}`;
-
 function onSeed(title: string, expected: number, script: Script): Workload {
   const prepare = (path: string): number => (writeFileSync(path, String(SEED)), expected);
   return { title, inputName: "seed.txt", prepare, script };
@@ -32,31 +33,32 @@ function counting(count: number): string[] {
 }
 
 export function steps(count: number): Workload {
-  const title = count === 1 ? "One step" : counted(count, "steps");
-  return onSeed(title, SEED + count - 1, { root: () => counting(count) });
+  return onSeed(countOf(count, "step"), SEED + count - 1, { root: () => counting(count) });
 }
 
 function fanOut(count: number, item: string, call?: string): string[] {
   // Weights make the total depend on the order of the results.
   return [
     `items = [${item} for n in range(${count})]\nresults = ${call}\n` +
-    "value = sum(n * int(result) for n, result in enumerate(results))",
+    "value = sum(n * int(result) for n, result in enumerate(results, 1))",
   ];
 }
 
 function weightedSum(count: number, result: (n: number) => number): number {
-  return Array.from({ length: count }, (_, n) => n * result(n)).reduce((sum, term) => sum + term);
+  return Array.from({ length: count }, (_, n) => (n + 1) * result(n)).reduce((sum, term) =>
+    sum + term
+  );
 }
 
 export function plainCalls(count: number, latencyMs?: number): Workload {
-  return onSeed(counted(count, "plain calls"), weightedSum(count, (n) => 2 * n), {
+  return onSeed(countOf(count, "plain call"), weightedSum(count, (n) => 2 * n), {
     root: ({ ask }) => fanOut(count, `f'${DOUBLE}{n}'`, ask),
     latencyMs,
   });
 }
 
 export function children(count: number, { turns = 1, latencyMs = 0 } = {}): Workload {
-  const title = counted(count, turns === 1 ? "child agents" : `children of ${turns} turns`);
+  const title = countOf(count, "child agent") + (turns > 1 ? ` of ${turns} turns` : "");
   return onSeed(title, weightedSum(count, (n) => n + turns - 1), {
     root: ({ query }) => fanOut(count, "str(n)", query),
     child: counting(turns),
@@ -66,7 +68,7 @@ export function children(count: number, { turns = 1, latencyMs = 0 } = {}): Work
 
 export function search(megabytes: number): Workload {
   return {
-    title: `Search ${counted(megabytes, "MB")} of text`,
+    title: `Search ${formatCount(megabytes)} MB of text`,
     inputName: "requests.log",
     prepare: (path) => writeLog(path, megabytes),
     script: { root: () => ["value = context.count('note=')"] },
@@ -75,7 +77,7 @@ export function search(megabytes: number): Workload {
 
 export function totalField(megabytes: number): Workload {
   return {
-    title: `Total a field of ${counted(megabytes, "MB")} of JSONL`,
+    title: `Total a field of ${formatCount(megabytes)} MB of JSONL`,
     inputName: "orders.jsonl",
     prepare: (path) => writeOrders(path, megabytes),
     script: { root: () => ["value = sum(order['amount'] for order in context)"] },
@@ -99,10 +101,61 @@ export function smallFiles(count: number): Workload {
     "from pathlib import Path\n" +
     `value = sum(len(path.read_text()) for path in Path('${path}').rglob('*.txt'))`;
   return {
-    title: `Read ${counted(count, "small files")}`,
+    title: `Read ${countOf(count, "small file")}`,
     inputName: "notes",
     prepare: (path) => writeFolder(path, count),
     script: { root: () => [native("/input")] },
     native,
   };
+}
+
+/** A document in a folder, where it is converted on first use, and `readers` children that read it. */
+function document(
+  { title, name, make, invoices }: {
+    title: string;
+    name: string;
+    make(): Uint8Array;
+    invoices: number;
+  },
+  readers: number,
+): Workload {
+  return {
+    title: `${title}, read by ${countOf(readers, "child agent")}`,
+    inputName: "documents",
+    prepare(path) {
+      mkdirSync(path);
+      writeFileSync(join(path, name), make());
+      return weightedSum(readers, () => invoices);
+    },
+    script: {
+      root: ({ query }) => fanOut(readers, "context", query),
+      child: [`value = context['${name}'].count('invoice')`],
+    },
+  };
+}
+
+export function pdf(pages: number, readers: number): Workload {
+  const page = (_: unknown, n: number): string =>
+    `The invoice ${n} is due.\n${"Terms apply to it as agreed.\n".repeat(40)}`;
+  const make = (): Uint8Array => samplePdf(Array.from({ length: pages }, page));
+  return document({
+    title: `PDF of ${countOf(pages, "page")}`,
+    name: "invoices.pdf",
+    make,
+    invoices: pages,
+  }, readers);
+}
+
+export function workbook(rows: number, readers: number): Workload {
+  const row = (
+    _: unknown,
+    n: number,
+  ): SampleCell[] => [n, `invoice ${n}`, new Date(Date.UTC(2026, 0, n % 365)), n / 4];
+  const make = (): Uint8Array => sampleWorkbook({ Sales: Array.from({ length: rows }, row) });
+  return document({
+    title: `Workbook of ${countOf(rows, "row")}`,
+    name: "sales.xlsx",
+    make,
+    invoices: rows,
+  }, readers);
 }
