@@ -4,6 +4,7 @@
  */
 
 import { join } from "node:path";
+import { settingsSchema } from "../config/settings.ts";
 import recording from "../samples/demo_recording.json" with { type: "json" };
 import { requestLog } from "../samples/request_log.ts";
 import type { SandboxPool } from "../sandbox/pool.ts";
@@ -27,7 +28,7 @@ export async function demoCommand(pool: SandboxPool): Promise<number> {
     paths: [inputFile],
     cwd: folder,
     pool,
-    sources: [{ log_dir: "logs", verbosity: "full", sub_agent: undefined }],
+    settings: settingsSchema.parse({ verbosity: "full" }),
     agent: { kind: "recorded", label: "recorded replies", programs: [], replies },
   });
   say("\nThe same run on a real agent:");

@@ -5,6 +5,7 @@
 
 import { loadSettings, type Source } from "../config/load.ts";
 import { dropMemo, saveMemo } from "../config/memo.ts";
+import type { Settings } from "../config/settings.ts";
 import { Stop } from "../core/errors.ts";
 import type { RunEvent } from "../core/events.ts";
 import { launch, type RunRequest } from "../run/launch.ts";
@@ -15,7 +16,9 @@ import { reportFailure, reportOutcome } from "./output.ts";
 
 export interface Query extends Omit<RunRequest, "settings" | "signal" | "observe"> {
   /** Of the settings, weakest first. */
-  sources: Source[];
+  sources?: Source[];
+  /** Takes the place of the sources, and of the user's config file. */
+  settings?: Settings;
   json?: boolean;
 }
 
@@ -25,8 +28,8 @@ const SIGNAL_EXIT_CODES = new Map<Deno.Signal, number>([
   ["SIGTERM", 143],
 ]);
 
-export async function queryCommand({ sources, json = false, ...request }: Query): Promise<number> {
-  const settings = loadSettings(sources);
+export async function queryCommand(query: Query): Promise<number> {
+  const { sources = [], settings = loadSettings(sources), json = false, ...request } = query;
   const interrupt = new AbortController();
   let signalExitCode: number | undefined;
   for (const [signal, exitCode] of SIGNAL_EXIT_CODES) {

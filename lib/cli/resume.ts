@@ -9,7 +9,7 @@ import { type Query, queryCommand } from "./query.ts";
 
 export async function resumeCommand(
   logFile: string,
-  { pool, sources: given, json = false }: Pick<Query, "pool" | "sources" | "json">,
+  { pool, sources: given = [], json = false }: Pick<Query, "pool" | "sources" | "json">,
 ): Promise<number> {
   const { request, sources, finished } = await readResumption(logFile);
   if (finished) return reportOutcome(finished, json);

@@ -32,8 +32,10 @@ export function recall(events: readonly RunEvent[]): Replay {
     const { run_id } = event;
     parents.set(run_id, event.parent_run_id);
     if (event.event_type === "final_result") answers.set(run_id, event.result);
-    if (event.event_type === "agent_end" && !event.error && answers.has(run_id)) {
-      replay.results.set(run_id, { text: answers.get(run_id)! });
+    if (event.event_type === "agent_end") {
+      const text = answers.get(run_id);
+      if (event.error) noteFailure(event.parent_run_id, run_id, event.error);
+      else if (text !== undefined) replay.results.set(run_id, { text });
     }
     if (event.event_type === "tool_call" || event.event_type === "budget_check") {
       if (event.result !== undefined) replay.results.set(event.key, { text: event.result });
@@ -45,7 +47,8 @@ export function recall(events: readonly RunEvent[]): Replay {
     // A closing call answered a limit that may since have been raised.
     if (kind === "closing") continue;
     if (reply === undefined) {
-      noteFailure(kind === "turn" ? event.parent_run_id : run_id, key, error);
+      // A turn that fails for good ends its agent, and that is the failure its parent sees.
+      if (kind === "ask") noteFailure(run_id, key, error);
       continue;
     }
     replay.results.set(key, { text: reply, truncated });

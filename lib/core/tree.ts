@@ -8,6 +8,7 @@ import { Agent } from "./agent.ts";
 import { Calls } from "./calls.ts";
 import { messageOf, Stop } from "./errors.ts";
 import { type Ending, endingOf } from "./events.ts";
+import { replayed } from "./replay.ts";
 import type { Assignment, Run, RunParts } from "./run.ts";
 
 export async function solve(root: Assignment, parts: RunParts): Promise<Ending> {
@@ -19,7 +20,7 @@ export async function solve(root: Assignment, parts: RunParts): Promise<Ending> 
     delegate: (child) =>
       (seats[child.place.depth] ??= pLimit(parts.settings.max_concurrency))(async () => {
         child.signal.throwIfAborted();
-        const recorded = parts.replay.results.get(child.place.run_id);
+        const recorded = replayed(parts.replay, child.place.run_id);
         if (recorded) return recorded.text;
         await using agent = new Agent(run, child);
         return await agent.solve();

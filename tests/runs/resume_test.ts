@@ -102,6 +102,18 @@ Deno.test("a failure that the model has acted on is replayed, and any other is r
   assertAnswer(run, ["LLMError", "now it works"]);
 });
 
+Deno.test("a child that ran out of turns is not run on when the root is given more", async () => {
+  const first = await fastRlm(["q", "--max-calls", "2"], {
+    model: [repl("[r] = await batch_llm_query(llm_query(1))"), repl("1"), repl("2")],
+    child: repl("1"),
+  });
+  const run = await fastRlm(["resume", first.logFile, "--max-calls", "4"], {
+    model: repl("FINAL(type(r).__name__)"),
+    child: [],
+  });
+  assertAnswer(run, "LLMError");
+});
+
 Deno.test("stdin is resumed from its copy, and a changed file is refused by name", async () => {
   const model = () => [repl("n = len(context)"), { failure: "usage_limit" }];
   const piped = await fastRlm(["q"], { stdin: "12345", model: model() });
