@@ -3,8 +3,9 @@
  * @module
  */
 
-import { existsSync, lstatSync } from "node:fs";
+import { createReadStream, createWriteStream, existsSync, lstatSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { pipeline } from "node:stream/promises";
 import { messageOf, UsageError } from "../core/errors.ts";
 import type { Converter } from "./converter.ts";
 import { LimitError } from "./limits.ts";
@@ -56,8 +57,7 @@ export class Gatherer {
   }
 
   async #gatherPath(shown: string): Promise<void> {
-    // A pipe such as <(command) has no real path.
-    if (Deno.statSync(shown).isFifo) throw new Error("it is a pipe, which must come on stdin");
+    if (!this.#request.within && Deno.statSync(shown).isFifo) return await this.#takePipe(shown);
     const real = this.#realPath(shown);
     const info = Deno.statSync(real);
     if (info.isDirectory) {
@@ -72,6 +72,15 @@ export class Gatherer {
       const unpacked = await this.#takeNamed(shown, foundAt(real, info));
       this.roots.push(unpacked && this.#request.paths.length === 1 ? shown : dirname(shown));
     }
+  }
+
+  /** A pipe, such as `<(command)`, can be read only once. */
+  async #takePipe(shown: string): Promise<void> {
+    const { folder, signal } = this.#request;
+    const copy = join(folder, crypto.randomUUID());
+    await pipeline(createReadStream(shown), createWriteStream(copy), { signal });
+    this.roots.push(dirname(shown));
+    await this.#takeNamed(shown, foundAt(copy, Deno.statSync(copy)));
   }
 
   /** Says whether the file was a zip, whose members were taken in its place. */

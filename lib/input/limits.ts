@@ -9,7 +9,8 @@ export const MAX_FILES = 500_000;
 export const MAX_FOLDER_DEPTH = 100;
 
 const MB = 1e6;
-export const MAX_YAML_BYTES = 50 * MB;
+/** The parser needs 50 to 80 times as much memory. */
+export const MAX_YAML_BYTES = 25 * MB;
 export const MAX_PDF_BYTES = 1000 * MB;
 
 /** Real data seldom shrinks 50 times, and a decompression bomb shrinks 1,000 times. */

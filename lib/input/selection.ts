@@ -46,7 +46,8 @@ export class Selection {
 
   cannotRead(shown: string, error: unknown): void {
     this.leaveOut(shown, "unreadable");
-    this.tell(`${shown} is left out: ${reasonOf(error)}`);
+    const why = shown.includes("\ufffd") ? "its name is not valid UTF-8" : reasonOf(error);
+    this.tell(`${shown} is left out: ${why}`);
   }
 
   /** Says each thing about a file once, and stops before a large folder floods the terminal. */

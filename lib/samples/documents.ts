@@ -9,19 +9,27 @@ const SCHEMAS = "http://schemas.openxmlformats.org";
 const RELATIONS = `${SCHEMAS}/officeDocument/2006/relationships`;
 const OFFICE_TYPE = "application/vnd.openxmlformats-officedocument";
 
-/** Each page's text is ASCII. An empty one gives a page with no text layer. */
-export function samplePdf(pages: string[]): Uint8Array {
+/**
+ * Each page's text is ASCII, and a tab in it leaves a wide gap. An empty one gives a page with no
+ * text layer. `font` and `page` are PDF source, for the font's dictionary and each page's.
+ */
+export function samplePdf(
+  pages: string[],
+  { font = "/Subtype /Type1 /BaseFont /Helvetica", page = "" } = {},
+): Uint8Array {
   const kids = pages.map((_, index) => `${4 + 2 * index} 0 R`).join(" ");
   const objects = [
     "<< /Type /Catalog /Pages 2 0 R >>",
     `<< /Type /Pages /Count ${pages.length} /Kids [${kids}] /MediaBox [0 0 612 792] >>`,
-    "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>",
+    `<< /Type /Font ${font} >>`,
     ...pages.flatMap((text, index) => {
-      const lines = text.split("\n").map((line) => `(${line.replace(/[()\\]/g, "\\$&")}) '`);
+      const lines = text.split("\n").map((line) =>
+        `T* [(${line.replace(/[()\\]/g, "\\$&").replaceAll("\t", ") -5000 (")})] TJ`
+      );
       const stream = `BT /F 10 Tf 12 TL 50 760 Td ${lines.join(" ")} ET`;
       const resources = "/Resources << /Font << /F 3 0 R >> >>";
       return [
-        `<< /Type /Page /Parent 2 0 R /Contents ${5 + 2 * index} 0 R ${resources} >>`,
+        `<< /Type /Page /Parent 2 0 R /Contents ${5 + 2 * index} 0 R ${resources} ${page} >>`,
         `<< /Length ${stream.length} >>\nstream\n${stream}\nendstream`,
       ];
     }),

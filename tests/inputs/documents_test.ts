@@ -9,13 +9,25 @@ import { assertAnswer, assertMentions, repl, startFastRlm } from "../support/mod
 import { runOn, valuesOf } from "./support.ts";
 
 Deno.test("a PDF is its text, page by page", async () => {
-  const files = { "a.PDF": samplePdf(["One (1)\nTwo", "", "Three"]) };
+  const files = { "a.PDF": samplePdf(["One (1)\nTwo\t2", "", "Three"]) };
   const run = await runOn(["a.PDF"], "FINAL([context])", { files });
   assertAnswer(run, [
-    "--- Page 1 ---\nOne (1)\nTwo\n--- Page 2 ---\n[no text layer]\n--- Page 3 ---\nThree\n",
+    "--- Page 1 ---\nOne (1)\nTwo\t2\n--- Page 2 ---\n[no text layer]\n--- Page 3 ---\nThree\n",
   ]);
   assertMentions(run.look, "3 pages");
   assertMentions(run.stderr, "no text layer on 1 of 3 pages");
+});
+
+Deno.test("a PDF's form is read, and text that cannot be decoded is not lost in silence", async () => {
+  const page = "/Annots [<< /Subtype /Widget /FT /Tx /T (Tenant) /V (Ada) /Rect [0 0 99 20] >>]";
+  const font = `/Subtype /Type0 /BaseFont /Ryumin-Light /Encoding /90ms-RKSJ-H
+    /DescendantFonts [<< /Type /Font /Subtype /CIDFontType0 /BaseFont /Ryumin-Light >>]`;
+  const run = await valuesOf({
+    "form.pdf": samplePdf(["Lease"], { page }),
+    "jp.pdf": samplePdf(["Lease"], { page, font }),
+  });
+  assert.equal(run.json["form.pdf"], "--- Page 1 ---\nLease\n[field Tenant]: Ada\n");
+  for (const text of [run.json["jp.pdf"], run.stderr]) assertMentions(text, "text is missing");
 });
 
 Deno.test("a scan is reported, and the rest of its folder is read", async () => {
@@ -88,7 +100,7 @@ Deno.test("a Word file keeps its headings, clause numbers, tables and notes", as
   const contract = sampleDocx([
     heading("Terms"),
     clause(1, `${text("Pay in ")}<w:del>${text("30")}</w:del><w:ins>${text("60")}</w:ins>`),
-    clause(2, text("net")),
+    clause(2, "<w:r><w:rPr><w:strike/></w:rPr><w:t>net</w:t></w:r>"),
     clause(2, `${text("gross")}<w:r><w:footnoteReference w:id="9"/></w:r>`),
     heading("Fees"),
     clause(1, text("See below")),
@@ -105,7 +117,7 @@ Deno.test("a Word file keeps its headings, clause numbers, tables and notes", as
     [
       "# 1. Terms",
       "1.1 Pay in 60",
-      "(i) net",
+      "(i) ~~net~~",
       "(ii) gross[footnote 1]",
       "# 2. Fees",
       "2.1 See below",

@@ -15,6 +15,7 @@ Deno.test("files as people save them give what clean ones give", async () => {
     "bom.txt": ["\ufeffé\r\nb\rc", "é\nb\nc"],
     "little.txt": [utf16("é🙂\r\n"), "é🙂\n"],
     "big.JSON": [utf16('{"é": 1}').swap16(), { é: 1 }],
+    "stray.log": ["a stray \0 in a line of text", "a stray \0 in a line of text"],
     "empty.txt": ["", ""],
     "joined.log.1.gz": [Buffer.concat([gzipSync("a\r\n"), gzipSync("b\n")]), "a\nb\n"],
     "rows.JSONL.GZ": [gzipSync(utf16("1\r\n\r\n[2]")), [1, [2]]],

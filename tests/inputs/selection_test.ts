@@ -134,6 +134,17 @@ Deno.test("stdin can be one input among several", async () => {
   assertAnswer(run, { "a.txt": "a", "stdin": "piped" });
 });
 
+Deno.test("a named pipe is read like a file", async () => {
+  using folder = tempFolder();
+  const pipe = join(folder.path, "rows.jsonl");
+  await new Deno.Command("mkfifo", { args: [pipe] }).output();
+  const [run] = await Promise.all([
+    runOn([pipe], "FINAL(context)"),
+    Deno.writeTextFile(pipe, "1\n2"),
+  ]);
+  assertAnswer(run, [1, 2]);
+});
+
 Deno.test("a zip is read like a folder, and a bad member is reported and left out", async () => {
   const members = {
     "d/é.txt": "a",

@@ -48,6 +48,11 @@ export async function* readDocx(path: string, progress: Progress): DocumentText 
   yield* margins;
 }
 
+function isStruck(run: Element): boolean {
+  const strike = child(run, "rPr", "strike") ?? child(run, "rPr", "dstrike");
+  return strike !== undefined && !["0", "false"].includes(strike.attributes.val ?? "");
+}
+
 class Writer {
   /** For each kind of note, the marks that the text has used, by the note's id. */
   readonly marks = new Map<string, Map<string | undefined, string>>();
@@ -62,6 +67,7 @@ class Writer {
     if (SKIPPED.has(tag)) return "";
     if (tag === "t") return element.text;
     if (tag === "p") return this.#paragraph(element);
+    if (tag === "r" && isStruck(element)) return `~~${this.#inside(element)}~~`;
     if (tag === "tr") return this.#row(element);
     if (tag === "tbl") return `--- Table ---\n${this.#inside(element)}--- End of table ---\n`;
     if (tag === "br" && attributes.type === "page") return "\n--- Page break ---\n";

@@ -35,7 +35,7 @@ const DOCUMENTS: Record<string, () => Promise<(path: string, progress: Progress)
   };
 
 const BLOCK_BYTES = 2 ** 20;
-/** How much of a file's start decides that it is binary, here and in python/files.py. */
+/** How much of a file's start decides that it is binary. */
 const HEAD_BYTES = 8192;
 
 /** Each step replaces `target`, and the next one reads it from there. */

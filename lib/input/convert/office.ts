@@ -26,8 +26,8 @@ export interface OfficeFile extends Disposable {
   related(part: string): Promise<Map<string | undefined, string>>;
 }
 
-/** Of one row or paragraph. A row has at most 16,384 cells. */
-const MAX_ELEMENT_BYTES = 50e6;
+/** How many elements are held at once: those of one paragraph, sheet row or Word table. */
+const MAX_HELD = 3e6;
 const MAX_DEPTH = 200;
 
 /** Also gives the name of the file's main part. */
@@ -52,7 +52,7 @@ export async function openOffice(path: string): Promise<OfficeFile & { main: str
       }
       return targets;
     },
-    [Symbol.dispose]: zip[Symbol.dispose],
+    [Symbol.dispose]: () => zip[Symbol.dispose](),
   };
   try {
     const main = (await file.related("")).get("officeDocument") ?? "";
@@ -71,12 +71,15 @@ async function* elementsOf(
 ): AsyncGenerator<Element> {
   const open: Element[] = [];
   const complete: Element[] = [];
+  let held = 0;
   const parser = new Parser({
     onopentag(name, prefixed) {
       const tag = withoutPrefix(name);
       if (open.length === 0 && !tags.includes(tag)) return;
       const element: Element = { tag, attributes: {}, children: [], text: "" };
       for (const key in prefixed) element.attributes[withoutPrefix(key)] = prefixed[key];
+      held = open.length === 0 ? 1 : held + 1;
+      if (held > MAX_HELD) throw new Error("a table or paragraph is too large");
       open.at(-1)?.children.push(element);
       if (open.push(element) > MAX_DEPTH) throw new Error("it is nested too deeply");
     },
@@ -90,12 +93,10 @@ async function* elementsOf(
   }, { xmlMode: true });
 
   const decoder = new TextDecoder("utf-8", { fatal: true });
-  let [done, completeAt] = [0, 0];
+  let done = 0;
   for await (const block of member.read()) {
     parser.write(decoder.decode(block, { stream: true }));
     done += block.length;
-    if (complete.length > 0) completeAt = done;
-    if (done - completeAt > MAX_ELEMENT_BYTES) throw new Error("a table or paragraph is too large");
     yield* complete.splice(0);
     progress?.(done, member.size);
   }

@@ -21,19 +21,27 @@ export async function unzip(path: string, bench: Bench): Promise<Unpacked> {
   for (const { name } of members) checkFolderDepth(name.split("/").length - 1);
   const folder = Deno.makeTempDirSync({ dir: bench.folder });
   const skipped: Unpacked["skipped"] = [];
+  const made = new Set<string>();
   for (const [done, member] of members.entries()) {
-    await unpack(member, folder).catch((error) => skipped.push([member.name, messageOf(error)]));
+    await unpack(member, folder, made).catch((error) =>
+      skipped.push([member.name, messageOf(error)])
+    );
     bench.progress(done, members.length);
   }
   return { folder, skipped };
 }
 
 /** No link is ever made, so a name without `..` cannot leave the folder. */
-async function unpack({ name, isLink, read }: Member, folder: string): Promise<void> {
+async function unpack(
+  { name, isLink, read }: Member,
+  folder: string,
+  made: Set<string>,
+): Promise<void> {
   if (name.split("/").includes("..")) throw new Error("its name points outside the archive");
   if (isLink) throw new Error("it is a link");
   const path = join(folder, name);
-  Deno.mkdirSync(dirname(path), { recursive: true });
+  if (!made.has(dirname(path))) Deno.mkdirSync(dirname(path), { recursive: true });
+  made.add(dirname(path));
   using file = Deno.openSync(path, { write: true, createNew: true });
   try {
     for await (const block of read()) writeAll(file, block);

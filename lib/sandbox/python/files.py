@@ -25,6 +25,9 @@ UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 SQLITE_MARK = b"SQLite format 3\0"
 NOTES_PER_CAUSE = 3
 
+BINARY = "it is binary (or UTF-16 with no BOM, which needs --encoding)"
+NOT_UTF8 = "it is not valid UTF-8 (--encoding names another encoding)"
+
 # Python's heap limit, in bytes.
 memory = 0
 
@@ -50,7 +53,7 @@ def load_file(entry: Entry) -> tuple[object, str | None]:
     except MemoryError:
         problem = f"it does not fit in Python's {memory >> 20} MB (--max-memory-mb)"
     except UnicodeDecodeError:
-        problem = "it is not valid UTF-8 (--encoding names another encoding)"
+        problem = BINARY if 0 in head else NOT_UTF8
     except json.JSONDecodeError as error:
         where = f"line {error.lineno}, column {error.colno}"
         problem = f"it is not valid {form.upper()} ({where}: {error.msg})"
@@ -89,10 +92,11 @@ def _read_head(path: str, size: int) -> bytes:
 
 
 def _parse(path: str, size: int, head: bytes, form: str) -> object:
-    if head.find(0, 0, HEAD_BYTES) >= 0:
-        if head.startswith(SQLITE_MARK):
-            raise Unloadable("it is a SQLite database")
-        raise Unloadable("it is binary (or UTF-16 with no BOM, which needs --encoding)")
+    if head.startswith(SQLITE_MARK):
+        raise Unloadable("it is a SQLite database")
+    # Text may hold a stray NUL.
+    if 0 in head and head.count(0, 0, HEAD_BYTES) > min(size, HEAD_BYTES) / 20:
+        raise Unloadable(BINARY)
     # Reading needs room for the pieces and for the whole.
     if size > memory // 2:
         raise MemoryError

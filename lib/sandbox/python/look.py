@@ -60,7 +60,7 @@ def _path_facts(path: Path, problem: str | None) -> str:
     if _head(path).startswith(SQLITE_MARK):
         return f"{facts} It is a SQLite database: query it through `sqlite3.connect(context)`."
     why = f" It was not loaded: {problem}." if problem else ""
-    return f"{facts}{why} Open it and read it in pieces, as in `for line in open(context)`."
+    return f"{facts}{why} Open it and read it in pieces."
 
 
 def _sampler(value: object) -> Callable[[int], str]:
