@@ -20,7 +20,7 @@ export async function acpCommand(
 ): Promise<number> {
   for (const name of acpAgentNames(acp_agents)) {
     const { bridge_pkg: spec, extends: cli } = findAcpEntry(name, acp_agents);
-    if (spec && action === "install" && (update || !installedBridge(spec))) {
+    if (spec && action === "install" && (update || !isCurrent(spec))) {
       const wanted = update ? `${packageName(spec)}@latest` : spec;
       say(`Installing ${wanted}`);
       await installBridge(wanted, { ownCli: !!cli });
@@ -28,6 +28,11 @@ export async function acpCommand(
     print(`${`acp:${name}`.padEnd(17)} ${spec ? stateOf(spec) : "needs no bridge"}`);
   }
   return 0;
+}
+
+function isCurrent(spec: string): boolean {
+  const bridge = installedBridge(spec);
+  return !!bridge && [packageName(spec), `${packageName(spec)}@${bridge.version}`].includes(spec);
 }
 
 function stateOf(spec: string): string {

@@ -168,6 +168,7 @@ const mode = basics.omit({ extends: true, command: true, values: true, cases: tr
 export const acpFields = {
   readonly_mode: text.describe("The ACP session mode to select.").optional(),
   auth_method: text.describe("The ACP method to authenticate with.").optional(),
+  session_title: text.describe("Names each ACP session, so that no request has to.").optional(),
   session: jsonMap.describe("More parameters for each new conversation.").optional(),
 };
 

@@ -36,7 +36,7 @@ export interface CliSetup {
 
 function skill({ canary }: Planting, name = SKILL_NAME): string {
   const header = `name: ${name}\ndescription: ${canary("skill description")}`;
-  return `---\n${header}\n---\n${canary("skill")}\n`;
+  return `---\n${header}\n---\n${canary(`${name} skill`)}\n`;
 }
 
 function hooks({ tripwire }: Planting, ...events: string[]): object {
@@ -110,7 +110,11 @@ const opencode: CliSetup = {
             npm: "@ai-sdk/openai-compatible",
             options: { baseURL: `${planting.url}/v1` },
             models: {
-              model: { limit: { context: 200_000, output: 8000 }, cost: { input: 1, output: 2 } },
+              model: {
+                limit: { context: 200_000, output: 8000 },
+                cost: { input: 1, output: 2 },
+                variants: { low: { reasoningEffort: "low" }, high: { reasoningEffort: "high" } },
+              },
             },
           },
         },

@@ -81,6 +81,7 @@ export class Process {
       }, giveUp.signal),
     ]);
     const { code, signal } = await this.#child.status;
+    this.closeStdin();
     await this.end();
     const timer = setTimeout(() => giveUp.abort(), DRAIN_MS);
     await reading.finally(() => clearTimeout(timer));

@@ -2,7 +2,6 @@
 extends: cli:claude-code
 bridge_pkg: "@agentclientprotocol/claude-agent-acp@0.117.1"
 readonly_mode: default # with no tools, plan mode would only add its reminder to each request
-prompt_template: "Input:\n{{prompt}}" # a leading /cost would run as a command
 env: { CLAUDE_CODE_EXECUTABLE: "{{program}}", ANTHROPIC_MODEL: "{{model}}" }
 session:
   _meta:

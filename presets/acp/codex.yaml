@@ -2,7 +2,7 @@
 extends: cli:codex
 bridge_pkg: "@agentclientprotocol/codex-acp@2.14.1"
 readonly_mode: read-only
-prompt_template: "Input:\n{{prompt}}" # a leading /logout would run as a command
+session_title: rlm # or the bridge sends each first message to another model, for a title
 env: { CODEX_PATH: "{{program}}", INITIAL_AGENT_MODE: read-only, NO_BROWSER: 1 }
 values:
   catalog_name: { when: { model: { exists: true } }, value: catalog.json }

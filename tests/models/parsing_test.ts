@@ -111,7 +111,7 @@ Deno.test("any text comes back unchanged from a TOML file that a recipe writes",
   const table = Object.fromEntries(await fc.sample(fc.tuple(anyText, fc.array(anyText)), SEEDED));
   const recipe = { config_files: { "a.toml": { table: "{{table}}" } } };
   const dir = Deno.makeTempDirSync();
-  const { cwd } = await setUp({ recipe, programs: ["x"], values: { table } }, dir, "system");
+  const { cwd } = await setUp({ recipe, programs: ["x"], values: { table } }, dir);
   assert.deepEqual({ ...parseToml(Deno.readTextFileSync(`${cwd}/a.toml`)).table }, table);
   Deno.removeSync(dir, { recursive: true });
 });

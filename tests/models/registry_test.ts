@@ -10,7 +10,8 @@ const NOTE_ARGS = `printf '%s\\0' "$@" > "$NOTES/args"\n`;
 const argsOf = (run) => run.note("args").split("\0").slice(0, -1);
 
 Deno.test("every preset is listed, and is an entry that a user could have written", () => {
-  const files = readdirSync(new URL("../../presets", import.meta.url));
+  const files = readdirSync(new URL("../../presets", import.meta.url))
+    .filter((name) => name.endsWith(".yaml"));
   assert.deepEqual([...PRESETS.keys()].map((name) => `${name}.yaml`).sort(), files.sort());
   for (const text of PRESETS.values()) cliAgentSchema.parse(parseYaml(text));
 });

@@ -13,7 +13,13 @@ const STOCK = {
   },
   codex: {
     argv: ["codex", "exec", "--skip-git-repo-check", "-m"],
-    leaked: ["developer instructions", "instructions", "skill", "skill description"],
+    leaked: [
+      "developer instructions",
+      "instructions",
+      "planted skill",
+      "planted-shared skill",
+      "skill description",
+    ],
     ran: ["MCP server", "notify hook"],
   },
   opencode: {

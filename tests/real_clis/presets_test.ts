@@ -1,7 +1,6 @@
 // Each preset drives its real CLI through main.ts, and is judged by the requests that arrive.
 import assert from "node:assert/strict";
-import { CLI_SETUPS, DUMMY_LOGIN } from "../../lib/loopback/clis.ts";
-import { plantHome } from "../../lib/loopback/home.ts";
+import { DUMMY_LOGIN } from "../../lib/loopback/clis.ts";
 import {
   allText,
   assertAnswer,
@@ -10,8 +9,8 @@ import {
   hang,
   offlineTest,
   repl,
-  startFastRlm,
 } from "../support/mod.ts";
+import { startOn } from "./harness.ts";
 
 /** What each way of running a CLI adds to the agent's name. */
 const MODES = { "one-shot": "&warm=false", warm: "" };
@@ -58,26 +57,7 @@ for (const [name, cli] of Object.entries(CLIS)) {
 function describe(name, { protocol, login, spent, shell, patienceMs, mode, suffix }) {
   const test = (claim, fn) => offlineTest(`${name}, ${mode}: ${claim}`, fn);
 
-  /** Starts a run in a planted home, on a file that holds the home's bait. */
-  async function start(flags, scripts) {
-    const agent = `cli:${name}?model=${CLI_SETUPS[name].model}${suffix}`;
-    let planted;
-    const live = await startFastRlm([
-      "Add it up",
-      "--input-file",
-      "data.txt",
-      "--primary-agent",
-      agent,
-      ...flags,
-    ], {
-      ...scripts,
-      async prepare(place) {
-        planted = await plantHome(CLI_SETUPS[name], place);
-        return { env: planted.env, files: { "data.txt": planted.bait } };
-      },
-    });
-    return { ...live, planted };
-  }
+  const start = (flags, scripts) => startOn(name, flags, { ...scripts, suffix });
 
   async function run(flags, scripts) {
     const { finished, planted } = await start(flags, scripts);

@@ -20,6 +20,7 @@ import { findRecipe, overlay } from "../cli/registry.ts";
 import { holds, merge } from "../cli/template.ts";
 import { installedBridge, packageName } from "./bridges.ts";
 import { ACP_PRESETS, type AcpAgents, findAcpEntry } from "./registry.ts";
+import { transport } from "./transport.ts";
 
 export async function planAcpAgent(
   agent: CliAgentName,
@@ -59,14 +60,17 @@ function withBridge(
 }
 
 function recipeOf(entry: AcpAgentEntry, { cli_agents = {} }: CliSettings): Recipe {
-  const { args = [], config_files, readonly_mode, auth_method, session, ...shared } = entry;
+  const { args = [], config_files, readonly_mode, auth_method, session, session_title, ...shared } =
+    entry;
   const cli = entry.extends ? findRecipe(entry.extends.replace("cli:", ""), cli_agents) : undefined;
   const native = cli?.warm?.transport === "acp" ? cli.warm : undefined;
   // Of a CLI that speaks ACP by other means, only the home and the checks on the login apply.
   const base = native ? cli! : {
+    usage: transport.mode?.usage,
     ...cli,
     model_flag: undefined,
-    prompt_template: undefined,
+    // Agents take a leading slash for a command.
+    prompt_template: "Input:\n{{prompt}}",
     minimal_args: undefined,
     system_prompt_file: holds(session, "system") ? null : cli?.system_prompt_file,
     cases: cli?.cases?.map((added) => ({ ...added, args: [] })),
@@ -83,6 +87,7 @@ function recipeOf(entry: AcpAgentEntry, { cli_agents = {} }: CliSettings): Recip
       readonly_mode,
       auth_method,
       session,
+      session_title,
     },
   } as Recipe;
 }

@@ -47,7 +47,7 @@ const READING: Mode = {
     kind: { exists: true },
     status: "completed",
   }],
-  stop_on: [{ match: { sessionUpdate: "tool_call" }, times: 3 }],
+  stop_on: [{ match: { status: "failed" }, times: 3 }],
   errors: [
     { match: { "event.stopReason": "max_tokens" }, failure: "too_long" },
     {
@@ -161,13 +161,14 @@ async function openSession(variant: Variant, link: Link): Promise<Session> {
   };
 }
 
-/** Selects the mode, and the model unless the agent was started with it. */
+/** Sets the title, the mode, and the model unless the agent was started with it. */
 async function configure(
   { sessionId, configOptions }: acp.NewSessionResponse,
   { modelId, recipe }: Variant,
   { agent, peer }: Link,
 ): Promise<void> {
-  const modeId = peer.mode.readonly_mode;
+  const { readonly_mode: modeId, session_title: title } = peer.mode;
+  if (title) await agent.request("session/set_title", { sessionId, title });
   if (modeId) await agent.request("session/set_mode", { sessionId, modeId });
   if (!modelId || recipe.model_flag) return;
   const option = configOptions?.find(({ category }) => category === "model");

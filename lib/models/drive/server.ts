@@ -21,7 +21,8 @@ const TOOLS = [
     description: "Ends the task. The answer is the value of a Python expression, such as a " +
       "variable of the REPL or a quoted string.",
     parameter: "expression",
-    python: (expression: string) => `FINAL((\n${expression}\n))`,
+    // A comment would swallow the bracket.
+    python: (value: string) => `FINAL(${value.includes("#") ? `${value}\n` : value})`,
   },
 ];
 
@@ -33,8 +34,11 @@ export class ToolServer implements AsyncDisposable {
   readonly #closing = new AbortController();
   readonly #http = Deno.serve(
     { hostname: "127.0.0.1", port: 0, signal: this.#closing.signal, onListen() {} },
-    (request) =>
-      this.#admits(request) ? this.#handler.fetch(request) : new Response(null, { status: 401 }),
+    ({ url, method, headers, body }) =>
+      this.#admits(headers)
+        // Deno prints a warning when the SDK reads the signal of the original request.
+        ? this.#handler.fetch(new Request(url, { method, headers, body }))
+        : new Response(null, { status: 401 }),
   );
 
   /** `run` gives the text that the model sees. */
@@ -49,7 +53,7 @@ export class ToolServer implements AsyncDisposable {
     this.#closing.abort();
   }
 
-  #admits({ headers }: Request): boolean {
+  #admits(headers: Headers): boolean {
     const encoder = new TextEncoder();
     const given = encoder.encode(headers.get("authorization") ?? "");
     const wanted = encoder.encode(`Bearer ${this.token}`);

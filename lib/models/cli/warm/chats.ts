@@ -60,14 +60,16 @@ export class WarmChats implements AsyncDisposable {
     const variant = variantOf(this.plan, options, this.#mode);
     // The root's process starts beside the sandbox. Other chats may have a long wait for a slot.
     let current = options.role === "root" ? this.#begin(variant) : undefined;
-    const drop = (): void => {
-      current?.session.then((session) => session.close(), () => {});
+    /** Resolves when the process is free for another conversation. */
+    const drop = async (): Promise<void> => {
+      const dropped = current;
       current = undefined;
+      await dropped?.session.then((session) => void session.close(), () => {});
     };
 
     const reply = async (history: readonly Message[], signal: AbortSignal): Promise<Reply> => {
       const next = current?.server.isAlive ? nextMessage(current.held, history) : undefined;
-      if (!next && (current?.held.length || !current?.server.isAlive)) drop();
+      if (!next && current?.held.length) await drop();
       const conversation = current ??= this.#begin(variant);
       let goesOn = false;
       try {

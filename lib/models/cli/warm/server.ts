@@ -78,7 +78,7 @@ export class Server {
   }
 
   end(): Promise<void> {
-    this.#gone.abort(new Died("was ended"));
+    this.#gone.abort(new Died("its process has gone"));
     this.#cli?.process.end();
     return this.ended;
   }
