@@ -7,7 +7,7 @@ import { z } from "zod";
 
 const jsonSchema = z.string().nullable();
 
-export const hostRequestSchema = z.discriminatedUnion("type", [
+const hostRequestSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("ask"), prompt: z.string().min(1), schema: jsonSchema }),
   z.object({
     type: z.literal("query"),
@@ -35,3 +35,9 @@ export const hostRequestSchema = z.discriminatedUnion("type", [
 
 export type HostRequest = z.infer<typeof hostRequestSchema>;
 export type RequestOf<Type extends HostRequest["type"]> = Extract<HostRequest, { type: Type }>;
+
+export function parseRequest(untrusted: unknown): HostRequest {
+  const { data, error } = hostRequestSchema.safeParse(untrusted);
+  if (error) throw new Error(z.prettifyError(error));
+  return data;
+}

@@ -4,7 +4,6 @@
  */
 
 import { createHash } from "node:crypto";
-import { z } from "zod";
 import { ask } from "./ask.ts";
 import type { Forecast } from "./budget.ts";
 import { endsRun } from "./calls.ts";
@@ -14,10 +13,13 @@ import { Mapper } from "./map.ts";
 import type { Reply } from "./model.ts";
 import { prompt } from "./prompts.ts";
 import type { JsonText } from "./repl.ts";
-import { type HostRequest, hostRequestSchema, type RequestOf } from "./requests.ts";
+import type { HostRequest, RequestOf } from "./requests.ts";
 import type { Assignment, Run } from "./run.ts";
 import { formatCount } from "./text.ts";
 import { addUsage, estimateTokens, type Usage, usageOf } from "./usage.ts";
+
+/** Loaded on first use, through one promise so that requests keep their order. */
+let requests: Promise<typeof import("./requests.ts")> | undefined;
 
 export class SubCalls {
   /** Set once a request is refused for a reason that ends the run. Code may have caught it. */
@@ -34,8 +36,7 @@ export class SubCalls {
   ) {}
 
   async serve(untrusted: unknown): Promise<JsonText> {
-    const { data, error } = hostRequestSchema.safeParse(untrusted);
-    if (error) throw new Error(z.prettifyError(error));
+    const data = (await (requests ??= import("./requests.ts"))).parseRequest(untrusted);
     if ("schema" in data && data.schema !== null && !this.run.settings.enable_structured_io) {
       throw new Error("Schemas are switched off (enable_structured_io). Leave the schema out.");
     }

@@ -131,7 +131,7 @@ function resultOf({ code, stdout, stderr }, facts) {
     /** The path of the one log under the working directory. */
     get logFile() {
       const names = readdirSync(this.dir, { recursive: true });
-      const logs = names.filter((name) => /_\d{4}-.*Z.*\.jsonl$/.test(name));
+      const logs = names.filter((name) => /_\d{4}-[^/]*Z\.jsonl$/.test(name));
       assert.equal(logs.length, 1, `Expected one log among ${names}. Stderr:\n${this.stderr}`);
       return join(this.dir, logs[0]);
     },
