@@ -41,6 +41,11 @@ export async function runOffline(command: Argv): Promise<number> {
   await mustRun([DENO, "install", "--frozen"], { env: packages });
   const clis = isolated ? [await installClis(CACHE)] : [];
 
+  if (isolated) {
+    const env = { ...packages, XDG_CACHE_HOME: CACHE };
+    await mustRun([DENO, "run", "-A", "main.ts", "acp", "install"], { env, stdout: "null" });
+  }
+
   const home = await Deno.makeTempDir({ prefix: "rlm-tests-" });
   const env = {
     ...packages,
