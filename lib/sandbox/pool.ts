@@ -9,14 +9,18 @@ import type { Sandboxes } from "../core/repl.ts";
 import { Child } from "./child.ts";
 import { type Lender, SandboxRepl, type SandboxRun } from "./repl.ts";
 
-/** How long agents wait with no sandbox coming free before one more is started. */
-const PATIENCE_MS = 100;
+/**
+ * How long agents wait with no sandbox coming free before more are started, as a share of the time
+ * that a start takes. On a busy machine both take longer, and more processes would not help.
+ */
+const PATIENCE = 1 / 3;
 
 export class SandboxPool implements AsyncDisposable {
   readonly #children = new Set<Child>();
   readonly #idle = new Set<Child>();
   readonly #waiting: PromiseWithResolvers<Child>[] = [];
-  #starting = false;
+  #starting = 0;
+  #lastStartMs = 0;
   #growth: ReturnType<typeof setTimeout> | undefined;
   #closed = false;
 
@@ -31,7 +35,13 @@ export class SandboxPool implements AsyncDisposable {
       giveBack: (child) => this.#recycle(child),
       isClosed: () => this.#closed,
     };
-    return { open: (setup, host) => new SandboxRepl(lender, { run, setup, host }) };
+    return {
+      open: (setup, host) => {
+        // The root's sandbox will not come free, so the first child's boots during its first turn.
+        if (setup.context !== null && this.#children.size === 1 && !this.#closed) this.#start();
+        return new SandboxRepl(lender, { run, setup, host });
+      },
+    };
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
@@ -56,16 +66,21 @@ export class SandboxPool implements AsyncDisposable {
       this.#cancelGrowth();
       waiter.resolve(child);
     }
-    if (this.#waiting.length === 0 || this.#starting) return;
-    // A lone sandbox is the root's, and will not come free.
-    const patience = this.#children.size > 1 ? PATIENCE_MS : 0;
-    this.#growth ??= setTimeout(() => this.#start(), patience);
+    if (this.#waiting.length === 0 || this.#starting > 0) return;
+    this.#growth ??= setTimeout(() => this.#grow(), PATIENCE * this.#lastStartMs);
+  }
+
+  /** Doubles the children's sandboxes, so that a slow model is soon kept busy. */
+  #grow(): void {
+    const count = Math.min(this.#waiting.length, Math.max(1, this.#children.size - 1));
+    for (let started = 0; started < count; started++) this.#start();
   }
 
   async #start(): Promise<void> {
     this.#cancelGrowth();
-    this.#starting = true;
+    this.#starting++;
     try {
+      const began = performance.now();
       const child = new Child();
       this.#children.add(child);
       child.ended.then(() => {
@@ -73,11 +88,12 @@ export class SandboxPool implements AsyncDisposable {
         this.#idle.delete(child);
       });
       await child.receive();
+      this.#lastStartMs = performance.now() - began;
       this.#idle.add(child);
     } catch (error) {
       this.#refuseWaiting(`Cannot start the Python sandbox: ${messageOf(error)}`);
     }
-    this.#starting = false;
+    this.#starting--;
     this.#dispatch();
   }
 
