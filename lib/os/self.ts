@@ -3,8 +3,6 @@
  * @module
  */
 
-import { fileURLToPath } from "node:url";
-
 /** The first argument of a process that is to be a sandbox. */
 export const SANDBOX_ROLE = "--internal-sandbox";
 
@@ -21,6 +19,8 @@ const SETTINGS: Record<string, string> = {
     "--wasm-tiering-budget=100000000",
     "--max-semi-space-size=2",
   ].join(),
+  // Otherwise glibc keeps large buffers after they are freed.
+  MALLOC_MMAP_THRESHOLD_: String(2 ** 20),
   NO_COLOR: "1",
   TZ: "UTC",
 };
@@ -30,7 +30,7 @@ const SETTINGS: Record<string, string> = {
  * the role's own module, `entry`, which spares Deno the rest of the module graph.
  */
 export function selfCommand(role: string, entry: URL, options: Deno.CommandOptions): Deno.Command {
-  const config = fileURLToPath(new URL("../../deno.json", import.meta.url));
+  const config = `${import.meta.dirname}/../../deno.json`;
   const source = ["run", "--quiet", "--allow-all", "--config", config, entry.href];
   const env = { ...SETTINGS };
   for (const name of INHERITED) {

@@ -4,6 +4,8 @@
  * @module
  */
 
+// First, so that it works while the rest loads.
+import "./inside/wasm.ts";
 import { startInterpreter } from "./inside/boot.ts";
 import { runPython } from "./inside/emscripten.ts";
 import { SandboxFiles } from "./inside/files.ts";

@@ -99,7 +99,7 @@ export function suite(scale: number, peers: Contestant[]): Section[] {
       .flatMap((cli) => {
         const contestants = [false, true].map((warm) => throughCli(cli, { warm }));
         return [
-          { name: `${cli}-steps`, workload: work.steps(4 * scale), contestants },
+          { name: `${cli}-steps`, workload: work.steps(8 * scale), contestants },
           { name: `${cli}-calls`, workload: work.plainCalls(64 * scale), contestants },
         ];
       }),

@@ -17,6 +17,8 @@ import { PYTHON_MODULES } from "./sources.ts";
 const FORMAT = 2;
 /** Not zero, or an empty file would pass for a sound one. */
 const CHECKSUM_SEED = 1;
+/** More than one, since several versions of the program may be in use. */
+const SNAPSHOTS_KEPT = 3;
 
 interface Index {
   /** What Pyodide puts before the heap, in base64. */
@@ -74,9 +76,20 @@ export async function saveSnapshot(image: Uint8Array, heapBytes: number): Promis
   file.writeUInt32LE(crc32(file.subarray(4), CHECKSUM_SEED));
   try {
     await writeAtomically(snapshotPath(), file);
+    removeOldSnapshots();
   } catch {
     // Without a cache folder every start is a cold one, and nothing else changes.
   }
+}
+
+/** Takes the drafts of killed processes too. */
+function removeOldSnapshots(): void {
+  const newestFirst = [...Deno.readDirSync(cacheFolder())]
+    .filter(({ name }) => /^python-.*\.snapshot/.test(name))
+    .map(({ name }) => join(cacheFolder(), name))
+    .map((path) => ({ path, time: Number(Deno.statSync(path).mtime) }))
+    .sort((a, b) => b.time - a.time);
+  for (const { path } of newestFirst.slice(SNAPSHOTS_KEPT)) Deno.removeSync(path);
 }
 
 function checksumOfRest(file: Deno.FsFile): number {
