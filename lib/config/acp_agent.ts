@@ -19,6 +19,12 @@ export const acpAgentSchema = basics.pick({
   cases: true,
   prompt_template: true,
   timeout_ms: true,
+  extract: true,
+  finished: true,
+  truncated: true,
+  error_flag: true,
+  stop_on: true,
+  ignore_stderr: true,
   errors: true,
 }).extend({
   extends: z.string().min(1).optional()

@@ -60,7 +60,7 @@ export class Loopback implements AsyncDisposable {
     const hangUp = new AbortController();
     outgoing.on("close", () => hangUp.abort());
     const reply = await this.#reply(incoming, hangUp.signal).catch((error) => {
-      if (!hangUp.signal.aborted && incoming.complete) this.errors.push(error);
+      if (!hangUp.signal.aborted && incoming.readableEnded) this.errors.push(error);
       return json({ error: { message: String(error) } }, 400);
     });
     outgoing.writeHead(reply.status, reply.headers).end(reply.body);

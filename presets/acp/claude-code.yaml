@@ -16,3 +16,7 @@ session:
         persistSession: false
         verbatimPrompts: true
         extraArgs: { safe-mode: null, disable-slash-commands: null }
+truncated: { error.message: { regex: output token maximum } }
+ignore_stderr: ^(\[session/|Unexpected case)
+errors:
+  - { match: { message: { regex: '"errorKind":"server_error"' } }, failure: transient }

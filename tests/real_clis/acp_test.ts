@@ -41,9 +41,17 @@ for (const name of Object.keys(CLI_SETUPS)) {
     const [, first, sub, second] = run.requests;
     assert.deepEqual(run.requests.map(({ tools }) => tools), [[], [], [], []]);
     assert.deepEqual(second.messages.slice(0, -2), first.messages);
+    assert.equal(first.messages.length, 1);
     assertMentions(first.system, "FINAL");
     assertMentions(allText(sub), run.planted.bait);
     assertSealed(run);
+  });
+
+  offlineTest(`acp:${name} soon gives up on a stream that is always cut`, async () => {
+    const model = { failure: "cut_stream", text: repl("FINAL('half')") };
+    const run = await runOn(name, ["--api-max-retries=0"], { ...options, env: env(), model });
+    assertExit(run, 1);
+    assert.ok(run.requests.length < 10, `${run.requests.length} requests`);
   });
 
   offlineTest(`acp:${name} stops at once on a refused login`, async () => {

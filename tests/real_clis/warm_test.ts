@@ -1,6 +1,6 @@
 // What a CLI that stays running must get right, judged by the requests that arrive.
 import assert from "node:assert/strict";
-import { readlinkSync } from "node:fs";
+import { readFileSync, readlinkSync } from "node:fs";
 import { CLI_SETUPS } from "../../lib/loopback/clis.ts";
 import { descendantsOf } from "../support/leftovers.ts";
 import {
@@ -61,7 +61,7 @@ for (const [name, { processes, effortIn }] of Object.entries(CLIS)) {
         ask: (request) => `echo of ${lastText(request).match(/item-\d/)}`,
       },
     );
-    const run = { ...await live.finished, planted: live.planted };
+    const run = Object.assign(await live.finished, { planted: live.planted });
     assertExit(run, 0);
     const asks = run.requests.filter(isPlain);
     const [first, second, third, killed, retried] = run.requests.filter((r) => !isPlain(r));
@@ -88,7 +88,10 @@ for (const [name, { processes, effortIn }] of Object.entries(CLIS)) {
       assert.doesNotMatch(run.stderr, /kept running/);
     });
     await t.step("counts each call's own tokens and cost", () => {
-      const spent = run.log.filter((event) => event.event_type === "model_call" && event.spent)
+      const spent = readFileSync(run.json.log_file, "utf8").trim().split("\n")
+        .map((line) => JSON.parse(line)).filter((event) =>
+          event.event_type === "model_call" && event.spent
+        )
         .map(({ spent }) => `${spent.total_tokens} ${spent.cost?.toFixed(8)}`);
       assert.equal(spent.length, 4 + ASKS);
       assert.deepEqual([...new Set(spent)], [`110 ${spent[0].split(" ")[1]}`]);

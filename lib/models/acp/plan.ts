@@ -60,11 +60,9 @@ function withBridge(
 }
 
 function recipeOf(entry: AcpAgentEntry, { cli_agents = {} }: CliSettings): Recipe {
-  const { args = [], config_files, readonly_mode, auth_method, session, session_title, ...shared } =
-    entry;
   const cli = entry.extends ? findRecipe(entry.extends.replace("cli:", ""), cli_agents) : undefined;
   const native = cli?.warm?.transport === "acp" ? cli.warm : undefined;
-  // Of a CLI that speaks ACP by other means, only the home and the checks on the login apply.
+  // Of a CLI that is not itself kept running over ACP, the home and the checks on the login apply.
   const base = native ? cli! : {
     usage: transport.mode?.usage,
     ...cli,
@@ -72,22 +70,23 @@ function recipeOf(entry: AcpAgentEntry, { cli_agents = {} }: CliSettings): Recip
     // Agents take a leading slash for a command.
     prompt_template: "Input:\n{{prompt}}",
     minimal_args: undefined,
-    system_prompt_file: holds(session, "system") ? null : cli?.system_prompt_file,
+    system_prompt_file: holds(entry.session, "system") ? null : cli?.system_prompt_file,
     cases: cli?.cases?.map((added) => ({ ...added, args: [] })),
   };
+  // The checks need these before there is a chat. The rest must win over what the transport sets.
+  const { command = cli?.command, model, efforts = cli?.efforts, env, values, cases, ...rest } =
+    entry;
+  const { timeout_ms } = entry;
   return {
-    ...overlay(base, shared),
+    ...overlay(base, { command, model, efforts, env, values, cases, timeout_ms }),
     drive: undefined,
     web_search: undefined,
     warm: {
       ...native,
+      args: [],
+      ...rest,
       transport: "acp",
-      args,
-      config_files: merge(native?.config_files ?? {}, config_files ?? {}),
-      readonly_mode,
-      auth_method,
-      session,
-      session_title,
+      config_files: merge(native?.config_files ?? {}, entry.config_files ?? {}),
     },
   } as Recipe;
 }

@@ -57,7 +57,7 @@ const READING: Mode = {
     },
     { match: { "event.error.code": 404 }, failure: "fatal", hint: "Check the id after ?model=." },
     {
-      match: [{ "event.sessionUpdate": { exists: true } }, {
+      match: [{ "event.status": "failed" }, { "event.sessionUpdate": "usage_update" }, {
         "event.stopReason": "max_turn_requests",
       }],
       failure: "transient",
@@ -138,6 +138,7 @@ async function openSession(variant: Variant, link: Link): Promise<Session> {
   });
 
   return {
+    id: sessionId,
     async send(messages, turn) {
       active = turn;
       const costBefore = cost;

@@ -4,6 +4,7 @@
  * @module
  */
 
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Mode } from "../../../config/cli_agent.ts";
 import { messageOf } from "../../../core/errors.ts";
 import {
@@ -22,6 +23,9 @@ import { until } from "../until.ts";
 import { type Variant, variantOf } from "../variant.ts";
 import { Died, Server } from "./server.ts";
 import { type Session, type Transport, TRANSPORTS } from "./transport.ts";
+
+/** Beyond this many idle ones, a process for another system prompt replaces the oldest. */
+const SPARE_PROCESSES = 2;
 
 interface Conversation {
   server: Server;
@@ -107,12 +111,19 @@ export class WarmChats implements AsyncDisposable {
   #begin(variant: Variant): Conversation {
     const key = launchKey(variant);
     const server = [...this.#servers].find((server) => server.key === key && server.hasRoom) ??
-      new Server(key, this.transport, variant, this.services);
-    if (!this.#servers.has(server)) server.ended.then(() => this.#servers.delete(server));
-    this.#servers.add(server);
+      this.#start(key, variant);
     const session = server.open(variant);
     session.catch(() => {}); // The first reply reports it.
     return { server, session, held: [] };
+  }
+
+  #start(key: string, variant: Variant): Server {
+    const idle = [...this.#servers].filter((server) => server.isIdle);
+    if (idle.length > SPARE_PROCESSES) idle[0]!.end();
+    const server = new Server(key, this.transport, variant, this.services);
+    this.#servers.add(server);
+    server.ended.then(() => this.#servers.delete(server));
+    return server;
   }
 
   async #send(
@@ -124,11 +135,17 @@ export class WarmChats implements AsyncDisposable {
     signal.throwIfAborted();
     const turn = this.services.newTurn(variant);
     const stderr: string[] = [];
-    const hear = (line: string) => stderr.push(line);
+    let id: string | undefined;
+    const hear = (line: string): void => {
+      stderr.push(line);
+      if (id && line.includes(id)) turn.readStderr(line);
+    };
     server.eavesdroppers.add(hear);
     try {
-      const sending = (await until(session, signal)).send(messages, turn);
-      await until(Promise.race([sending, turn.stopInMs]), signal);
+      const opened = await until(session, signal);
+      id = opened.id;
+      const stopped = turn.stopInMs.then((ms) => sleep(ms));
+      await until(Promise.race([opened.send(messages, turn), stopped]), signal);
     } catch (error) {
       // A timeout: the process itself may be what hangs.
       if (error instanceof ModelError) server.retire();

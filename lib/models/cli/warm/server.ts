@@ -44,6 +44,10 @@ export class Server {
     return !this.#gone.signal.aborted;
   }
 
+  get isIdle(): boolean {
+    return this.isAlive && this.#live === 0;
+  }
+
   get hasRoom(): boolean {
     return this.isAlive && !this.#retired && !(this.transport.exclusive && this.#live > 0);
   }
@@ -59,6 +63,7 @@ export class Server {
       throw error;
     });
     return {
+      id: session.id,
       send: (messages, turn) => {
         this.#cli?.beginCall();
         return this.#whileAlive(session.send(messages, turn));

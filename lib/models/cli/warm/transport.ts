@@ -42,6 +42,8 @@ export interface Connection {
 }
 
 export interface Session {
+  /** The lines of stderr that hold it are read as part of this session's turn. */
+  id?: string;
   /**
    * Resolves when the turn is over, however it went. Only a session's first call can have several
    * messages. Rejects if the CLI does not answer as the protocol says.
