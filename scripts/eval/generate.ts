@@ -4,6 +4,7 @@
  */
 
 import { join } from "node:path";
+import { crc32 } from "node:zlib";
 import { UsageError } from "../../lib/core/errors.ts";
 import { type Random, seededRandom } from "../../lib/samples/random.ts";
 import { codeBase } from "./code_base.ts";
@@ -34,7 +35,7 @@ export function* generateTasks(
   }
   for (const seed of seeds) {
     for (const name of names) {
-      const { files, ...question } = GENERATORS[name]!(seededRandom(seed));
+      const { files, ...question } = GENERATORS[name]!(seededRandom(crc32(`${name} ${seed}`)));
       const root = join(folder, `${name}-${seed}`);
       const paths = Object.entries(files).map(([path, text]) => writeInput(join(root, path), text));
       yield { ...question, name: `${name} ${seed}`, path: paths.length === 1 ? paths[0]! : root };

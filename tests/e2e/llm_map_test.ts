@@ -127,7 +127,7 @@ Deno.test("every example in the system prompt runs", async () => {
       examples ??= system.match(/```repl\n[^]*?\n```/g);
       return examples.shift() ?? repl("FINAL('ran')");
     },
-    ask: mapping(() => "neither"),
+    ask: mapping(() => "other"),
   });
   assertAnswer(run, "ran");
   const steps = run.log.filter(({ event_type, step }) => event_type === "execution_result" && step);

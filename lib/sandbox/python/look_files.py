@@ -112,10 +112,11 @@ def mapping_tree(files: Files) -> list[str]:
     sizes = {top: sum(entry[2] for entry in group) for top, group in groups.items()}
 
     lines = [", ".join(f"{n:,} {clip(kind, 12)}" for kind, n in types.most_common(MAX_TYPES))]
+    lines[0] += "; the largest:"
     for top in heapq.nlargest(MAX_ROWS, sizes, key=sizes.__getitem__):
         lines.append(f"{_shown(top)} {_size(sizes[top])}")
         if top.endswith("/"):
-            largest = max(groups[top], key=lambda entry: entry[2])[1].removeprefix(top)
+            largest = max(groups[top], key=lambda entry: entry[2])[1]
             lines[-1] += f" in {count(len(groups[top]), 'file')}, such as {_shown(largest)}"
     return lines + [f"… and {len(groups) - MAX_ROWS:,} more"] * (len(groups) > MAX_ROWS)
 
