@@ -62,6 +62,7 @@ env:
   CLAUDE_CODE_DISABLE_REFUSAL_RETRY: 1
   DISABLE_COMPACT: 1
 
+login: { args: [auth, status], hint: "Run `claude auth login`, or set CLAUDE_CODE_OAUTH_TOKEN" }
 forbid_env: [ANTHROPIC_API_KEY, ANTHROPIC_AUTH_TOKEN]
 minimal_args: [--bare]
 minimal_requires_env: [ANTHROPIC_API_KEY]

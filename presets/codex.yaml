@@ -125,6 +125,10 @@ config_files:
       incremental_tools: false # would send the system prompt twice
       unbounded_connection_retries: false
 
+login:
+  when: [{ provider.requires_openai_auth: { not: true } }, { env.CODEX_API_KEY: { exists: true } }]
+  args: [login, status]
+  hint: Run `codex login`
 forbid_env: [CODEX_API_KEY, CODEX_ACCESS_TOKEN]
 cases:
   # The keyring files a login under its CODEX_HOME, so the user's own has to be used.

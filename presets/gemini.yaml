@@ -22,12 +22,21 @@ values:
   dotenv: [{ file: "{{user_home}}/.gemini/.env" }, { file: "{{user_home}}/.env" }]
   user_env: { value: { ...: ["{{dotenv}}", "{{env}}"] } }
   has_login_file: { exists: "{{user_home}}/.gemini/oauth_creds.json" }
+  has_credentials: { exists: "{{user_home}}/.gemini/gemini-credentials.json" }
   login_type:
     - "{{user.security.auth.selectedType}}"
     - { when: { user_env.GOOGLE_GENAI_USE_GCA: "true" }, value: oauth-personal }
     - { when: { user_env.GOOGLE_GENAI_USE_VERTEXAI: "true" }, value: vertex-ai }
     - { when: { has_login_file: true }, value: oauth-personal }
     - gemini-api-key
+
+login:
+  when:
+    - has_login_file: true
+    - has_credentials: true
+    - user_env.GEMINI_API_KEY: { exists: true }
+    - login_type: vertex-ai
+  hint: Set GEMINI_API_KEY, or run `gemini` and log in
 
 env:
   ...: "{{user_env}}"

@@ -35,7 +35,19 @@ values:
     path: provider
     relative_after: '\{file:(?![/~{])'
   in_env: { json: "{{env.OPENCODE_CONFIG_CONTENT}}", path: provider }
+  data_home: ["{{env.XDG_DATA_HOME}}", "{{home}}/.local/share"]
+  has_login_file: { exists: "{{data_home}}/opencode/auth.json" }
   cheap_variant: { when: { model: { regex: "/(gpt-[5-9]|o[1-9]|gemini-[3-9])" } }, value: low }
+
+login:
+  when:
+    - has_login_file: true
+    - in_files: { exists: true }
+    - in_env: { exists: true }
+    - env.ANTHROPIC_API_KEY: { exists: true }
+    - env.OPENAI_API_KEY: { exists: true }
+    - env.OPENROUTER_API_KEY: { exists: true }
+  hint: Run `opencode auth login`, unless your provider's key is in the environment
 
 env:
   XDG_CONFIG_HOME: "{{dir}}/config"

@@ -14,12 +14,12 @@ import { readUserText } from "../os/files.ts";
 const ALIASES: Record<string, string> = { max_calls_per_subagent: "--max-calls" };
 
 /** Gives a function that reads back the settings that the user gave: a file, then the flags. */
-export function addSettingFlags(command: Command): () => Source[] {
-  const options = Object.entries(settingsSchema.shape).flatMap(([key, schema]) =>
-    optionsFor(key, schema).map((option) => ({ key, option }))
-  );
+export function addSettingFlags(command: Command, keys?: readonly string[]): () => Source[] {
+  const options = Object.entries(settingsSchema.shape)
+    .filter(([key]) => keys?.includes(key) ?? true)
+    .flatMap(([key, schema]) => optionsFor(key, schema).map((option) => ({ key, option })));
   for (const { option } of options) command.addOption(option);
-  command.option("-q, --quiet", "the same as --verbosity silent");
+  if (!keys) command.option("-q, --quiet", "the same as --verbosity silent");
   command.option("--config <file>", "YAML file of settings");
   return () => {
     const given: Layer = command.getOptionValue("quiet") ? { verbosity: "silent" } : {};
@@ -58,7 +58,7 @@ export function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
 
-function parseNumber(text: string): number {
+export function parseNumber(text: string): number {
   const number = Number(text);
   if (!text.trim() || Number.isNaN(number)) throw new InvalidArgumentError("Give a plain number.");
   return number;

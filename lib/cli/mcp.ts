@@ -17,7 +17,6 @@ import { displayJson } from "../core/json.ts";
 import { paragraphs } from "../core/prompts.ts";
 import { launch } from "../run/launch.ts";
 import { planRun } from "../run/plan.ts";
-import { SandboxPool } from "../sandbox/pool.ts";
 import { narrator } from "../views/progress.ts";
 import { say } from "../views/terminal.ts";
 
@@ -58,7 +57,6 @@ async function answer(
   context: ServerContext,
   { settings, within }: { settings: Settings; within: string[] },
 ): Promise<CallToolResult> {
-  await using pool = new SandboxPool();
   using progress = progressOf(context, settings);
   const { status, answer, error, log_file } = await launch({
     query,
@@ -66,7 +64,6 @@ async function answer(
     within,
     cwd: Deno.cwd(),
     settings: { ...settings, output_schema: output_schema ?? settings.output_schema },
-    pool,
     observe: progress.observe,
     signal: context.mcpReq.signal,
   });

@@ -10,7 +10,7 @@ import { noTotals } from "../core/usage.ts";
 import type { Outcome } from "../run/launch.ts";
 import { printable, say } from "../views/terminal.ts";
 
-export const EXIT_USAGE = 2;
+const EXIT_USAGE = 2;
 const EXIT_CODES = { answered: 0, failed: 1, stopped: 3 };
 
 export function reportOutcome(outcome: Outcome, json: boolean): number {

@@ -113,6 +113,12 @@ const errorRule = z.strictObject({
   fallback: z.boolean().describe("Try the built-in rules before this one.").optional(),
 });
 
+const login = z.strictObject({
+  when: match.describe("There is one if the `values` match.").optional(),
+  args: strings.describe("Or if the command succeeds with these arguments.").optional(),
+  hint: text.describe("How to log in."),
+});
+
 export const basics = z.strictObject({
   extends: text.describe("The preset or registered agent to start from."),
   command: text.describe("The executable."),
@@ -138,6 +144,7 @@ export const basics = z.strictObject({
   values: z.record(text, z.union([sourceOrTemplate, z.array(sourceOrTemplate)]))
     .describe("Named values for templates and cases, found once before the run."),
   cases: z.array(agentCase).describe("Refusals, notices and additions that depend on `values`."),
+  login: login.describe("How `fast-rlm providers` tells whether there is a login."),
   forbid_env: strings.describe("Variables that move billing off the login."),
   minimal: z.boolean().describe("Turns `cli_minimal` on for this agent."),
   minimal_args: strings.describe("Arguments added under `cli_minimal`."),

@@ -137,3 +137,14 @@ export function splitPrivate(layer: Layer): { open: Layer; withheld: Layer } {
     withheld: Object.fromEntries(entries.filter((entry) => isPrivate(entry) && entry[1])),
   };
 }
+
+/** What it takes to reach an agent, and no more. `verify` runs on these alone. */
+export const AGENT_SETTINGS = [
+  "cli_agents",
+  "acp_agents",
+  "cli_allow_api_key",
+  "vertex",
+  "llm_kwargs",
+  "max_money_spent",
+  "log_dir",
+] satisfies (keyof Settings)[];

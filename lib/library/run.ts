@@ -11,7 +11,6 @@ import { parseExactly, stringifyExactly } from "../core/json.ts";
 import { addCall, noTotals, type Totals } from "../core/usage.ts";
 import { launch, type Outcome, type RunRequest } from "../run/launch.ts";
 import { readResumption } from "../run/resume.ts";
-import { SandboxPool } from "../sandbox/pool.ts";
 import { openProgress } from "../views/progress.ts";
 import { say } from "../views/terminal.ts";
 import { functionsOf, isZod, type ResumeOptions, type RunOptions, sourcesOf } from "./options.ts";
@@ -60,11 +59,10 @@ export async function resume<Result = unknown>(
 }
 
 async function start(
-  request: Omit<RunRequest, "settings" | "pool" | "signal" | "observe">,
+  request: Omit<RunRequest, "settings">,
   recorded: Source[],
   options: ResumeOptions<unknown>,
 ): Promise<Outcome> {
-  await using pool = new SandboxPool();
   const settings = loadSettings([...recorded, ...sourcesOf(options)]);
   using progress = await openProgress(settings);
   const reportStep = stepReporter(options);
@@ -72,8 +70,7 @@ async function start(
     ...request,
     settings,
     functions: functionsOf(options),
-    pool,
-    signal: options.signal ?? new AbortController().signal,
+    signal: options.signal,
     observe(event) {
       progress.observe(event);
       reportStep(event);

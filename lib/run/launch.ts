@@ -12,7 +12,7 @@ import { emitterFor, type Ending } from "../core/events.ts";
 import { recall } from "../core/replay.ts";
 import type { Totals } from "../core/usage.ts";
 import { Reaper } from "../os/reaper.ts";
-import type { SandboxPool } from "../sandbox/pool.ts";
+import { SandboxPool } from "../sandbox/pool.ts";
 import { runLoop } from "./loop_thread.ts";
 import { type PlanRequest, planRun } from "./plan.ts";
 import { briefOf, type Question, sizeOf, spool } from "./question.ts";
@@ -25,9 +25,10 @@ export interface RunRequest extends Question, PlanRequest, Audience {
   stdin?: ReadableStream<Uint8Array>;
   /** The folders that every input must lie in. */
   within?: string[];
-  pool: SandboxPool;
+  /** One that has been starting already. The run closes it. */
+  pool?: SandboxPool;
   /** Stops the run. A `Stop` as its reason gives the message. */
-  signal: AbortSignal;
+  signal?: AbortSignal;
 }
 
 export interface Outcome extends Ending {
@@ -38,10 +39,11 @@ export interface Outcome extends Ending {
 /** Rejects only with what goes wrong before the first model call, when nothing has been spent. */
 export async function launch(request: RunRequest): Promise<Outcome> {
   const { query = "", settings, earlier, functions = {} } = request;
+  await using pool = request.pool ?? new SandboxPool();
   const aborter = new AbortController();
   const { signal } = aborter;
-  using _cancellation = addAbortListener(request.signal, () => {
-    const { reason } = request.signal;
+  using _cancellation = request.signal && addAbortListener(request.signal, () => {
+    const { reason } = request.signal!;
     aborter.abort(reason instanceof Stop ? reason : new Stop("The run was cancelled"));
   });
   using _deadline = startDeadline(request, aborter);
@@ -80,7 +82,7 @@ export async function launch(request: RunRequest): Promise<Outcome> {
     allow_run: plan.programs,
     recipe,
   });
-  const sandboxes = request.pool.serve({
+  const sandboxes = pool.serve({
     input,
     kit: plan.kit,
     limits: {

@@ -17,7 +17,7 @@ export interface Audience {
   settings: Settings;
   cwd: string;
   earlier?: EarlierRun;
-  observe(event: RunEvent): void;
+  observe?(event: RunEvent): void;
 }
 
 export class Recorder implements Disposable {
@@ -53,7 +53,7 @@ export class Recorder implements Disposable {
         new Error(`Cannot write the log ${this.journal.path}: ${messageOf(error)}`),
       );
     }
-    this.audience.observe(event);
+    this.audience.observe?.(event);
   };
 
   [Symbol.dispose](): void {

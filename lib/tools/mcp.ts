@@ -17,7 +17,7 @@ import type { McpServerSettings } from "../config/settings.ts";
 import { messageOf } from "../core/errors.ts";
 import { isJson, parseExactly } from "../core/json.ts";
 import type { Tool } from "../core/run.ts";
-import { quote, secretsIn } from "../models/cli/secrets.ts";
+import { quote, secretsIn } from "../core/secrets.ts";
 import { excerpt } from "../core/text.ts";
 import { byLine, Process } from "../os/process.ts";
 import type { Groups } from "../os/reaper.ts";

@@ -102,6 +102,14 @@ Deno.test("OpenAI's key goes to OpenAI's address, and never to OpenRouter", asyn
   assertRefused(await runOn("z-ai/glm-5"), "OPENROUTER_API_KEY", "cli:claude-code");
 });
 
+Deno.test("an agent CLI's bare name is never sent to an API as a model", async () => {
+  const env = { ANTHROPIC_API_KEY: KEY };
+  assertRefused(
+    await fastRlm(["q", "--primary-agent", "claude"], { env }),
+    "cli:claude-code?model=",
+  );
+});
+
 Deno.test("Vertex AI is called with a token from Google's credentials", async () => {
   await using tokens = Deno.serve(
     { hostname: "127.0.0.1", port: 0, onListen() {} },

@@ -6,7 +6,8 @@ Deno.test("a step's time", async (t) => {
   const host = () => sleep(700, '"slow"');
   await using run = start({ limits: { execTimeoutMs: 300 }, host });
   const { root } = run;
-  await root.execute("import asyncio, re, time\nx = 1");
+  // On a busy machine, a fresh sandbox's first block can itself pass the limit.
+  while ((await root.execute("import asyncio, re, time\nx = 1")).failed);
 
   await t.step("ends code that would never finish, and the variables survive", async () => {
     const endless = [

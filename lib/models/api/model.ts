@@ -12,7 +12,7 @@ import {
   ModelError,
   type Reply,
 } from "../../core/model.ts";
-import { quote } from "../cli/secrets.ts";
+import { quote } from "../../core/secrets.ts";
 import type { ApiPlan } from "./plan.ts";
 
 export type Send = (

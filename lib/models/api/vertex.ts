@@ -6,7 +6,7 @@
 import { GoogleAuth } from "google-auth-library";
 import { messageOf } from "../../core/errors.ts";
 import { type Model, ModelError } from "../../core/model.ts";
-import { quote } from "../cli/secrets.ts";
+import { quote } from "../../core/secrets.ts";
 import { createOpenAiModel } from "./openai.ts";
 import type { ApiPlan } from "./plan.ts";
 

@@ -9,7 +9,7 @@ import { ModelError } from "../../core/model.ts";
 import type { Usage } from "../../core/usage.ts";
 import { matches } from "./match.ts";
 import type { CliAgentPlan } from "./plan.ts";
-import { quote } from "./secrets.ts";
+import { quote } from "../../core/secrets.ts";
 
 /** What a recipe's `errors` are matched against, along with its `values`. */
 export interface Evidence {

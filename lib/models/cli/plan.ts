@@ -11,7 +11,7 @@ import { type Choices, readChoices } from "./choices.ts";
 import { environmentOf } from "./launch.ts";
 import { probe, remember } from "./probe.ts";
 import { findRecipe, PRESETS } from "./registry.ts";
-import { secretsIn } from "./secrets.ts";
+import { secretsIn } from "../../core/secrets.ts";
 import { fillText, type Values } from "./template.ts";
 import { findValues } from "./values.ts";
 import { casesFor, variantOf } from "./variant.ts";
@@ -121,11 +121,23 @@ function checkModel({ name, label }: CliAgentName, recipe: Recipe, model?: strin
   }
 }
 
+function overrideOf(command: string): string {
+  return `FAST_RLM_${basename(command).toUpperCase().replace(/\W/g, "_")}_BIN`;
+}
+
+export function findCommand(command: string): string | undefined {
+  return findProgram(Deno.env.get(overrideOf(command)) || command);
+}
+
+export async function versionOf(program: string): Promise<string | undefined> {
+  return (await probe(program, ["--version"]))?.match(/\d+(\.\d+)+/)?.[0];
+}
+
 function locate(command: string): string {
-  const variable = `FAST_RLM_${basename(command).toUpperCase().replace(/\W/g, "_")}_BIN`;
-  const override = Deno.env.get(variable);
-  const program = findProgram(override || command);
+  const program = findCommand(command);
   if (program) return program;
+  const variable = overrideOf(command);
+  const override = Deno.env.get(variable);
   throw new UsageError(
     override
       ? `${command} not found: ${variable} names "${override}", which is not an executable file`
@@ -161,7 +173,7 @@ async function checkVersion(program: string, recipe: Recipe, notify: Notify): Pr
   const { command, min_version: oldest } = recipe;
   if (!oldest) return;
   const version = await remember(program, { oldest }, async () => {
-    const found = (await probe(program, ["--version"]))?.match(/\d+(\.\d+)+/)?.[0];
+    const found = await versionOf(program);
     if (!found || found.localeCompare(oldest, "en", { numeric: true }) >= 0) return found;
     throw new UsageError(
       `${command} ${found} is too old: fast-rlm needs ${oldest} or newer. Upgrade ${program}`,

@@ -9,7 +9,7 @@ import { ModelError } from "../../core/model.ts";
 import { byLine, type Exit, type Launch, Process } from "../../os/process.ts";
 import type { Groups } from "../../os/reaper.ts";
 import type { CliAgentPlan } from "./plan.ts";
-import { scrub } from "./secrets.ts";
+import { scrub } from "../../core/secrets.ts";
 
 export interface CliServices {
   groups: Groups;

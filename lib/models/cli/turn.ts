@@ -11,7 +11,7 @@ import type { Exit } from "../../os/process.ts";
 import { failureOf } from "./failure.ts";
 import { asText, isPresent, matches, valuesAt } from "./match.ts";
 import type { CliAgentPlan } from "./plan.ts";
-import { quote } from "./secrets.ts";
+import { quote } from "../../core/secrets.ts";
 import { usageIn } from "./usage.ts";
 
 export class Turn {

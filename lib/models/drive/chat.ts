@@ -11,7 +11,7 @@ import { addUsage, type Usage, usageOf } from "../../core/usage.ts";
 import { setUp } from "../cli/launch.ts";
 import { nextMessage } from "../cli/messages.ts";
 import { type Backstage, callOnce } from "../cli/one_shot.ts";
-import { quote } from "../cli/secrets.ts";
+import { quote } from "../../core/secrets.ts";
 import type { Turn } from "../cli/turn.ts";
 import { until } from "../cli/until.ts";
 import type { Variant } from "../cli/variant.ts";

@@ -6,7 +6,7 @@
 import { timingSafeEqual } from "node:crypto";
 import { createMcpHandler, Server } from "@modelcontextprotocol/server";
 import manifest from "../../../deno.json" with { type: "json" };
-import { newToken } from "../cli/secrets.ts";
+import { newToken } from "../../core/secrets.ts";
 
 /** Each tool has one text parameter, and stands for some Python. */
 const TOOLS = [

@@ -18,7 +18,7 @@ import { launchKey } from "../launch.ts";
 import { nextMessage } from "../messages.ts";
 import type { Backstage } from "../one_shot.ts";
 import type { CliAgentPlan } from "../plan.ts";
-import { quote } from "../secrets.ts";
+import { quote } from "../../../core/secrets.ts";
 import { until } from "../until.ts";
 import { type Variant, variantOf } from "../variant.ts";
 import { Died, Server } from "./server.ts";

@@ -5,7 +5,7 @@
 
 import { basename } from "node:path";
 import { setUp } from "../launch.ts";
-import { newToken, quote } from "../secrets.ts";
+import { newToken, quote } from "../../../core/secrets.ts";
 import { type CliServices, RunningCli } from "../start.ts";
 import { until } from "../until.ts";
 import type { Variant } from "../variant.ts";

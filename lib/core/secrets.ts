@@ -1,5 +1,5 @@
 /**
- * Keeps keys out of what a CLI printed, before it is quoted in an error or kept in a transcript.
+ * Keeps keys out of what a program or a service said, before it is quoted in an error or kept in a transcript.
  * @module
  */
 

@@ -1,0 +1,21 @@
+/**
+ * `fast-rlm providers`: each agent, and either "ready" or what to do.
+ * @module
+ */
+
+import type { Settings } from "../config/settings.ts";
+import { statusOfAgents } from "../models/status.ts";
+import { joinFacts } from "../views/format.ts";
+import { print } from "./output.ts";
+
+export async function providersCommand(settings: Settings, json: boolean): Promise<number> {
+  const agents = await statusOfAgents(settings);
+  const width = Math.max(...agents.map(({ name }) => name.length)) + 2;
+  const lines = agents.flatMap(({ name, path, version, logged_in, problem }) => {
+    const login = logged_in !== null && (logged_in ? "logged in" : "no login found");
+    const facts = joinFacts([problem === null ? "ready" : "not ready", version, login, path], ", ");
+    return [name.padEnd(width) + facts, ...problem === null ? [] : [" ".repeat(width) + problem]];
+  });
+  print(json ? JSON.stringify(agents, null, 2) : lines.join("\n"));
+  return 0;
+}
