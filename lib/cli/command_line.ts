@@ -3,17 +3,35 @@
  * @module
  */
 
+import { readFileSync, realpathSync, statSync } from "node:fs";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { findProgram } from "../os/process.ts";
 
+const MAX_SHIM_BYTES = 4096;
+
 export function commandLine(args: string[]): string {
-  return [...program(), ...args].map(shellWord).join(" ");
+  const own = ownCommand();
+  return [...(isOnPath(own.at(-1)!) ? ["fast-rlm"] : own), ...args].map(shellWord).join(" ");
 }
 
-function program(): string[] {
-  if (findProgram("fast-rlm")) return ["fast-rlm"];
+/** Works from any folder, whatever PATH holds. */
+function ownCommand(): string[] {
   if (Deno.build.standalone) return [Deno.execPath()];
-  return [Deno.execPath(), "run", "-A", fileURLToPath(Deno.mainModule)];
+  const main = realpathSync(fileURLToPath(Deno.mainModule));
+  if (main.includes("/node_modules/")) return [join(main, "../bin/fast-rlm")];
+  return [Deno.execPath(), "run", "-A", main];
+}
+
+/** The name may belong to another program, such as the Python package. */
+function isOnPath(file: string): boolean {
+  const found = findProgram("fast-rlm");
+  // npx and npm scripts add such a folder, which the user's own shell lacks.
+  if (!found || found.includes("/node_modules/.bin/")) return false;
+  if (realpathSync(found) === file) return true;
+  // `deno install` writes a script that names the main module.
+  return statSync(found).size < MAX_SHIM_BYTES &&
+    readFileSync(found, "utf8").includes(Deno.mainModule);
 }
 
 function shellWord(word: string): string {

@@ -3,8 +3,21 @@
  * @module
  */
 
+import { join } from "node:path";
+
 /** The first argument of a process that is to be a sandbox. */
 export const SANDBOX_ROLE = "--internal-sandbox";
+
+/** Where `deno task compile` puts a ready snapshot, and where the binary then finds it. */
+export const EMBEDDED_CACHE = join(import.meta.dirname!, "../../dist/cache/fast-rlm");
+
+/**
+ * In KB. The default overflows below Python's recursion limit. In a binary the flag reaches every
+ * thread, so it has to stay below a worker's 4 MB.
+ */
+export const STACK_FLAG = "--stack-size=3500";
+/** Optimising WebAssembly costs memory that short programs never repay. */
+export const TIERING_FLAG = "--wasm-tiering-budget=100000000";
 
 /** What Deno needs to find its cache, and we ours. */
 const INHERITED = ["HOME", "DENO_DIR", "XDG_CACHE_HOME", "NPM_CONFIG_REGISTRY"];
@@ -12,13 +25,8 @@ const INHERITED = ["HOME", "DENO_DIR", "XDG_CACHE_HOME", "NPM_CONFIG_REGISTRY"];
 const SETTINGS: Record<string, string> = {
   DENO_NO_PROMPT: "1",
   DENO_NO_UPDATE_CHECK: "1",
-  DENO_V8_FLAGS: [
-    // In KB, of the main thread's usual 8 MB. The default overflows below Python's recursion limit.
-    "--stack-size=7000",
-    // Optimising WebAssembly and a roomy young heap cost memory that short programs never repay.
-    "--wasm-tiering-budget=100000000",
-    "--max-semi-space-size=2",
-  ].join(),
+  // A roomy young heap would cost memory too.
+  DENO_V8_FLAGS: [STACK_FLAG, TIERING_FLAG, "--max-semi-space-size=2"].join(),
   // Otherwise glibc keeps large buffers after they are freed.
   MALLOC_MMAP_THRESHOLD_: String(2 ** 20),
   NO_COLOR: "1",

@@ -10,6 +10,7 @@ import { crc32 } from "node:zlib";
 import { version } from "pyodide";
 import { writeAtomically } from "../../os/files.ts";
 import { cacheFolder } from "../../os/folders.ts";
+import { EMBEDDED_CACHE } from "../../os/self.ts";
 import { type Range, usedRanges } from "./heap.ts";
 import { PYTHON_MODULES } from "./sources.ts";
 
@@ -36,7 +37,8 @@ export interface Snapshot {
 
 function snapshotPath(): string {
   const hash = crc32(JSON.stringify(PYTHON_MODULES)).toString(16);
-  return join(cacheFolder(), `python-${version}-${FORMAT}-${hash}.snapshot`);
+  const folder = Deno.build.standalone ? EMBEDDED_CACHE : cacheFolder();
+  return join(folder, `python-${version}-${FORMAT}-${hash}.snapshot`);
 }
 
 /** Undefined if there is none, or it is damaged. */
