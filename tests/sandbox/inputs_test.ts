@@ -16,6 +16,7 @@ Deno.test("a string of 150 MB loads whole", async () => {
   const path = folder.write("big.txt", Buffer.alloc(150e6, "line\n"));
   await using run = start({ input: fileInput(path, "text"), limits: { maxMemoryMb: 512 } });
   assert.equal(await finalOf(run.root, "FINAL(len(context))"), 150e6);
+  assert.match(await run.root.look(), /150,000,000 characters in about 30,000,000 lines/);
 });
 
 Deno.test("what cannot be loaded becomes a path, and user and model are told why", async () => {

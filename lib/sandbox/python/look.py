@@ -10,6 +10,7 @@ from .files import SQLITE_MARK, Files
 from .look_files import (
     clip,
     count,
+    count_lines,
     database_tables,
     mapping_facts,
     mapping_tree,
@@ -38,8 +39,7 @@ def _facts(value: object, problem: str | None, name: str) -> str:
     subject = f"`context`, from {clip(name, 80)!r}," if name else "`context`"
     match value:
         case str():
-            lines = value.count("\n") + (value != "" and not value.endswith("\n"))
-            size = f"{count(len(value), 'character')} in {count(lines, 'line')}"
+            size = f"{count(len(value), 'character')} in {count_lines(value)}"
             return f"{subject} is a str of {size}.{text_layout(value, name)}"
         case Path():
             return _path_facts(value, problem)

@@ -14,8 +14,10 @@ from .files import Entry, Files
 
 MAX_ROWS = 10
 MAX_TYPES = 6
-# Past this size, counting rows exactly would delay the run.
+# Past this size, counting rows or lines exactly would delay the run.
 MAX_COUNTED = 20_000_000
+SAMPLES = 100
+SAMPLE_LENGTH = 20_000
 
 MAPPING_HELP = (
     "A value is a str (PDF, DOCX and XLSX too), parsed JSON or YAML, or a Path if the file is binary"
@@ -27,6 +29,15 @@ MAPPING_HELP = (
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def count_lines(text: str) -> str:
+    if len(text) <= MAX_COUNTED:
+        return count(text.count("\n") + (text != "" and not text.endswith("\n")), "line")
+    starts = range(0, len(text) - SAMPLE_LENGTH, len(text) // SAMPLES)
+    found = sum(text.count("\n", start, start + SAMPLE_LENGTH) for start in starts)
+    estimate = max(1, found * len(text) // (len(starts) * SAMPLE_LENGTH))
+    return "about " + count(round(estimate, 2 - len(str(estimate))), "line")
 
 
 def clip(text: str, length: int) -> str:
