@@ -1,5 +1,6 @@
 /**
- * A whole run with no login. Only the model's replies are recorded.
+ * A whole run with no login. Only the replies are recorded, from a model reached through
+ * scripts/relay_agent.ts.
  * @module
  */
 
@@ -13,7 +14,7 @@ import { commandLine } from "./command_line.ts";
 import { queryCommand } from "./query.ts";
 
 export async function demoCommand(pool: SandboxPool): Promise<number> {
-  const { query, replies } = recording;
+  const { query, output_schema, replies } = recording;
   // The data outlives the run, so that the command printed below works.
   const folder = await Deno.makeTempDir({ prefix: "demo-fast-rlm-" });
   const inputFile = join(folder, "app.log");
@@ -28,7 +29,7 @@ export async function demoCommand(pool: SandboxPool): Promise<number> {
     paths: [inputFile],
     cwd: folder,
     pool,
-    settings: settingsSchema.parse({ verbosity: "full" }),
+    settings: settingsSchema.parse({ output_schema, verbosity: "full" }),
     agent: { kind: "recorded", label: "recorded replies", programs: [], replies },
   });
   say("\nThe same run on a real agent:");

@@ -8,7 +8,7 @@ import { assertAnswer, assertExit, assertMentions, fastRlm, repl } from "../supp
 Deno.test("the demo computes the right answer with no login, and says what is recorded", async () => {
   const run = await fastRlm(["demo"]);
   assertExit(run, 0);
-  assert.deepEqual(run.json.by_cause, requestLog().slowByCause);
+  assert.deepEqual(run.json, requestLog().slowByCause);
   assertMentions(run.stderr, "recorded", "--primary-agent");
 });
 
