@@ -7,10 +7,12 @@
 import { delimiter, dirname, join } from "node:path";
 import { cacheFolder } from "../lib/os/folders.ts";
 import { type Argv, mustRun, outputOf, run } from "./commands.ts";
+import { denoDir, fillNpmCache } from "./packages.ts";
 import { installClis } from "./test_clis.ts";
 
 const DENO = Deno.execPath();
 const CACHE = join(cacheFolder(), "tests");
+const NPM_CACHE = join(CACHE, "npm");
 
 /** Goes before a command, to give it a network of its own. */
 const OFFLINE: Argv = [
@@ -35,7 +37,7 @@ export async function runOffline(command: Argv): Promise<number> {
 
   // Deno files packages under their registry's name, which a temp home would otherwise change.
   const packages = {
-    DENO_DIR: JSON.parse(outputOf([DENO, "info", "--json"])).denoDir,
+    DENO_DIR: denoDir(),
     NPM_CONFIG_REGISTRY: outputOf(["npm", "config", "get", "registry"]),
   };
   await mustRun([DENO, "install", "--frozen"], { env: packages });
@@ -44,6 +46,7 @@ export async function runOffline(command: Argv): Promise<number> {
   if (isolated) {
     const env = { ...packages, XDG_CACHE_HOME: CACHE };
     await mustRun([DENO, "run", "-A", "main.ts", "acp", "install"], { env, stdout: "null" });
+    await fillNpmCache(NPM_CACHE);
   }
 
   const home = await Deno.makeTempDir({ prefix: "rlm-tests-" });
@@ -53,6 +56,8 @@ export async function runOffline(command: Argv): Promise<number> {
     HOME: home,
     TMPDIR: home,
     XDG_CACHE_HOME: CACHE,
+    NPM_CONFIG_CACHE: NPM_CACHE,
+    NPM_CONFIG_UPDATE_NOTIFIER: "false",
     LANG: "C.UTF-8",
     DENO_NO_UPDATE_CHECK: "1",
     CI: Deno.env.get("CI") ?? "",

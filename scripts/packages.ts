@@ -15,20 +15,14 @@ export function denoDir(): string {
   return JSON.parse(outputOf([Deno.execPath(), "info", "--json"])).denoDir;
 }
 
-/** Runs each installer once, so that it can run again from its cache alone. */
-export async function fetchForInstallers(
-  npmCache: string,
-  env: Record<string, string>,
-): Promise<void> {
-  const key = crc32(readFileSync(join(ROOT, "package.json"), "utf8") + JSON.stringify(env));
-  const finished = join(npmCache, `fetched-${key}`);
-  if (existsSync(finished)) return;
-  console.error(`Fetching what the installers need into ${npmCache}`);
+/** Installs this package once, so that it can be installed again with `--offline`. */
+export async function fillNpmCache(cache: string): Promise<void> {
+  const filled = join(cache, `filled-${crc32(readFileSync(join(ROOT, "package.json")))}`);
+  if (existsSync(filled)) return;
+  console.error(`Fetching the npm package's dependencies into ${cache}`);
   const prefix = await Deno.makeTempDir();
-  const options = { cwd: ROOT, env: { ...env, DENO_INSTALL_ROOT: prefix } };
   const flags = ["--install-links", "--ignore-scripts", "--no-audit", "--loglevel=error"];
-  await mustRun(["npm", "install", "-g", ...flags, "--prefix", prefix, "--cache", npmCache, ROOT]);
-  await mustRun([Deno.execPath(), "task", "install-global"], options);
+  await mustRun(["npm", "install", "-g", ...flags, "--prefix", prefix, "--cache", cache, ROOT]);
   await Deno.remove(prefix, { recursive: true });
-  await writeAtomically(finished, "");
+  await writeAtomically(filled, "");
 }
