@@ -10,6 +10,7 @@ import { mustRun } from "./commands.ts";
 
 const DENO = Deno.execPath();
 const COMMANDS = { "fast-rlm": [], "fast-rlm-log": ["log"] };
+const MANIFESTS = ["deno.json", "deno.lock", "package.json"];
 
 const root = Deno.env.get("DENO_INSTALL_ROOT") || join(homedir(), ".deno");
 const folder = basename(root) === "bin" ? root : join(root, "bin");
@@ -18,6 +19,6 @@ await mustRun([DENO, "install", "--frozen"]);
 for (const [name, args] of Object.entries(COMMANDS)) {
   const flags = ["--global", "--force", "--allow-all", "--config=deno.json", `--root=${root}`];
   await mustRun([DENO, "install", ...flags, `--name=${name}`, "main.ts", "--", ...args]);
-  // Deno's own lock leaves out the workers' packages, which the first run would have to download.
-  cpSync("deno.lock", join(folder, `.${name}`, "deno.lock"));
+  // Deno's own versions of these are not pinned, and leave packages for the first run to download.
+  for (const file of MANIFESTS) cpSync(file, join(folder, `.${name}`, file));
 }

@@ -84,7 +84,7 @@ FINAL(f"{'renews in May' in context} {offset}")`);
 /** Signals a run, and pastes the command that it prints into a shell. Gives that command. */
 export async function stopAndGoOn(user, command, { signal = "SIGTERM", code = 143, env } = {}) {
   const process = user.start([...command, "q", "--primary-agent", "root"], env);
-  user.model = (request, aborted) => {
+  user.model = (_request, aborted) => {
     process.kill(signal);
     return hang(aborted);
   };
