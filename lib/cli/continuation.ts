@@ -7,18 +7,19 @@ import type { Settings } from "../config/settings.ts";
 import type { Outcome } from "../run/launch.ts";
 import { commandLine } from "./command_line.ts";
 
-export function continuation({ log_file, limit, usage }: Outcome, settings: Settings): string {
-  const words = ["resume", log_file!];
-  if (limit !== undefined) {
-    const spent = { max_money_spent: usage.cost, max_completion_tokens: usage.completion_tokens };
-    const reached = Math.max(
-      Number(settings[limit as keyof Settings]),
-      spent[limit as keyof typeof spent] ?? 0,
-    );
-    const doubled = limit === "max_money_spent"
-      ? Number((2 * reached).toPrecision(2))
-      : 2 * reached;
-    words.push(`--${limit.replaceAll("_", "-")}`, String(doubled));
-  }
-  return commandLine(words);
+/** No smaller limit holds even a first request with a long query. */
+const SMALL_PROMPT_TOKENS = 10_000;
+
+export function continuation(outcome: Outcome, settings: Settings, json: boolean): string {
+  const { log_file, limit, usage } = outcome;
+  const words = ["resume", log_file!, ...json ? ["--json"] : []];
+  if (limit === undefined) return commandLine(words);
+  const floors: Record<string, number | null> = {
+    max_money_spent: usage.cost,
+    max_completion_tokens: usage.completion_tokens,
+    max_prompt_tokens: SMALL_PROMPT_TOKENS,
+  };
+  const doubled = 2 * Math.max(Number(settings[limit as keyof Settings]), floors[limit] ?? 0);
+  const raised = Number.isInteger(doubled) ? doubled : Number(doubled.toPrecision(2));
+  return commandLine([...words, `--${limit.replaceAll("_", "-")}`, String(raised)]);
 }

@@ -9,8 +9,9 @@ import { loadSettings } from "../config/load.ts";
 import { AGENT_SETTINGS, type Settings } from "../config/settings.ts";
 import { UsageError } from "../core/errors.ts";
 import type { SandboxPool } from "../sandbox/pool.ts";
+import { checkArguments, refuseEarlyFlags, spellOut } from "./arguments.ts";
 import { addSettingFlags, collect, parseNumber } from "./flags.ts";
-import { reportFailure } from "./output.ts";
+import { print, reportFailure } from "./output.ts";
 import { queryCommand } from "./query.ts";
 
 const EXAMPLES = `
@@ -37,14 +38,16 @@ export async function runProgram(args: string[], pool: SandboxPool): Promise<num
     .description("Answers questions about inputs far too big for a model's context.")
     .version(manifest.version)
     .enablePositionalOptions()
+    .helpCommand(true)
+    .hook("preSubcommand", refuseEarlyFlags)
     .exitOverride()
-    .configureOutput({ outputError: () => {} })
+    .configureOutput({ writeOut: (text) => print(text.trimEnd()), outputError: () => {} })
     .addHelpText("after", EXAMPLES);
   addRunCommands(program, pool, exit);
   addOtherCommands(program, pool, exit);
 
   try {
-    await program.parseAsync(args, { from: "user" });
+    await program.parseAsync(spellOut(args, program), { from: "user" });
     return exitCode;
   } catch (error) {
     const json = args.includes("--json");
@@ -58,19 +61,21 @@ export async function runProgram(args: string[], pool: SandboxPool): Promise<num
 function addRunCommands(program: Command, pool: SandboxPool, exit: (code: number) => void): void {
   program.argument("[query]", "the question or task")
     .option("--input-file <path>", "file, folder, glob or - for stdin; may be repeated", collect)
+    .allowExcessArguments()
     .addOption(JSON_OPTION);
   const sources = addSettingFlags(program);
   program.action(async (query: string | undefined, { inputFile: paths = [], json }) => {
+    checkArguments(program.args, paths);
     const stdin = paths.includes("-") || !Deno.stdin.isTerminal() ? Deno.stdin.readable : undefined;
     const cwd = Deno.cwd();
     exit(await queryCommand({ query, paths, stdin, cwd, pool, json, sources: sources() }));
   });
 
-  program.command("demo")
+  program.command("demo").allowExcessArguments(false)
     .description("a whole run with no login: recorded replies, Python really executed")
     .action(async () => exit(await (await import("./demo.ts")).demoCommand(pool)));
 
-  const resume = program.command("resume <log>")
+  const resume = program.command("resume <log>").allowExcessArguments(false)
     .description("go on with a stopped run; flags override its settings")
     .addOption(JSON_OPTION);
   const overrides = addSettingFlags(resume);
@@ -83,7 +88,7 @@ function addRunCommands(program: Command, pool: SandboxPool, exit: (code: number
 function addOtherCommands(program: Command, pool: SandboxPool, exit: (code: number) => void): void {
   /** None of these needs the sandbox that is starting. */
   const add = (usage: string, description: string): Command =>
-    program.command(usage).description(description)
+    program.command(usage).description(description).allowExcessArguments(false)
       .hook("preAction", () => pool[Symbol.asyncDispose]());
   const configOption = new Option("--config <file>", "YAML file of settings");
   const settingsOf = (config?: string): Settings => loadSettings(config ? [config] : []);
@@ -102,7 +107,7 @@ function addOtherCommands(program: Command, pool: SandboxPool, exit: (code: numb
     .option("--json", "print a JSON list")
     .addOption(configOption)
     .action(async ({ json = false, config }) => {
-      exit(await (await import("./providers.ts")).providersCommand(settingsOf(config), json));
+      exit(await (await import("./providers.ts")).providersCommand(() => settingsOf(config), json));
     });
 
   const verify = add("verify [agents...]", "check that agents answer honestly and leak nothing")

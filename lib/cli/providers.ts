@@ -3,13 +3,15 @@
  * @module
  */
 
-import type { Settings } from "../config/settings.ts";
+import { type Settings, settingsSchema } from "../config/settings.ts";
+import { messageOf } from "../core/errors.ts";
 import { statusOfAgents } from "../models/status.ts";
 import { joinFacts } from "../views/format.ts";
+import { say } from "../views/terminal.ts";
 import { print } from "./output.ts";
 
-export async function providersCommand(settings: Settings, json: boolean): Promise<number> {
-  const agents = await statusOfAgents(settings);
+export async function providersCommand(load: () => Settings, json: boolean): Promise<number> {
+  const agents = await statusOfAgents(await Promise.try(load).catch(withoutConfig));
   const width = Math.max(...agents.map(({ name }) => name.length)) + 2;
   const lines = agents.flatMap(({ name, path, version, logged_in, problem }) => {
     const login = logged_in !== null && (logged_in ? "logged in" : "no login found");
@@ -18,4 +20,10 @@ export async function providersCommand(settings: Settings, json: boolean): Promi
   });
   print(json ? JSON.stringify(agents, null, 2) : lines.join("\n"));
   return 0;
+}
+
+/** This is where users turn when something is wrong, so a broken config file does not end it. */
+function withoutConfig(error: unknown): Settings {
+  say(`Your settings are left out. ${messageOf(error)}`);
+  return settingsSchema.parse({});
 }

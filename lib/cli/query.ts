@@ -50,7 +50,7 @@ export async function queryCommand(query: Query): Promise<number> {
     };
     const outcome = await launch({ ...request, settings, observe, signal: interrupt.signal });
     const exitCode = reportOutcome(outcome, json);
-    if (outcome.status !== "answered") say(`To go on: ${continuation(outcome, settings)}`);
+    if (outcome.status !== "answered") say(`To go on: ${continuation(outcome, settings, json)}`);
     return outcome.status === "stopped" ? signalExitCode ?? exitCode : exitCode;
   } catch (error) {
     const exitCode = reportFailure(error, json);

@@ -3,6 +3,8 @@
  * @module
  */
 
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
 import { readResumption } from "../run/resume.ts";
 import { reportOutcome } from "./output.ts";
 import { type Query, queryCommand } from "./query.ts";
@@ -13,5 +15,8 @@ export async function resumeCommand(
 ): Promise<number> {
   const { request, sources, finished } = await readResumption(logFile);
   if (finished) return reportOutcome(finished, json);
-  return queryCommand({ ...request, pool, json, sources: [...sources, ...given] });
+  const overrides = given.map((source) => typeof source === "string" ? resolve(source) : source);
+  // The settings may name a program by a path from there.
+  if (existsSync(request.cwd)) Deno.chdir(request.cwd);
+  return queryCommand({ ...request, pool, json, sources: [...sources, ...overrides] });
 }

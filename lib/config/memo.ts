@@ -4,7 +4,7 @@
  * @module
  */
 
-import { readFileSync, rmSync } from "node:fs";
+import { readFileSync, rmSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { writeAtomically } from "../os/files.ts";
 import { cacheFolder } from "../os/folders.ts";
@@ -27,7 +27,11 @@ export async function saveMemo(runId: string, sources: Source[]): Promise<void> 
 
 export function readMemo(runId: string): Source[] {
   try {
-    return JSON.parse(readFileSync(memoPath(runId), "utf8"));
+    const memo: Source[] = JSON.parse(readFileSync(memoPath(runId), "utf8"));
+    // A config file that has gone, or was a pipe, has to be given again.
+    return memo.filter((source) =>
+      typeof source !== "string" || statSync(source, { throwIfNoEntry: false })?.isFile()
+    );
   } catch {
     return [];
   }

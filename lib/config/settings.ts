@@ -3,6 +3,7 @@
  * @module
  */
 
+import { homedir } from "node:os";
 import { z } from "zod";
 import { acpAgentSchema } from "./acp_agent.ts";
 import { cliAgentSchema } from "./cli_agent.ts";
@@ -14,7 +15,12 @@ const count = z.int().positive();
 const milliseconds = count.max(MAX_TIMER_MS);
 const off = z.boolean().default(false);
 const on = z.boolean().default(true);
-const strings = z.record(z.string(), z.string());
+const strings = z.record(
+  z.string(),
+  z.union([z.string(), z.number(), z.boolean()]).transform(String),
+);
+/** No shell has expanded a `~` in a config file. */
+const path = z.string().min(1).overwrite((text) => text.replace(/^~(?=\/|$)/, () => homedir()));
 const fileName = z.string().regex(/^(?!\.\.?$)[^/\\]+$/, "Must be a name with no slash");
 const host = z.string()
   .regex(/^([\w.-]+|\[[\da-f:]+\])(:\d+)?$/i, "Must be HOST or HOST:PORT, with no scheme or path");
@@ -63,13 +69,13 @@ export const settingsSchema = z.strictObject({
   max_memory_mb: z.int().min(64).max(4096).default(2048).describe("Python's heap, per sandbox"),
   truncate_len: count.default(10_000).describe("characters of a step's output that the model sees"),
 
-  enable_structured_io: on.describe("allow schemas, and dicts and lists as a context"),
+  enable_structured_io: on.describe("allow schemas, or dicts and lists as a context"),
   enable_compression_guard: on.describe("refuse to hand a child most of its parent's context"),
   compression_min_chars: count.default(5000).describe("the smallest hand-over that it refuses"),
   compression_ratio: z.number().positive().default(0.6).describe("the share that counts as most"),
 
   enable_tools: on.describe("offer the tools and MCP servers that are configured"),
-  tools: z.array(z.string()).optional().describe(
+  tools: z.array(path).optional().describe(
     "Python file whose public functions join the REPL",
   ),
   env_variables: strings.optional().describe(
@@ -81,7 +87,7 @@ export const settingsSchema = z.strictObject({
   inherit_tools: off.describe("give a child its parent's tools when the call names none"),
   inherit_mcp: off.describe("give a child its parent's MCP servers when the call names none"),
 
-  session_dir: z.string().min(1).optional().describe("folder that keeps variables between queries"),
+  session_dir: path.optional().describe("folder that keeps variables between queries"),
   session_id: fileName.optional().describe("one session among several in that folder"),
   session_code: on.describe("show a session's earlier code to the model"),
 
@@ -102,7 +108,7 @@ export const settingsSchema = z.strictObject({
   web_search: off.describe("open the agent CLI's own web search, for the root agent only"),
 
   transcripts: off.describe("keep each agent CLI's raw stream beside the log"),
-  log_dir: z.string().min(1).default("logs").describe("folder of the run logs"),
+  log_dir: path.default("logs").describe("folder of the run logs"),
   prefix: fileName.default("run")
     .describe("start of the log's file name"),
   verbosity: z.enum(["silent", "summary", "full"]).default("summary")

@@ -3,12 +3,11 @@
  * @module
  */
 
-import { isJson } from "./json.ts";
 import type { Reply } from "./model.ts";
 import { paragraphs, prompt } from "./prompts.ts";
 import type { JsonText } from "./repl.ts";
-import { type Check, checkFor } from "./schema.ts";
-import { excerpt } from "./text.ts";
+import { checkFor } from "./schema.ts";
+import { readValue } from "./value_text.ts";
 
 /** Makes one plain call to the sub-agent model. */
 export type Complete = (prompt: string) => Promise<Reply>;
@@ -31,16 +30,6 @@ export async function ask(
     fault = reading.fault;
   }
   throw new Error(`No reply met the schema in ${SCHEMA_ATTEMPTS} tries: ${fault}`);
-}
-
-/** Finds the value in a model's text: bare, inside a fence, or a string without its quotes. */
-export function readValue(text: string, check: Check): { json: JsonText } | { fault: string } {
-  const bare = text.trim();
-  const body = isJson(bare) ? bare : bare.match(/```(?:json)?\s*([^]*)```/)?.[1]?.trim() ?? bare;
-  const fault = isJson(body) ? check(JSON.parse(body)) : `it is not JSON: ${excerpt(body, 80)}`;
-  if (fault === null) return { json: body };
-  const isUnquoted = !/^["[{]/.test(body) && body !== "null";
-  return isUnquoted && check(body) === null ? { json: JSON.stringify(body) } : { fault };
 }
 
 function wholeText(reply: Reply): string {

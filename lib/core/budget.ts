@@ -16,6 +16,8 @@ export interface BudgetLimits {
 
 export interface Purchase {
   model: string;
+  /** One kind of call says little about the length of another's reply. */
+  kind: string;
   /** Estimated. */
   promptTokens: number;
 }
@@ -31,12 +33,19 @@ export type Settle = (usage: Usage | undefined) => void;
 const LOW_SHARE = 0.8;
 /** Vendors charge about this many times more for output than for input. */
 const OUTPUT_WEIGHT = 5;
+/** Reserved for the reply to a kind of call that has not been seen. */
+const UNSEEN_REPLY_TOKENS = 16_000;
+
+interface Expense {
+  cost: number;
+  completionTokens: number;
+}
 
 export class Budget {
   #spent: Totals;
-  readonly #reservations = new Set<{ model: string; cost: number }>();
-  /** Each model's dearest call so far. */
-  readonly #dearest = new Map<string, { cost: number; promptTokens: number }>();
+  readonly #reservations = new Set<Expense & { model: string }>();
+  /** The dearest call so far, of each model and kind. */
+  readonly #dearest = new Map<string, Expense & { promptTokens: number }>();
   /** What each model has charged, and for how many weighted tokens. */
   readonly #bills = new Map<string, { cost: number; tokens: number }>();
   #settled = Promise.withResolvers<void>();
@@ -50,7 +59,7 @@ export class Budget {
     while (this.#mustWait(purchase.model)) await this.#settled.promise;
     const stop = this.#exhaustion();
     if (stop) throw stop;
-    const reservation = { model: purchase.model, cost: this.#expectedCost(purchase) };
+    const reservation = { model: purchase.model, ...this.#expected(purchase) };
     this.#reservations.add(reservation);
     return (usage) => {
       this.#reservations.delete(reservation);
@@ -69,8 +78,7 @@ export class Budget {
     const { max_money_spent, max_completion_tokens, max_global_calls = Infinity } = this.limits;
     const sum = (key: keyof Forecast): number => calls.reduce((all, call) => all + call[key], 0);
     const output = sum("completionTokens");
-    const { cost = 0, tokens = 1 } = this.#bills.get(model) ?? {};
-    const price = cost / tokens * (sum("promptTokens") + OUTPUT_WEIGHT * output);
+    const price = this.#priceOf(model, sum("promptTokens"), output);
     const spent = this.#spent;
     const needs = [
       ["--max-global-calls", calls.length, max_global_calls - spent.calls, formatCount],
@@ -107,11 +115,14 @@ export class Budget {
   #mustWait(model: string): boolean {
     const inFlight = [...this.#reservations];
     if (inFlight.length === 0) return false;
-    const { max_money_spent, max_global_calls = Infinity } = this.limits;
-    const committed = inFlight.reduce((sum, { cost }) => sum + cost, this.#spent.cost ?? 0);
+    const { max_money_spent, max_completion_tokens, max_global_calls = Infinity } = this.limits;
+    const { cost, completion_tokens, calls } = this.#spent;
+    const reserved = (key: keyof Expense): number =>
+      inFlight.reduce((sum, call) => sum + call[key], 0);
     const awaitsPrice = !this.hasTried(model) && inFlight.some((call) => call.model === model);
-    return awaitsPrice || committed >= max_money_spent ||
-      this.#spent.calls + inFlight.length >= max_global_calls;
+    return awaitsPrice || (cost ?? 0) + reserved("cost") >= max_money_spent ||
+      completion_tokens + reserved("completionTokens") >= max_completion_tokens ||
+      calls + inFlight.length >= max_global_calls;
   }
 
   #exhaustion(): Stop | undefined {
@@ -126,21 +137,34 @@ export class Budget {
     if (calls >= max_global_calls) return limitReached("max_global_calls", countOf(calls, "call"));
   }
 
-  #expectedCost({ model, promptTokens }: Purchase): number {
-    const dearest = this.#dearest.get(model);
-    return dearest ? dearest.cost * Math.max(1, promptTokens / dearest.promptTokens) : 0;
+  #expected({ model, kind, promptTokens }: Purchase): Expense {
+    const dearest = this.#dearest.get(`${kind} ${model}`);
+    if (dearest) {
+      return { ...dearest, cost: dearest.cost * Math.max(1, promptTokens / dearest.promptTokens) };
+    }
+    const completionTokens = UNSEEN_REPLY_TOKENS;
+    return { cost: this.#priceOf(model, promptTokens, completionTokens), completionTokens };
   }
 
-  #charge({ model, promptTokens }: Purchase, usage: Usage): void {
+  /** At the rate that the model has charged so far. */
+  #priceOf(model: string, promptTokens: number, completionTokens: number): number {
+    const { cost = 0, tokens = 1 } = this.#bills.get(model) ?? {};
+    return cost / tokens * (promptTokens + OUTPUT_WEIGHT * completionTokens);
+  }
+
+  #charge({ model, kind, promptTokens }: Purchase, usage: Usage): void {
     this.#spent = addCall(this.#spent, usage);
-    const cost = usage.cost ?? 0;
+    const [cost, completionTokens] = [usage.cost ?? 0, usage.completion_tokens];
     const bill = this.#bills.getOrInsert(model, { cost: 0, tokens: 0 });
     bill.cost += cost;
-    bill.tokens += Math.max(promptTokens, usage.prompt_tokens) +
-      OUTPUT_WEIGHT * usage.completion_tokens;
-    if (cost >= (this.#dearest.get(model)?.cost ?? 0)) {
-      this.#dearest.set(model, { cost, promptTokens });
-    }
+    bill.tokens += Math.max(promptTokens, usage.prompt_tokens) + OUTPUT_WEIGHT * completionTokens;
+    const dearest = this.#dearest.getOrInsert(`${kind} ${model}`, {
+      cost,
+      completionTokens,
+      promptTokens,
+    });
+    if (cost > dearest.cost) Object.assign(dearest, { cost, promptTokens });
+    dearest.completionTokens = Math.max(dearest.completionTokens, completionTokens);
   }
 }
 

@@ -10,7 +10,7 @@ import { Budget, type BudgetLimits } from "./budget.ts";
 import { messageOf, Stop } from "./errors.ts";
 import { type CallFields, type Emit, now } from "./events.ts";
 import { type Chat, type Message, type Model, ModelError, type Reply } from "./model.ts";
-import { type Redact, redactorFor } from "./redact.ts";
+import { type Redact, redactorFor, reveal } from "./redact.ts";
 import type { JsonText } from "./repl.ts";
 import { type Replay, replayed } from "./replay.ts";
 import { excerpt } from "./text.ts";
@@ -76,6 +76,12 @@ export class Calls {
     });
   }
 
+  /** A tool's or a child's recorded result, with the secrets that the log left out. */
+  recall(key: string): JsonText | undefined {
+    const recorded = replayed(this.replay, key);
+    return recorded && reveal(recorded.text, this.limits.env_variables);
+  }
+
   /** Does work that is no model call, unless the log has its outcome already. */
   async once(
     { emit, ...call }: {
@@ -84,10 +90,10 @@ export class Calls {
       name: string;
       emit: Emit;
     },
-    work: () => Promise<JsonText>,
+    work: () => JsonText | Promise<JsonText>,
   ): Promise<JsonText> {
-    const recorded = replayed(this.replay, call.key);
-    if (recorded) return recorded.text;
+    const recorded = this.recall(call.key);
+    if (recorded !== undefined) return recorded;
     const record = { ...call, started: now() };
     try {
       const result = await work();
@@ -101,7 +107,7 @@ export class Calls {
 
   async #attempt(call: Call): Promise<Reply> {
     const { key, kind, model, promptTokens, emit } = call;
-    const settle = await this.budget.reserve({ model: model.name, promptTokens });
+    const settle = await this.budget.reserve({ model: model.name, kind, promptTokens });
     let spent: Usage | undefined;
     try {
       call.signal.throwIfAborted();
@@ -123,8 +129,9 @@ export class Calls {
         emit({ ...record, reply: reply.text, truncated: reply.truncated, spent });
         return reply;
       } catch (error) {
-        spent = error instanceof ModelError && error.usage?.total_tokens ? error.usage : undefined;
-        emit({ ...record, error: messageOf(error), spent });
+        const { failure, usage }: Partial<ModelError> = error instanceof ModelError ? error : {};
+        spent = usage?.total_tokens ? usage : undefined;
+        emit({ ...record, error: messageOf(error), failure, spent });
         throw this.#escalate(error);
       }
     } finally {

@@ -5,6 +5,7 @@
  */
 
 import { messageOf, Stop } from "./errors.ts";
+import type { Failure } from "./model.ts";
 import type { JsonText } from "./repl.ts";
 import type { Totals, Usage } from "./usage.ts";
 
@@ -84,6 +85,7 @@ export type AgentEvent =
     reply?: string;
     truncated?: boolean;
     error?: string;
+    failure?: Failure;
     /** Absent when a failed attempt was not charged. */
     spent?: Usage;
   }

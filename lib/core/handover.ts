@@ -9,14 +9,14 @@ import type { Assignment, LoopSettings, Tools } from "./run.ts";
 /** Throws the Python error that the parent sees. */
 export function checkHandover(
   parent: Assignment,
-  { context }: RequestOf<"query">,
+  { context, parentSize }: RequestOf<"query">,
   settings: LoopSettings,
 ): void {
   if (parent.place.depth >= settings.max_depth) {
     throw new Error("llm_query is not available at this depth (max_depth). Use llm_ask or code.");
   }
-  const isLarge = Math.min(context.length, parent.contextSize) >= settings.compression_min_chars;
-  const isMost = context.length >= parent.contextSize * settings.compression_ratio;
+  const isLarge = Math.min(context.length, parentSize) >= settings.compression_min_chars;
+  const isMost = context.length >= parentSize * settings.compression_ratio;
   if (settings.enable_compression_guard && isLarge && isMost) {
     throw new Error(
       "DELEGATION_REJECTED: that is most of your own context, so the child would face the same " +

@@ -4,17 +4,18 @@
  */
 
 import { crc32 } from "node:zlib";
-import { readValue } from "./ask.ts";
+import type { Forecast } from "./budget.ts";
+import { isJson } from "./json.ts";
 import type { Reply } from "./model.ts";
 import { prompt } from "./prompts.ts";
 import type { JsonText } from "./repl.ts";
 import type { Check } from "./schema.ts";
 import { estimateTokens } from "./usage.ts";
+import { type Reading, readValue } from "./value_text.ts";
 
 export interface MapJob {
   instruction: string;
-  /** With no schema, each result is text. */
-  schema: JsonText | null;
+  schema: JsonText;
   check: Check;
 }
 
@@ -32,10 +33,12 @@ const FIRST_ID = 100;
 const ID_COUNT = 900;
 /** Shares no factor with `ID_COUNT`, so the ids of a pack all differ. */
 const ID_STRIDE = 277;
-const RESULT_LINE = /^[\s*`-]*(\d{3})[*`]*\s*[|:]\s?(.*)$/;
+/** `ID|RESULT`, perhaps in a list, in bold, as code or as a table's row. */
+const RESULT_LINE = /^[\s-]*(\*\*|`|\||)\s*(\d{3})(\*\*|`|)\s*\|(.*)$/;
+const LINE_BREAK = /[\n\r\v\f\x85\u2028\u2029]/g;
 
-export function expectedReplyTokens(item: string, { schema }: MapJob): number {
-  const { type, enum: choices } = JSON.parse(schema ?? "{}");
+function expectedReplyTokens(item: string, { schema }: MapJob): number {
+  const { type, enum: choices } = JSON.parse(schema);
   if (choices || ["boolean", "integer", "number"].includes(type)) return LABEL_TOKENS;
   return Math.min(Math.max(estimateTokens(item), FREE_FORM_TOKENS.least), FREE_FORM_TOKENS.most);
 }
@@ -58,57 +61,82 @@ export function pack(items: string[], job: MapJob, maxPromptTokens: number): str
   return packs;
 }
 
-/** Each item stays on its own line, so that none can pose as another. */
-export function promptFor(items: string[], { instruction, schema }: MapJob): string {
-  const lines = idsOf(items).map((id, index) =>
-    `${id}|${items[index]!.replace(/\r\n|[\n\r\v\f\x85\u2028\u2029]/g, "\\n")}`
+/** Errs on the low side, so that no map is refused for a length that its results may not have. */
+export function forecast(items: string[], job: MapJob): Forecast {
+  const replySizes = items.map((item) =>
+    Math.min(expectedReplyTokens(item, job), LABEL_TOKENS + estimateTokens(item))
   );
-  const form = schema === null ? prompt("map_text") : prompt("map_schema", { schema });
+  return {
+    promptTokens: estimateTokens(promptFor(items, job)),
+    completionTokens: replySizes.reduce((sum, size) => sum + size, 0),
+  };
+}
+
+export function promptFor(items: string[], { instruction, schema }: MapJob): string {
+  const lines = idsOf(items).map((id, index) => `${id}|${onOneLine(items[index]!)}`);
+  const { enum: choices } = JSON.parse(schema);
+  const areWords = Array.isArray(choices) &&
+    choices.every((choice) => typeof choice === "string" && /^\p{L}[\p{L}\d _-]*$/u.test(choice));
+  const form = areWords
+    ? prompt("map_choices", { choices: choices.join(", ") })
+    : prompt("map_schema", { schema });
   return prompt("map", { instruction, form, count: items.length, items: lines.join("\n") });
+}
+
+/** So that no item can pose as another. */
+function onOneLine(item: string): string {
+  return item.search(LINE_BREAK) < 0 ? item : JSON.stringify(item).replace(LINE_BREAK, "\\n");
 }
 
 /** The results that can be trusted, by item, and what was wrong with one of the rest. */
 export function readResults(
   reply: Reply,
   items: string[],
-  { schema, check }: MapJob,
+  { check }: MapJob,
 ): { results: Map<string, JsonText>; fault: string } {
-  const bodies = new Map<string, string[]>();
-  const entries = entriesOf(reply.text);
-  for (const [id, body] of reply.truncated ? entries.slice(0, -1) : entries) {
-    bodies.getOrInsert(id, []).push(body.trim());
-  }
+  const ids = idsOf(items);
+  const entries = entriesOf(reply.text, new Set(ids));
+  const byId = Map.groupBy(reply.truncated ? entries.slice(0, -1) : entries, ({ id }) => id);
   const results = new Map<string, JsonText>();
   let fault = "";
-  for (const [index, id] of idsOf(items).entries()) {
-    const [body, rival] = new Set(bodies.get(id));
-    const reading = body === undefined || rival !== undefined
-      ? { fault: `an item had ${rival === undefined ? "no result" : "two results"}` }
-      : schema === null
-      ? { json: JSON.stringify(body) }
-      : firstValid([body, body.split("\n")[0]!], check);
+  for (const [index, id] of ids.entries()) {
+    const [entry, ...others] = byId.get(id) ?? [];
+    const reading = !entry
+      ? { fault: "an item had no result" }
+      : others.some(({ body }) => body.trim() !== entry.body.trim())
+      ? { fault: "an item had two results" }
+      : readEntry(entry.body.trim(), check, { isLast: entry === entries.at(-1) });
     if ("json" in reading) results.set(items[index]!, reading.json);
     else fault ||= reading.fault;
   }
   return { results, fault };
 }
 
-/** A result may run over several lines. A blank line or a fence ends it. */
-function entriesOf(text: string): [id: string, body: string][] {
-  const entries: [string, string][] = [];
-  let open: [string, string] | undefined;
+/** An entry runs up to the next one, since a result may take several lines. */
+function entriesOf(text: string, ids: Set<string>): { id: string; body: string }[] {
+  const entries: { id: string; body: string }[] = [];
+  let isFenced = false;
   for (const line of text.split(/\r?\n/)) {
-    const [, id, body = ""] = line.match(RESULT_LINE) ?? [];
-    if (id) entries.push(open = [id, body]);
-    else if (/^\s*(```|$)/.test(line)) open = undefined;
-    else if (open) open[1] += `\n${line}`;
+    const [, opener = "", id = "", closer, rest = ""] = line.match(RESULT_LINE) ?? [];
+    const body = rest.trim();
+    if (ids.has(id)) {
+      const isWrapped = opener && !closer && body.endsWith(opener);
+      entries.push({ id, body: isWrapped ? body.slice(0, -opener.length) : body });
+    } else if (entries.length === 0) isFenced ||= line.startsWith("```");
+    else if (isFenced && line === "```") break;
+    else entries.at(-1)!.body += `\n${line}`;
   }
   return entries;
 }
 
-function firstValid(texts: string[], check: Check): ReturnType<typeof readValue> {
-  const readings = texts.map((text) => readValue(text, check));
-  return readings.find((reading) => "json" in reading) ?? readings[0]!;
+function readEntry(body: string, check: Check, { isLast }: { isLast: boolean }): Reading {
+  const [first = "", ...more] = body.split("\n");
+  const whole = readValue(body, check);
+  if (more.length === 0) return whole;
+  if ("fault" in whole || (first.startsWith('"') && isJson(first))) return readValue(first, check);
+  // Nothing tells the rest of the last text from a closing remark.
+  const isAmbiguous = isLast && whole.json === JSON.stringify(body);
+  return isAmbiguous ? { fault: "a result took more than one line" } : whole;
 }
 
 /**

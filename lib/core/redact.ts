@@ -3,6 +3,8 @@
  * @module
  */
 
+import type { JsonText } from "./repl.ts";
+
 /** A shorter value is more likely a switch than a secret, and would match ordinary text. */
 const MIN_SECRET_LENGTH = 8;
 
@@ -21,4 +23,13 @@ export function redactorFor(variables: Record<string, string> = {}): Redact {
     secrets.reduce((rest, [name, value]) => rest.replaceAll(value, `[env:${name}]`), text);
   return (data) =>
     JSON.parse(JSON.stringify(data), (_, value) => typeof value === "string" ? hide(value) : value);
+}
+
+/** Undoes that in recorded JSON. */
+export function reveal(json: JsonText, variables: Record<string, string> = {}): JsonText {
+  return json.replace(
+    /\[env:([^\]]+)\]/g,
+    (mark, name: string) =>
+      Object.hasOwn(variables, name) ? JSON.stringify(variables[name]).slice(1, -1) : mark,
+  );
 }

@@ -8,13 +8,19 @@ import { z } from "zod";
 const jsonSchema = z.string().nullable();
 
 const hostRequestSchema = z.discriminatedUnion("type", [
-  z.object({ type: z.literal("ask"), prompt: z.string().min(1), schema: jsonSchema }),
+  z.object({
+    type: z.literal("ask"),
+    prompt: z.string().min(1, "The prompt is empty"),
+    schema: jsonSchema,
+  }),
   z.object({
     type: z.literal("query"),
     /** Packed by the parent's Python and opened by the child's. */
     context: z.string(),
     /** The parent's description of it, so that a child's first turn needs no sandbox. */
     look: z.string(),
+    /** The characters of the parent's own context, roughly; 0 for files that it has not loaded. */
+    parentSize: z.number(),
     schema: jsonSchema,
     instruction: z.string().nullable(),
     grant: z.object({

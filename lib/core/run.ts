@@ -51,8 +51,6 @@ export interface Assignment {
   /** Null when the context is the task. */
   task: string | null;
   schema: JsonText | null;
-  /** In characters, roughly. */
-  contextSize: number;
   tools: Tools;
   /** Absent for the root, whose context is the run's input. */
   handover?: { context: string; look: string; grant: ToolGrant };

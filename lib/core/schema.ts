@@ -19,12 +19,16 @@ export function checkFor(schema: JsonText): Promise<Check> {
 
 async function compile(text: JsonText): Promise<Check> {
   try {
-    const schema = JSON.parse(text);
-    const Validator = String(schema.$schema).includes("draft-07")
+    const { $schema: draft, ...schema } = JSON.parse(text);
+    const Validator = /draft-0/.test(draft)
       ? (await import("ajv")).Ajv
       : (await import("ajv/dist/2020.js")).Ajv2020;
-    const validate = new Validator({ allErrors: true, strict: false, logger: false })
-      .compile(schema);
+    const validator = new Validator({ allErrors: true, strict: false, logger: false });
+    const keys = Object.keys(schema);
+    if (keys.length > 0 && !keys.some((key) => validator.RULES.keywords[key])) {
+      throw new Error('it would accept anything. Write {"type": "object", "properties": {…}}');
+    }
+    const validate = validator.compile(schema);
     return (value) =>
       validate(value) ? null : validate.errors!.slice(0, MAX_FAULTS_SHOWN).map((fault) => {
         const detail = fault.params.allowedValues ?? fault.params.additionalProperty;

@@ -114,7 +114,6 @@ export class SubCalls {
       place: { run_id: childId, parent_run_id: run_id, depth: depth + 1 },
       task: instruction,
       schema,
-      contextSize: context.length,
       tools: toolsGranted(tools, request),
       handover: request,
       signal,
@@ -126,27 +125,24 @@ export class SubCalls {
       new Mapper({
         limits: this.run.settings,
         complete: (text) => this.#complete(text),
-        admit: (calls, first) => this.#admit(instruction, calls, first),
+        admit: (calls) => this.#admit(instruction, calls),
         progress: (done, total) =>
           this.emit({ event_type: "progress", label: "items", done, total }),
       }));
   }
 
   /** The verdict is recorded, since a replay under another budget must take the same course. */
-  async #admit(instruction: string, calls: Forecast[], first: () => Promise<void>): Promise<void> {
+  async #admit(instruction: string, calls: Forecast[]): Promise<boolean> {
     const { calls: { budget }, sub } = this.run;
     const key = this.#nameOf("map", instruction, JSON.stringify(calls));
     const check = { event_type: "budget_check", key, name: "llm_map", emit: this.emit } as const;
-    await this.run.calls.once(check, async () => {
-      let shortfall = budget.shortfall(sub.name, calls);
-      if (!shortfall && calls.length > 1 && !budget.hasTried(sub.name)) {
-        await first();
-        shortfall = budget.shortfall(sub.name, calls.slice(1));
-      }
-      if (!shortfall) return "null";
+    const verdict = await this.run.calls.once(check, () => {
+      const shortfall = budget.shortfall(sub.name, calls);
+      if (!shortfall) return String(budget.hasTried(sub.name));
       this.emit({ event_type: "notice", text: `An llm_map was refused: ${shortfall}` });
       throw new Error(`llm_map was refused: ${shortfall}. Narrow the items, or tell the user.`);
     });
+    return verdict === "true";
   }
 
   #useTool({ tool: name, input }: RequestOf<"tool">): Promise<JsonText> {

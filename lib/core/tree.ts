@@ -8,7 +8,6 @@ import { Agent } from "./agent.ts";
 import { Calls } from "./calls.ts";
 import { messageOf, Stop } from "./errors.ts";
 import { type Ending, endingOf } from "./events.ts";
-import { replayed } from "./replay.ts";
 import type { Assignment, Run, RunParts } from "./run.ts";
 
 export async function solve(root: Assignment, parts: RunParts): Promise<Ending> {
@@ -20,8 +19,8 @@ export async function solve(root: Assignment, parts: RunParts): Promise<Ending> 
     delegate: (child) =>
       (seats[child.place.depth] ??= pLimit(parts.settings.max_concurrency))(async () => {
         child.signal.throwIfAborted();
-        const recorded = replayed(parts.replay, child.place.run_id);
-        if (recorded) return recorded.text;
+        const recorded = run.calls.recall(child.place.run_id);
+        if (recorded !== undefined) return recorded;
         await using agent = new Agent(run, child);
         return await agent.solve();
       }),

@@ -6,7 +6,7 @@
 
 import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { z } from "zod";
 import { messageOf, UsageError } from "../core/errors.ts";
 import { parseExactly } from "../core/json.ts";
@@ -69,7 +69,10 @@ export class SessionStore implements Disposable {
   constructor(readonly stateFile: string) {
     this.#startFile = `${stateFile}.start`;
     try {
-      Deno.mkdirSync(join(stateFile, ".."), { recursive: true, mode: 0o700 });
+      Deno.mkdirSync(dirname(stateFile), { recursive: true, mode: 0o700 });
+      // It keeps the state out of git, and out of an input folder that holds the session.
+      const ignoreFile = join(dirname(stateFile), ".gitignore");
+      if (!existsSync(ignoreFile)) Deno.writeTextFileSync(ignoreFile, "/state.json*\n");
       this.#lock = Deno.openSync(`${stateFile}.lock`, { write: true, create: true, mode: 0o600 });
     } catch (cause) {
       throw new UsageError(`Cannot open the session: ${messageOf(cause)}; check --session-dir`);

@@ -25,9 +25,9 @@ export interface AgentStatus {
 
 /** A sample name for each service, the back end that it should reach, and the hint if it does not. */
 const API_MODELS = [
-  ["MODEL", "openai", ""],
+  ["MODEL", "openai", "Set OPENROUTER_API_KEY, OPENAI_API_KEY or RLM_MODEL_BASE_URL"],
   ["anthropic/MODEL", "anthropic", "Set ANTHROPIC_API_KEY"],
-  ["vertex/MODEL", "vertex", ""],
+  ["vertex/MODEL", "vertex", "Set GOOGLE_CLOUD_PROJECT"],
 ] as const;
 
 export function statusOfAgents(settings: Settings): Promise<AgentStatus[]> {
@@ -62,11 +62,9 @@ function apiStatus(
   settings: Settings,
 ): Promise<AgentStatus> {
   return statusOf(name, async (status) => {
-    const planned = await planAgent(name, settings, () => {}).catch((error) => {
-      throw hint ? new Error(hint) : error;
-    });
-    if (planned.kind !== kind && hint) throw new Error(hint);
-    if ("baseUrl" in planned) status.path = new URL(planned.baseUrl).origin;
+    const planned = await planAgent(name, settings, () => {}).catch(() => undefined);
+    if (planned?.kind !== kind) throw new Error(hint);
+    status.path = new URL(planned.baseUrl).origin;
   });
 }
 

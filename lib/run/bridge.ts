@@ -13,7 +13,6 @@ export interface Job {
   plan: Plan;
   place: AgentPlace;
   task: string | null;
-  contextSize: number;
   replay: Replay;
   /** The run's private temp folder. */
   folder: string;

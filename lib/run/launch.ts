@@ -15,7 +15,7 @@ import { Reaper } from "../os/reaper.ts";
 import { SandboxPool } from "../sandbox/pool.ts";
 import { runLoop } from "./loop_thread.ts";
 import { type PlanRequest, planRun } from "./plan.ts";
-import { briefOf, type Question, sizeOf, spool } from "./question.ts";
+import { briefOf, type Question, spool } from "./question.ts";
 import { checkSameRun, recipeOf } from "./recipe.ts";
 import { type Audience, Recorder } from "./recorder.ts";
 import type { RunSession } from "./session.ts";
@@ -68,7 +68,7 @@ export async function launch(request: RunRequest): Promise<Outcome> {
       return stdinCopy ?? null;
     },
   });
-  const recipe = recipeOf(request, input, stdinCopy !== undefined);
+  const recipe = recipeOf(request, { input, kit: plan.kit, stdin: stdinCopy !== undefined });
   if (earlier) checkSameRun(earlier.recipe, recipe);
   using session = await openSession(request, place.run_id);
 
@@ -93,7 +93,7 @@ export async function launch(request: RunRequest): Promise<Outcome> {
   });
   const replay = earlier?.replay ?? recall([]);
   const ending = await runLoop(
-    { plan, place, task, replay, contextSize: sizeOf(input, stdinCopy), folder: reaper.folder },
+    { plan, place, task, replay, folder: reaper.folder },
     {
       sandboxes: session?.wrap(sandboxes, { showCode: settings.session_code }) ?? sandboxes,
       groups: reaper,

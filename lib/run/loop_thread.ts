@@ -18,6 +18,9 @@ export interface LoopServices extends Pick<LauncherApi, "observe" | "transcribe"
   signal: AbortSignal;
 }
 
+/** The loop can be stuck, as in a schema's pattern that backtracks without end. */
+const ABORT_PATIENCE_MS = 5000;
+
 /** As `--allow-run=PROGRAMS` would scope a process. */
 export function loopPermissions(programs: string[]): Deno.PermissionOptionsObject {
   const run = programs.length > 0 && programs;
@@ -59,11 +62,15 @@ export async function runLoop(job: Job, services: LoopServices): Promise<Ending>
     execute: (id, code) => replOf(id).execute(code),
     closeRepl,
   });
+  const giveUp = (reason: string): unknown =>
+    worker.$rejectPendingCalls(({ reject }) => reject(new Error(reason)));
   thread.onerror = (event) => {
     event.preventDefault();
-    worker.$rejectPendingCalls(({ reject }) => reject(new Error(event.message)));
+    giveUp(event.message);
   };
+  let patience: ReturnType<typeof setTimeout> | undefined;
   const abort = (): void => {
+    patience = setTimeout(() => giveUp("The loop did not end"), ABORT_PATIENCE_MS);
     worker.abort.asEvent();
     for (const id of repls.keys()) closeRepl(id);
   };
@@ -72,6 +79,7 @@ export async function runLoop(job: Job, services: LoopServices): Promise<Ending>
   if (signal.aborted) abort();
   const ending = await worker.run(job).catch(endingOf);
   signal.removeEventListener("abort", abort);
+  clearTimeout(patience);
   thread.terminate();
   if (mistake) throw mistake;
   return ending.status === "failed" && signal.aborted ? endingOf(signal.reason) : ending;

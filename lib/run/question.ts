@@ -3,7 +3,7 @@
  * @module
  */
 
-import { createWriteStream, statSync } from "node:fs";
+import { createWriteStream } from "node:fs";
 import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { UsageError } from "../core/errors.ts";
@@ -47,15 +47,6 @@ export async function briefOf(
     input: { kind: "value", json: JSON.stringify(query) },
     task: paragraphs(clip(query, WHOLE_QUERY_LENGTH), instruction),
   };
-}
-
-/** Roughly the characters of the root's `context`. */
-export function sizeOf(input: Input, stdinCopy?: string): number {
-  if (input.kind === "value") return input.json.length;
-  return input.sources.reduce(
-    (sum, { size }) => sum + size,
-    stdinCopy ? statSync(stdinCopy).size : 0,
-  );
 }
 
 /** Copies a stream to the private file that `pathOf` names, unless it is empty. */

@@ -5,10 +5,12 @@
 
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
+import { basename } from "node:path";
 import { splitPrivate } from "../config/settings.ts";
 import { UsageError } from "../core/errors.ts";
 import type { RunRecipe } from "../core/events.ts";
 import type { Input, SourceFile } from "../core/input.ts";
+import type { Kit } from "../core/repl.ts";
 import type { PlanRequest } from "./plan.ts";
 import type { Question } from "./question.ts";
 
@@ -16,20 +18,28 @@ import type { Question } from "./question.ts";
 const MAX_HASHED = { files: 2000, bytes: 16 * 2 ** 20 };
 const NAMES_SHOWN = 5;
 
-export function recipeOf(request: Question & PlanRequest, input: Input, stdin: boolean): RunRecipe {
+export function recipeOf(
+  request: Question & PlanRequest,
+  { input, kit, stdin }: { input: Input; kit: Kit; stdin: boolean },
+): RunRecipe {
   const { cwd, paths, value, settings, functions = {} } = request;
   const { open, withheld } = splitPrivate(settings);
   const sources = input.kind === "value" ? [] : input.sources;
   const isSmall = sources.length <= MAX_HASHED.files &&
     sources.reduce((sum, { size }) => sum + size, 0) <= MAX_HASHED.bytes;
   const fingerprint = ({ path, size, mtimeMs }: SourceFile): string =>
-    isSmall && hashOf(path) || `${size}@${mtimeMs}`;
+    isSmall && hashOfFile(path) || `${size}@${mtimeMs}`;
   return {
     cwd,
     paths,
     value,
     stdin,
-    fingerprints: Object.fromEntries(sources.map((file) => [file.name, fingerprint(file)])),
+    fingerprints: Object.fromEntries([
+      ...sources.map((file) => [file.name, fingerprint(file)]),
+      ...Object.entries(kit.files).map((
+        [name, text],
+      ) => [`--tools ${basename(name)}`, hashOf(text)]),
+    ]),
     settings: open,
     withheld: [
       ...Object.keys(withheld),
@@ -60,10 +70,14 @@ export function checkSameRun(earlier: RunRecipe, current: RunRecipe): void {
 }
 
 /** Undefined for a file that cannot be read, which the run reports in its own time. */
-function hashOf(path: string): string | undefined {
+function hashOfFile(path: string): string | undefined {
   try {
-    return createHash("sha256").update(readFileSync(path)).digest("base64url").slice(0, 22);
+    return hashOf(readFileSync(path));
   } catch {
     return undefined;
   }
+}
+
+function hashOf(content: string | Uint8Array): string {
+  return createHash("sha256").update(content).digest("base64url").slice(0, 22);
 }

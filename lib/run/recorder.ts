@@ -40,7 +40,10 @@ export class Recorder implements Disposable {
   }
 
   readonly observe = (raw: RunEvent): void => {
-    const event = this.#redact(raw);
+    // A resume needs the recipe's paths as they are, and the recipe holds no private setting.
+    const event = raw.event_type === "run_start"
+      ? { ...raw, query: this.#redact(raw.query) }
+      : this.#redact(raw);
     this.#hasStarted ||= event.event_type === "run_start";
     if (event.event_type === "model_call" && event.spent) {
       this.usage = addCall(this.usage, event.spent);

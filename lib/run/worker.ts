@@ -4,6 +4,7 @@
  * @module
  */
 
+import { messageOf } from "../core/errors.ts";
 import { emitterFor } from "../core/events.ts";
 import type { Host, Sandboxes } from "../core/repl.ts";
 import type { Tool, Tools } from "../core/run.ts";
@@ -20,7 +21,7 @@ const hosts = new Map<number, Host>();
 let replCount = 0;
 
 const api: WorkerApi = {
-  async run({ plan, place, task, contextSize, replay, folder }) {
+  async run({ plan, place, task, replay, folder }) {
     const { settings, schema } = plan;
     const observe = launcher.observe.asEvent;
     const emit = emitterFor(place, observe);
@@ -35,12 +36,17 @@ const api: WorkerApi = {
     const sub = plan.sub ? opened.use(await createModel(plan.sub, services)) : primary;
     const tools = await openTools(plan, opened);
     return await solve(
-      { place, task, schema, contextSize, tools, signal },
+      { place, task, schema, tools, signal },
       { settings, primary, sub, sandboxes, replay, observe },
     );
   },
   abort: () => aborter.abort(new Error("The run was ended")),
-  host: (id, request) => hosts.get(id)?.(request) ?? Promise.reject(new Error("The agent ended")),
+  async host(id, request) {
+    const host = hosts.get(id);
+    if (!host) throw new Error("The agent ended");
+    // Some errors lose their message when they are cloned for the launcher.
+    return await host(request).catch((error) => Promise.reject(new Error(messageOf(error))));
+  },
 };
 
 const launcher = connect<LauncherApi, WorkerApi>(parentPort(), api);

@@ -36,6 +36,9 @@ const LOSS =
   "Python was restarted: `context` is as it was given, but this block's output and all " +
   "variables, functions, imports and files in /tmp are lost.";
 
+const SESSION_LOSS = "Python was restarted, with the variables that the session had kept before " +
+  "this block. All else is lost.";
+
 export class SandboxRepl implements Repl {
   readonly #lender: Lender;
   readonly #agent: Agent;
@@ -83,7 +86,11 @@ export class SandboxRepl implements Repl {
         const cause = conversation.overran
           ? `TimeoutError: the block ran for more than ${timeoutMs / 1000} s and had to be killed.`
           : `The interpreter crashed: ${lastLine(error)}`;
-        return { output: `${cause}\n${LOSS}`, failed: true, final: null };
+        return {
+          output: `${cause}\n${this.#session ? SESSION_LOSS : LOSS}`,
+          failed: true,
+          final: null,
+        };
       }
     });
   }

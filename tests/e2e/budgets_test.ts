@@ -114,3 +114,12 @@ for (const [signal, code] of [["SIGINT", 130], ["SIGTERM", 143], ["SIGKILL", 137
     if (signal !== "SIGKILL") assert.equal(run.json.status, "stopped");
   });
 }
+
+Deno.test("a cheap turn of the root's does not let dear sub-calls on its model start all at once", async () => {
+  const run = await fastRlm(["q", "--json", "--max-money-spent", "0.5"], {
+    model: { text: FAN_OUT, usage: { output: 100, cost: 0.0085 } },
+    ask: { text: "ok", usage: { output: 8000, cost: 0.2 } },
+  });
+  assertExit(run, 3);
+  assert.ok(run.json.usage.cost < 0.5 + 0.2, `$${run.json.usage.cost}`);
+});

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { promptFor, readResults } from "../../lib/core/packs.ts";
+import { checkFor } from "../../lib/core/schema.ts";
 import {
   assertAnswer,
   assertExit,
@@ -97,7 +98,7 @@ Deno.test("a map that is stopped half-way resumes without sending an item twice"
 });
 
 Deno.test("whatever an item holds, it stays one item and gets its own result", async () => {
-  const job = { instruction: "Count.", schema: null, check: () => null };
+  const job = { instruction: "Count.", schema: "{}", check: () => null };
   const part = fc.constantFrom(
     "\n",
     "\r",
@@ -118,6 +119,63 @@ Deno.test("whatever an item holds, it stays one item and gets its own result", a
     }),
     { seed: 7, numRuns: 200 },
   );
+});
+
+Deno.test("results are read whole, in the forms that models really write them", async () => {
+  const read = async (schema, write) => {
+    const job = { instruction: "", schema: JSON.stringify(schema) };
+    const items = ["a", "b"];
+    const [[a], [b]] = itemsOf({ messages: [{ text: promptFor(items, job) }] });
+    const { results } = readResults({ text: write(a, b) }, items, {
+      check: await checkFor(job.schema),
+    });
+    return [...results.values()].map((json) => JSON.parse(json));
+  };
+  const [text, word] = [{ type: "string" }, { enum: ["yes", "no"] }];
+  for (
+    const [schema, write, expected] of [
+      [text, (a, b) => `${a}|Dear a,\n\n- 404: twice\n${b}|"x\\ny"\nMore?`, [
+        "Dear a,\n\n- 404: twice",
+        "x\ny",
+      ]],
+      [text, (a, b) => `${a}|[ERROR] full\n${b}|"Hamlet" by him`, [
+        "[ERROR] full",
+        '"Hamlet" by him',
+      ]],
+      [text, (a, b) => `${a}|one\n${b}|two\nMore?`, ["one"]],
+      [text, (a, b) => `**${a}|one**\n| ${b} | 2 |`, ["one", "2"]],
+      [word, (a, b) => `- ${a}|Yes.\n${b}|**no**\n\nMore?`, ["yes", "no"]],
+      [{ type: ["boolean", "null"] }, (a, b) => `${a}|True\n${b}|None`, [true, null]],
+      [{ type: "object" }, (a, b) => `${a}|{\n"n": 1\n}\n${b}|{}\nDone.`, [{ n: 1 }, {}]],
+    ]
+  ) assert.deepEqual(await read(schema, write), expected, write("A", "B"));
+});
+
+Deno.test("one item that the provider rejects is found, and the rest are done", async () => {
+  const run = await fastRlm(["q"], {
+    model: [repl("await llm_map(range(100), 'Repeat it.', int)"), repl("FINAL(0)")],
+    ask: (request) =>
+      /\|3$/m.test(lastText(request)) ? { failure: "rejected" } : mapping(numberIn)(request),
+  });
+  assertMentions(lastText(run.requests.at(-1)), "1 of 100 items (at index 3)");
+});
+
+Deno.test("a resume pays nothing for maps that were refused, narrowed or finished in halves", async () => {
+  let calls = 0;
+  const first = await fastRlm(["q", "--max-money-spent", "1"], {
+    model: [CHECKED, repl(`items = items[50:350]\nfound = ${MAP}`), { failure: "usage_limit" }],
+    child: [],
+    ask: (request) =>
+      ++calls === 2
+        ? { failure: "rejected" }
+        : { text: mapping(numberIn)(request), usage: { output: 900, cost: 0.2 } },
+  });
+  assertExit(first, 3);
+  const run = await fastRlm(["resume", first.logFile, "--max-money-spent", "9"], {
+    model: repl("FINAL(sum(found))"),
+    ask: [],
+  });
+  assertAnswer(run, 59850);
 });
 
 Deno.test("every example in the system prompt runs", async () => {

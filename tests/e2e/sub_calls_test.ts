@@ -142,3 +142,21 @@ Deno.test("a 429, a 503 and a call that never ends are each tried again", async 
   assertAnswer(run, 5);
   assert.deepEqual(run.leftovers, []);
 });
+
+Deno.test("a timeout catches the slow call, and not the quick ones that were asked after it", async () => {
+  const run = await fastRlm(["q"], {
+    model: repl(`import asyncio
+calls = [asyncio.wait_for(llm_ask(prompt), 3) for prompt in ["slow", "a", "b"]]
+FINAL([r if isinstance(r, str) else "late" for r in await batch_llm_query(calls)])`),
+    ask: (request, signal) => lastText(request) === "slow" ? hang(signal) : lastText(request),
+  });
+  assertAnswer(run, ["late", "a", "b"]);
+});
+
+Deno.test("text that holds a fence comes back whole under a string schema", async () => {
+  const reply = "The bug is in:\n```python\nx = 1\n```\nIt should be 2.";
+  assertAnswer(
+    await fastRlm(["q"], { model: repl("FINAL(await llm_ask('?', str))"), ask: reply }),
+    reply,
+  );
+});

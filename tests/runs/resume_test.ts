@@ -86,13 +86,13 @@ Deno.test("a run that has answered gives its answer again for nothing", async ()
 });
 
 Deno.test("a failure that the model has acted on is replayed, and any other is retried", async () => {
-  const first = await fastRlm(["q"], {
+  const first = await fastRlm(["q", "--api-max-retries", "0"], {
     model: [
       repl("a = await batch_llm_query(llm_ask('seen'))"),
       repl("b = await batch_llm_query(llm_ask('unseen'))"),
       { failure: "usage_limit" },
     ],
-    ask: { failure: "rejected" },
+    ask: { failure: "overloaded" },
   });
   assertExit(first, 3);
   const run = await fastRlm(["resume", first.logFile], {
@@ -129,6 +129,19 @@ Deno.test("stdin is resumed from its copy, and a changed file is refused by name
   assertAnswer(await fastRlm(["resume", named.logFile], { model: repl("FINAL(n)") }), 3);
 });
 
+Deno.test("a run resumes though its input folder holds its session, or a variable's value", async () => {
+  const variables = ["--env-variables", '{"PROJECT": "billing-api"}'];
+  const first = await fastRlm(["q", "--input-file", ".", "--session-dir", "s", ...variables], {
+    files: { "billing-api.log": "x" },
+    model: [repl("name = await llm_query(list(context))"), { failure: "usage_limit" }],
+    child: repl("FINAL(context[0])"),
+  });
+  const run = await fastRlm(["resume", first.logFile, ...variables], {
+    model: repl("FINAL(name)"),
+  });
+  assertAnswer(run, "billing-api.log");
+});
+
 Deno.test("tools come back only for this user's own run, or when given again", async () => {
   const first = await fastRlm(["q", "--tools", "t.py"], {
     files: { "t.py": "def seven(): return 7" },
@@ -142,6 +155,9 @@ Deno.test("tools come back only for this user's own run, or when given again", a
   assertRefused(await fastRlm(["resume", "foreign.jsonl"], { files }), "tools");
   const tools = ["--tools", join(first.dir, "t.py")];
   assertAnswer(await fastRlm(["resume", "foreign.jsonl", ...tools], { files, model }), 7);
+  writeFileSync(tools[1], "def seven(): return 8");
+  assertRefused(await fastRlm(["resume", first.logFile]), "changed", "t.py");
+  writeFileSync(tools[1], "def seven(): return 7");
   assertAnswer(await fastRlm(["resume", first.logFile], { model }), 7);
 });
 

@@ -108,3 +108,28 @@ Deno.test("a resumed query changes the session's variables once, not twice", asy
   const stopped = await ask("q", [repl("n += 1"), { failure: "usage_limit" }]);
   assertAnswer(await fastRlm(["resume", stopped.logFile], { model: repl("FINAL(n)") }), 2);
 });
+
+Deno.test("a session restores what was live, not code that never ran or was replaced", async () => {
+  const { ask } = newSession();
+  await ask("q", [
+    repl(`try: import json
+except ImportError: pass
+LIMIT, _STEP = 5, 2
+def over(x, limit=LIMIT): return x + _STEP > limit
+def score(): return 1
+def norm(x): return "old"`),
+    repl("norm = str.upper\n1 / 0\ndef score(): return 2"),
+    repl("FINAL(0)"),
+  ]);
+  await ask("q", repl("FINAL(0)"));
+  const run = await ask("q", repl("FINAL([over(4), score(), norm('a'), json.dumps(1)])"));
+  assertAnswer(run, [true, 1, "A", "1"]);
+});
+
+Deno.test("a session keeps no value of env_variables", async () => {
+  const { ask, stateFile } = newSession();
+  const code = "import os\nheaders = {'key': os.environ['K']}\nFINAL(1)";
+  assertAnswer(await ask("q", repl(code), "--env-variables", '{"K": "a-long-secret"}'), 1);
+  const { variables, dropped } = JSON.parse(readFileSync(stateFile, "utf8"));
+  assert.deepEqual([variables, Object.keys(dropped)], [{}, ["headers"]]);
+});

@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
 import { readFileSync } from "node:fs";
+import { gzipSync } from "node:zlib";
 import {
   allText,
   assertAnswer,
@@ -106,12 +108,12 @@ Deno.test("handing a child most of the context is refused at no cost, unless tha
   const options = {
     files: { "a.txt": "word ".repeat(4000) },
     model: repl(`results = await batch_llm_query(llm_query(context), llm_query(context[:9000]))
-FINAL([str(result)[:19] for result in results])`),
+FINAL([str(result)[:33] for result in results])`),
     child: repl("FINAL(len(context))"),
   };
   const args = ["q", "--input-file", "a.txt"];
   const guarded = await fastRlm(args, options);
-  assertAnswer(guarded, ["DELEGATION_REJECTED", "9000"]);
+  assertAnswer(guarded, ["[FAILED CALL: DELEGATION_REJECTED", "9000"]);
   assert.equal(guarded.requests.length, 2);
   assertAnswer(await fastRlm([...args, "--no-enable-compression-guard"], options), [
     "20000",
@@ -127,4 +129,57 @@ Deno.test("without structured I/O, values arrive as JSON text and schemas are re
   });
   assertAnswer(run, ['{"a":1}', "[1]"]);
   assertMentions(lastText(run.requests[1]), "enable_structured_io");
+});
+
+Deno.test("the guard measures a gzipped input by its text, not its size on disk", async () => {
+  const text = Array.from({ length: 50_000 }, (_, n) => `${n % 9000} line`).join("\n");
+  const run = await fastRlm(["q", "--input-file", "a.log.gz"], {
+    files: { "a.log.gz": gzipSync(text) },
+    model: [repl("FINAL(await llm_query(context[:200_000]))")],
+    child: repl("FINAL(len(context))"),
+  });
+  assertAnswer(run, 200_000);
+});
+
+Deno.test("a tools file may use dataclasses, and types that only a checker imports", async () => {
+  const source = `from __future__ import annotations
+import dataclasses, typing
+if typing.TYPE_CHECKING: from decimal import Decimal
+@dataclasses.dataclass
+class Price: n: int
+def price(n: Decimal) -> int: return Price(n).n`;
+  const args = ["q", "--tools", "t.py"];
+  for (const text of [source, source.replace(/.*\n/, "")]) {
+    const run = await fastRlm(args, { files: { "t.py": text }, model: repl("FINAL(price(3))") });
+    assertAnswer(run, 3);
+    assertMentions(lastText(run.requests[0]), "price(n: Decimal) -> int");
+  }
+  const unset = await fastRlm(args, { files: { "t.py": "import os\nos.environ['KEY']" } });
+  assertRefused(unset, "t.py, line 2", "--env-variables");
+});
+
+Deno.test("a secret that a cut would split is hidden first", async () => {
+  const run = await fastRlm(["q", "--truncate-len", "100"], {
+    config: { env_variables: { K: SECRET } },
+    model: [repl("import os\nprint('x' * 40 + os.environ['K'] + 'x' * 99)"), repl("FINAL(1)")],
+  });
+  assertMentions(lastText(run.requests[1]), "x[env:K]x");
+});
+
+Deno.test("http_request takes forms, a timeout and other encodings, as requests does", async () => {
+  await using server = Deno.serve(
+    { hostname: "127.0.0.1", port: 0, onListen() {} },
+    async (request) =>
+      new Response(Buffer.from(`é ${await request.text()} ${request.headers.get("n")}`, "latin1"), {
+        headers: { "content-type": "text/plain; charset=iso-8859-1" },
+      }),
+  );
+  const host = `127.0.0.1:${server.addr.port}`;
+  const run = await fastRlm(["q", "--allow-hosts", host], {
+    model: repl(
+      `r = http_request("http://${host}", "post", data={"a": 1}, headers={"n": 2}, timeout=30)
+FINAL([r.text, r.headers["Content-Type"][:10]])`,
+    ),
+  });
+  assertAnswer(run, ["é a=1 2", "text/plain"]);
 });

@@ -5,6 +5,7 @@
 
 import { OpenAI } from "openai/client";
 import { type Model, ModelError, type Reply } from "../../core/model.ts";
+import { excerpt } from "../../core/text.ts";
 import { usageOf } from "../../core/usage.ts";
 import { apiModel, CLIENT_OPTIONS } from "./model.ts";
 import { type ApiPlan, OPENROUTER } from "./plan.ts";
@@ -12,6 +13,9 @@ import { type ApiPlan, OPENROUTER } from "./plan.ts";
 /** Models that think by default. Others refuse an effort, or would start to think. */
 const THINKS_BY_DEFAULT =
   /(^|\/)(gpt-[5-9]|o[1-9]|gemini-(2\.5|[3-9]))(?!.*(chat|lite|\d-pro$))|gemini.*-pro/;
+
+/** A server with no reasoning parser leaves it in the text, where its drafts of code would run. */
+const INLINE_THINKING = /^(?:\s*<think>([^]*?)(?:<\/think>\s*|$))?([^]*)/;
 
 /** With the fields that OpenRouter, vLLM and DeepSeek add. */
 type Completion = OpenAI.ChatCompletion & {
@@ -59,9 +63,16 @@ function withoutOpenAiAccount(key: unknown): ConstructorParameters<typeof OpenAI
   };
 }
 
-function toReply({ choices, usage, error }: Completion, plan: ApiPlan): Reply {
+function toReply(completion: Completion, plan: ApiPlan): Reply {
+  const { choices, usage, error } = completion;
   // OpenRouter reports a provider's failure with status 200.
-  if (error) throw Object.assign(new Error(error.message), { status: Number(error.code) || 502 });
+  if (error?.message) {
+    throw Object.assign(new Error(error.message), { status: Number(error.code) || 502 });
+  }
+  if (!choices && !usage) {
+    const said = excerpt(JSON.stringify(completion), 200);
+    throw Object.assign(new Error(`that is no chat completion: ${said}`), { status: 404 });
+  }
   const { message, finish_reason } = choices?.[0] ?? {};
   const ownKeyCost = usage?.is_byok ? usage.cost_details?.upstream_inference_cost ?? 0 : 0;
   const spent = usageOf({
@@ -79,9 +90,13 @@ function toReply({ choices, usage, error }: Completion, plan: ApiPlan): Reply {
   if (finish_reason as string === "error") {
     throw new ModelError("transient", `${plan.label} failed in mid-reply`, { usage: spent });
   }
+  // Some servers give a list of parts.
+  const parts: (string | { text?: string })[] = [message?.content ?? ""].flat();
+  const content = parts.map((part) => typeof part === "string" ? part : part.text ?? "").join("");
+  const [, thinking, text = ""] = content.match(INLINE_THINKING)!;
   return {
-    text: message?.content ?? "",
-    reasoning: message?.reasoning ?? message?.reasoning_content ?? undefined,
+    text,
+    reasoning: message?.reasoning ?? message?.reasoning_content ?? thinking,
     usage: spent,
     truncated: finish_reason === "length",
   };

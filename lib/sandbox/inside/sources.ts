@@ -6,11 +6,13 @@
 import agent from "../python/agent.py" with { type: "text" };
 import calls from "../python/calls.py" with { type: "text" };
 import channel from "../python/channel.py" with { type: "text" };
+import definitions from "../python/definitions.py" with { type: "text" };
 import files from "../python/files.py" with { type: "text" };
 import inputs from "../python/inputs.py" with { type: "text" };
 import look from "../python/look.py" with { type: "text" };
 import look_files from "../python/look_files.py" with { type: "text" };
 import loop from "../python/loop.py" with { type: "text" };
+import mcp from "../python/mcp.py" with { type: "text" };
 import output from "../python/output.py" with { type: "text" };
 import prepare from "../python/prepare.py" with { type: "text" };
 import readers from "../python/readers.py" with { type: "text" };
@@ -18,16 +20,19 @@ import session from "../python/session.py" with { type: "text" };
 import step from "../python/step.py" with { type: "text" };
 import tools from "../python/tools.py" with { type: "text" };
 import values from "../python/values.py" with { type: "text" };
+import web from "../python/web.py" with { type: "text" };
 
 export const PYTHON_MODULES: Record<string, string> = {
   agent,
   calls,
   channel,
+  definitions,
   files,
   inputs,
   look,
   look_files,
   loop,
+  mcp,
   output,
   prepare,
   readers,
@@ -35,4 +40,5 @@ export const PYTHON_MODULES: Record<string, string> = {
   step,
   tools,
   values,
+  web,
 };

@@ -5,16 +5,18 @@ import json
 import random
 import sys
 import time
+from functools import cached_property
 from types import ModuleType
 from typing import NoReturn
 
 from . import calls, inputs, look
 from .channel import Channel, Message
+from .definitions import Definitions
 from .loop import LLMError, Loop, OutOfTime
-from .output import Capture, format_error
-from .session import Session, definitions_in
+from .output import Capture, format_error, keep_secret
+from .session import Session
 from .step import Step
-from .tools import Function, Tools
+from .tools import Function, Tools, explain_load_error
 from .values import to_json
 
 SURVIVAL_NOTE = (
@@ -39,7 +41,7 @@ class Agent:
         sys.modules["__main__"] = main = ModuleType("__main__")
         self._namespace = vars(main)
         self._blocks = 0
-        self._definitions: dict[str, str] = {}
+        self._definitions = Definitions(self._namespace)
         self._session: Session | None = None
 
     def open(
@@ -49,13 +51,14 @@ class Agent:
         self._seconds = limits["seconds"]
         self._loop.channel.max_bytes = limits["message"]
         self._output = Capture(limits["output"])
+        keep_secret(kit["env"])
         self._structured = kit["structured"]
         self._input = inputs.load(source, limits["memory"])
         self._input = self._input._replace(value=self._as_context(self._input.value))
         try:
             self._tools = Tools(kit, grant)
         except BaseException as error:
-            return {"failed": True, "text": format_error(error)}
+            return {"failed": True, "text": explain_load_error(error, kit["files"])}
         self._helpers = self._tools.names() | self._own_helpers()
         return {}
 
@@ -68,8 +71,7 @@ class Agent:
 
     def restore(self, state: str) -> Message:
         self._namespace |= self._helpers
-        self._session = Session(json.loads(state), self._namespace)
-        self._definitions = self._session.definitions
+        self._session = Session(json.loads(state), self._namespace, self._definitions)
         self._helpers["commit"] = self._session.commit
         return {}
 
@@ -82,11 +84,11 @@ class Agent:
         was_original = namespace.setdefault("context", original) is original
         sys.stdout = sys.stderr = self._output
         self._blocks += 1
-        self._definitions |= definitions_in(code)
         if self._session:
             self._session.note_comments(code)
         self._step = step = Step(self._loop, self._output)
-        step.run(code, self._blocks, namespace)
+        with self._definitions.running(code):
+            step.run(code, self._blocks, namespace)
 
         if step.error is not None:
             self._report(step.error)
@@ -109,8 +111,9 @@ class Agent:
             instruction: str | None = None,
         ) -> calls.UnawaitedCall:
             """A child agent with its own REPL, in which `context` is this one: its FINAL value."""
-            share = self._tools.share(tools, mcp, self._definitions)
-            return calls.query_child(self._as_context(context), schema, instruction, share)
+            share = self._tools.share(tools, mcp, self._definitions.live())
+            context = self._as_context(context)
+            return calls.query_child(context, schema, instruction, share, self._context_size)
 
         FINAL.__qualname__, llm_query.__qualname__ = "FINAL", "llm_query"
         return {
@@ -122,6 +125,10 @@ class Agent:
             "llm_query": llm_query,
             "batch_llm_query": calls.batch_llm_query,
         }
+
+    @cached_property
+    def _context_size(self) -> int:
+        return inputs.rough_size(self._input.value)
 
     def _as_context(self, value: object) -> object:
         return to_json(value) if isinstance(value, dict | list) and not self._structured else value

@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 from .channel import Message
 from .inputs import pack, unpack
 from .look import describe
+from .loop import LLMError
 from .values import schema_json, to_json
 
 
@@ -54,6 +55,15 @@ def host_call(name: str, request: Message) -> UnawaitedCall:
     return UnawaitedCall(name, lambda: asyncio.get_running_loop().request(request))
 
 
+def tool_call(name: str, tool: str, argument: object) -> UnawaitedCall:
+    return host_call(name, {"type": "tool", "tool": tool, "input": to_json(argument)})
+
+
+def wait_for[T](call: Awaitable[T]) -> T:
+    """Lets a plain function use the host."""
+    return asyncio.get_running_loop().run_until_complete(call)
+
+
 def require_text(value: object, what: str) -> None:
     if not isinstance(value, str):
         raise TypeError(f"{what} must be a str, not {type(value).__name__}")
@@ -76,7 +86,11 @@ def llm_map(items: Iterable[object], instruction: str, schema: object = None) ->
 
 
 def query_child(
-    context: object, schema: object, instruction: str | None, share: tuple[Message, str]
+    context: object,
+    schema: object,
+    instruction: str | None,
+    share: tuple[Message, str],
+    parent_size: int,
 ) -> UnawaitedCall:
     """`share` is the child's grant of tools, and their description."""
     if instruction is not None:
@@ -89,6 +103,7 @@ def query_child(
         "schema": schema_json(schema),
         "instruction": instruction,
         "grant": grant,
+        "parentSize": parent_size,
     }
     return host_call("llm_query", request)
 
@@ -103,4 +118,16 @@ def batch_llm_query(*calls: Awaitable[Any] | Iterable[Awaitable[Any]]) -> Unawai
                 f"batch_llm_query takes calls that are not yet awaited, not {type(call).__name__}: "
                 "await batch_llm_query(*[llm_ask(p) for p in prompts])"
             )
-    return UnawaitedCall("batch_llm_query", lambda: asyncio.gather(*calls, return_exceptions=True))
+    return UnawaitedCall("batch_llm_query", lambda: _gather(calls))
+
+
+async def _gather(calls: Iterable[Awaitable[Any]]) -> list[Any]:
+    results = await asyncio.gather(*calls, return_exceptions=True)
+    failures = [result for result in results if isinstance(result, LLMError)]
+    if failures:
+        print(f"Note: {len(failures)} of {len(results)} calls failed. The first: {failures[0]!s:.200}")
+    # Put into a text, a failure must not read like a result.
+    return [
+        LLMError(f"[FAILED CALL: {result}]") if isinstance(result, LLMError) else result
+        for result in results
+    ]

@@ -9,6 +9,9 @@ from . import files
 from .files import Files
 from .values import to_json
 
+SAMPLE_SIZE = 50
+SAMPLE_DEPTH = 10
+
 
 class Loaded(NamedTuple):
     value: object
@@ -59,3 +62,17 @@ def _load(source: dict[str, Any]) -> Loaded:
     if problem:
         files.report(entry, problem)
     return Loaded(value, problem, entry[1])
+
+
+def rough_size(value: object, depth: int = 0) -> int:
+    """About as many characters as `pack` would give, from a sample."""
+    if isinstance(value, Files | Path):
+        return 0
+    if isinstance(value, str):
+        return len(value) + 2
+    if not isinstance(value, dict | list | tuple) or depth > SAMPLE_DEPTH:
+        return len(repr(value))
+    members = list(value.items()) if isinstance(value, dict) else value
+    sample = members[:: len(members) // SAMPLE_SIZE + 1]
+    sampled = sum(rough_size(member, depth + 1) + 1 for member in sample)
+    return sampled * len(members) // max(len(sample), 1)

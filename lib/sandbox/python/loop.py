@@ -37,6 +37,7 @@ class Loop(asyncio.BaseEventLoop):
         self._ids = itertools.count()
         self._requests: deque[tuple[int, asyncio.Future[Any]]] = deque()
         self._busy_turns = 0
+        self._swept_at = 0.0
 
     def request(self, request: Message) -> asyncio.Future[Any]:
         """Asks something of the host. The future holds the reply's value, or an LLMError."""
@@ -114,6 +115,8 @@ class Loop(asyncio.BaseEventLoop):
             self._busy_turns = 0
             self._idle()
         while self._scheduled and self._scheduled[0].when() <= self.time():
+            if _is_timeout(self._scheduled[0]) and self._delivers_first():
+                break
             self._ready.append(heapq.heappop(self._scheduled))
         if self._ready and not (handle := self._ready.popleft()).cancelled():
             try:
@@ -122,27 +125,37 @@ class Loop(asyncio.BaseEventLoop):
                 pass  # The task that raised it holds it too, for whoever awaits that.
 
     def _idle(self) -> None:
-        while self._requests and self._requests[0][1].cancelled():
+        while self._requests and self._requests[0][1].done():
             self._requests.popleft()
         while self._scheduled and self._scheduled[0].cancelled():
             heapq.heappop(self._scheduled)
         seconds = max(0.0, self._scheduled[0].when() - self.time()) if self._scheduled else None
         if self._requests:
-            self._take_reply(seconds)
+            self._take_reply(*self._requests[0], seconds)
         elif not self._ready:
             self._wait(None, seconds)
 
-    def _take_reply(self, seconds: float | None) -> None:
-        request_id, future = self._requests[0]
-        wake = self._wait(request_id, seconds)
+    def _take_reply(self, number: int, future: asyncio.Future[Any], seconds: float | None) -> None:
+        wake = self._wait(number, seconds)
         if wake["why"] == "reply":
-            self._requests.popleft()
             future.set_result(json.loads(wake["json"]))
         elif wake["why"] == "error":
-            self._requests.popleft()
             future.set_exception(LLMError(wake["message"]))
+
+    def _delivers_first(self) -> bool:
+        """A timeout must not catch a call that has finished and only waits behind a slower one."""
+        if self._swept_at < self._scheduled[0].when():
+            self._swept_at, self._busy_turns = self.time(), 0
+            for number, future in self._requests:
+                if not future.done():
+                    self._take_reply(number, future, 0)
+        return bool(self._ready) and self._busy_turns < MAX_BUSY_TURNS
 
     def _wait(self, request_id: int | None, seconds: float | None) -> Message:
         wake = self.channel.wait(request_id, seconds and min(seconds, LONGEST_WAIT_SECONDS))
         self.expired |= wake["why"] == "expired"
         return wake
+
+
+def _is_timeout(timer: asyncio.TimerHandle) -> bool:
+    return isinstance(getattr(timer._callback, "__self__", None), asyncio.Timeout)

@@ -8,6 +8,24 @@ import traceback
 BLOCK_PREFIX = "<block "
 MAX_FRAMES = 4
 MAX_MESSAGE = 600
+# As in core/redact.ts.
+MIN_SECRET_LENGTH = 8
+
+# Each value of the user's `env_variables`, and what stands for it.
+secrets: dict[str, str] = {}
+
+
+def keep_secret(variables: dict[str, str]) -> None:
+    for name, value in sorted(variables.items(), key=lambda pair: -len(pair[1])):
+        if len(value) >= MIN_SECRET_LENGTH:
+            secrets[value] = f"[env:{name}]"
+
+
+def _hide(text: str) -> str:
+    """The host hides them too, but could not recognise one that a cut has split."""
+    for value, mark in secrets.items():
+        text = text.replace(value, mark)
+    return text
 
 
 class Capture(io.TextIOBase):
@@ -34,11 +52,12 @@ class Capture(io.TextIOBase):
     def write(self, text: str) -> int:
         if not isinstance(text, str):
             raise TypeError(f"write() argument must be str, not {type(text).__name__}")
+        length, text = len(text), _hide(text)
         if self._total < self._limit:
             self._head += text[: self._limit - self._total]
         self._total += len(text)
         self._tail = (self._tail + text[-self._limit :])[-self._limit :]
-        return len(text)
+        return length
 
     def write_line(self, text: str) -> None:
         self.write(text + "\n" if self._tail[-1:] in ("", "\n") else f"\n{text}\n")
@@ -85,7 +104,7 @@ def _summarize(error: BaseException) -> str:
     if isinstance(error, MemoryError):
         return "MemoryError: Python's memory is used up; work in smaller pieces."
     report = traceback.TracebackException.from_exception(error, lookup_lines=False)
-    text = "".join(report.format_exception_only(show_group=True)).rstrip()
+    text = _hide("".join(report.format_exception_only(show_group=True)).rstrip())
     if len(text) > MAX_MESSAGE:
         return f"{text[: MAX_MESSAGE // 2]} … {text[-MAX_MESSAGE // 2 :]}"
     return text

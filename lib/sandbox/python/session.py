@@ -1,6 +1,5 @@
 """Carries the root agent's variables from one run to the next. Pickles are opened only here."""
 
-import ast
 import inspect
 import io
 import pickle
@@ -8,43 +7,35 @@ import re
 import reprlib
 from base64 import b64decode, b64encode
 from collections.abc import Callable, Container
-from contextlib import suppress
+from functools import partial
 from typing import Any
+
+from .definitions import Definitions
+from .output import secrets
 
 MAX_PICKLE_BYTES = 5_000_000
 MAX_LISTED = 60
 COMMENTED_ASSIGNMENT = re.compile(r"^(\w+) *=.*\s# *([^\n'\"]+)$", re.MULTILINE)
 
 
-def definitions_in(code: str) -> dict[str, str]:
-    """The source of a block's top-level imports, functions and classes, by the name they bind."""
-    found = {}
-    with suppress(SyntaxError, ValueError):
-        for node in ast.parse(code).body:
-            if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
-                found[node.name] = ast.unparse(node)
-            elif isinstance(node, ast.Import | ast.ImportFrom):
-                for alias in node.names:
-                    found[alias.asname or alias.name.partition(".")[0]] = ast.unparse(node)
-    return found
-
-
 class Session:
-    def __init__(self, saved: dict[str, Any], namespace: dict[str, Any]) -> None:
+    def __init__(
+        self, saved: dict[str, Any], namespace: dict[str, Any], definitions: Definitions
+    ) -> None:
         self._namespace = namespace
+        self._definitions = definitions
         self._variables: dict[str, dict[str, Any]] = saved["variables"]
         self._committed = {
             _alias(name) for name, entry in self._variables.items() if entry.get("committed")
         }
         self._notes = {name: entry.get("note") for name, entry in self._variables.items()}
         self._comments = {name: entry.get("comment") for name, entry in self._variables.items()}
-        self.definitions: dict[str, str] = saved["functions"]
+        self._functions: dict[str, str] = saved["functions"]
         # What cannot be restored stays in the state, for a version that can.
-        self._unrestored: dict[str, str] = {}
-        for name, source in self.definitions.items():
-            self._restore(name, lambda: exec(source, namespace))
-        for name, entry in self._variables.items():
-            self._restore(name, lambda: namespace.update({_alias(name): _unpickle(entry)}))
+        self._unrestored = _run_all(
+            {name: partial(self._define, source) for name, source in self._functions.items()}
+            | {name: partial(self._unpickle, name) for name in self._variables}
+        )
 
     def commit(self, name: str, note: str | None = None) -> None:
         """Keeps a variable for later queries, with a note on what it holds."""
@@ -63,7 +54,7 @@ class Session:
         lines += [f"- {name} was not restored: {why}" for name, why in self._unrestored.items()]
         if len(lines) > MAX_LISTED:
             lines[:-MAX_LISTED] = [f"- {len(lines) - MAX_LISTED} more: see dir()"]
-        if names := [name for name in self.definitions if name not in self._unrestored]:
+        if names := [name for name in self._functions if name not in self._unrestored]:
             lines.append(f"- defined or imported: {', '.join(names)}")
         return "Live from earlier queries:\n" + "\n".join(lines) if lines else ""
 
@@ -74,15 +65,18 @@ class Session:
         namespace = self._namespace
         lost = self._unrestored.keys() - namespace.keys()
         variables = {name: entry for name, entry in self._variables.items() if name in lost}
-        functions = {
-            name: source
-            for name, source in self.definitions.items()
-            if name in lost or _is_definition(namespace.get(name))
-        }
+        functions = {name: source for name, source in self._functions.items() if name in lost}
+        functions |= {
+            name: f"import {value.__name__} as {name}"
+            for name, value in namespace.items()
+            if inspect.ismodule(value) and not name.startswith("__")
+        } | self._definitions.live()
+        # A function would be of no use without the private names that it reads.
+        wanted = self._committed | set(re.findall(r"\b_[^\W_]\w*", "\n".join(functions.values())))
         dropped = {}
         for name, value in list(namespace.items()):
-            skipped = name.startswith("_") or name == "context" or inspect.ismodule(value)
-            if name in helpers or name in functions or skipped and name not in self._committed:
+            skipped = (name.startswith("_") or name == "context") and name not in wanted
+            if name in helpers or name in functions or skipped:
                 continue
             try:
                 variables[_alias(name)] = self._entry(name, value)
@@ -92,6 +86,8 @@ class Session:
 
     def _entry(self, name: str, value: object) -> dict[str, Any]:
         pickle.dump(value, buffer := _BoundedBuffer())
+        if any(secret.encode() in buffer.getvalue() for secret in secrets):
+            raise ValueError("it holds a value of env_variables")
         return {
             "pickle_b64": b64encode(buffer.getvalue()).decode(),
             "type": type(value).__name__,
@@ -101,11 +97,23 @@ class Session:
             "committed": name in self._committed,
         }
 
-    def _restore(self, name: str, restore: Callable[[], object]) -> None:
+    def _define(self, source: str) -> None:
+        with self._definitions.running(source):
+            exec(source, self._namespace)
+
+    def _unpickle(self, name: str) -> None:
+        self._namespace[_alias(name)] = pickle.loads(b64decode(self._variables[name]["pickle_b64"]))
+
+
+def _run_all(steps: dict[str, Callable[[], None]]) -> dict[str, str]:
+    """One may need another, so it goes round until no more succeed. Gives why the rest fail."""
+    failures = {}
+    for name, step in steps.items():
         try:
-            restore()
+            step()
         except Exception as error:
-            self._unrestored[name] = f"{type(error).__name__}: {error}"[:120]
+            failures[name] = f"{type(error).__name__}: {error}"[:120]
+    return failures if len(failures) == len(steps) else _run_all({k: steps[k] for k in failures})
 
 
 class _BoundedBuffer(io.BytesIO):
@@ -118,11 +126,3 @@ class _BoundedBuffer(io.BytesIO):
 def _alias(name: str) -> str:
     """The next run has a `context` of its own."""
     return "context_saved" if name == "context" else name
-
-
-def _unpickle(entry: dict[str, Any]) -> object:
-    return pickle.loads(b64decode(entry["pickle_b64"]))
-
-
-def _is_definition(value: object) -> bool:
-    return callable(value) or inspect.ismodule(value)
