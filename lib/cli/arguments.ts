@@ -23,11 +23,9 @@ export function spellOut(args: string[], program: Command): string[] {
       return rival || ["--help", "--max-calls"].includes(prefix) ? prefix : flag;
     })
   );
-  return [
-    ...spelt.filter((_, index) => !isQuery(args[index]!, index)),
-    "--",
-    ...args.filter(isQuery),
-  ];
+  const queries = args.filter(isQuery);
+  if (queries.length === 0) return spelt;
+  return [...spelt.filter((_, index) => !isQuery(args[index]!, index)), "--", ...queries];
 }
 
 /** A shell expands `--input-file *.log` to one input, and then names that read as the query. */

@@ -124,3 +124,15 @@ Deno.test("an older claude's usage limit, which is marked only as a 429, is not 
   assertExit(run, 3);
   assert.equal(run.calls, 1);
 });
+
+Deno.test("a path that leads to no text, or a crash at line 401, is reported as what it is", async () => {
+  const extract = { kind: "json", path: "reply" };
+  const wrongPath = await runFake(mine(print({ reply: [{ text: "x" }] }), { extract }));
+  assertExit(wrongPath, 1);
+  assert.equal(wrongPath.calls, 1);
+  assertMentions(wrongPath.stderr, "gave no reply", '[{"text":"x"}]');
+
+  const crash = await runFake(mine(`echo 'File "x.py", line 401' >&2; exit 1`));
+  assertMentions(crash.stderr, "line 401");
+  assert.doesNotMatch(crash.stderr, /log in/);
+});

@@ -46,7 +46,7 @@ const COMMON_RULES: ErrorRule[] = [
   {
     failure: "fatal",
     match: saying(
-      "\\b401\\b|unauthori[sz]ed|authenticat|not logged in|(log|sign) ?in again|" +
+      "(?<!line )\\b401\\b|unauthori[sz]ed|authenticat|not logged in|(log|sign) ?in again|" +
         "(invalid|incorrect).(api.key|credentials)|api key (is )?(missing|not valid)",
     ),
     hint: "Run the CLI by itself and log in again.",
@@ -54,7 +54,9 @@ const COMMON_RULES: ErrorRule[] = [
   {
     failure: "transient",
     match: [
-      saying("\\b(408|429|50[0234]|529)\\b|rate.limit|too many requests|overloaded|timed? ?out"),
+      saying(
+        "(?<!line )\\b(408|429|50[0234]|529)\\b|rate.limit|too many requests|overloaded|timed? ?out",
+      ),
       saying("ECONN|ENOTFOUND|EAI_AGAIN|fetch failed|connection (error|failed|refused|reset)"),
       { exit: { regex: "^SIG" } },
     ],

@@ -150,7 +150,11 @@ export class Turn {
     if (kind === "text") return this.#lines.join("\n").trimEnd();
     const start = reset ? this.#events.findLastIndex((event) => matches(event, reset)) + 1 : 0;
     const parts = this.#events.slice(start).filter((event) => matches(event, match))
-      .map((event) => valuesAt(event, path)).filter((found) => found.length)
+      .map((event) => valuesAt(event, path))
+      // A list or an object there means that the path is wrong, which the user has to hear.
+      .filter((found) =>
+        found.length > 0 && found.every((part) => typeof part !== "object" || !part)
+      )
       .map((found) => found.map((part) => asText(part ?? "")).join(""));
     return join && parts.length ? parts.join("") : parts.at(-1);
   }
