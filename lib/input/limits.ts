@@ -5,8 +5,8 @@
 
 import { formatCount } from "../core/text.ts";
 
-export const MAX_FILES = 500_000;
-export const MAX_FOLDER_DEPTH = 100;
+const MAX_FILES = 500_000;
+const MAX_FOLDER_DEPTH = 100;
 
 const MB = 1e6;
 /** The parser needs 50 to 80 times as much memory. */

@@ -19,7 +19,7 @@ import { responses } from "./protocols/responses.ts";
 const PROTOCOLS: Protocol[] = [anthropic, responses, chat, gemini, codeAssist];
 
 /** What an answer is charged unless it says otherwise. */
-export const DEFAULT_SPEND: Spend = { input: 100, output: 10, cached: 0, reasoning: 0 };
+const DEFAULT_SPEND: Spend = { input: 100, output: 10, cached: 0, reasoning: 0 };
 
 interface HttpReply {
   status: number;

@@ -125,7 +125,9 @@ async def _gather(calls: Iterable[Awaitable[Any]]) -> list[Any]:
     results = await asyncio.gather(*calls, return_exceptions=True)
     failures = [result for result in results if isinstance(result, LLMError)]
     if failures:
-        print(f"Note: {len(failures)} of {len(results)} calls failed. The first: {failures[0]!s:.200}")
+        print(
+            f"Note: {len(failures)} of {len(results)} calls failed. The first: {failures[0]!s:.200}"
+        )
     # Put into a text, a failure must not read like a result.
     return [
         LLMError(f"[FAILED CALL: {result}]") if isinstance(result, LLMError) else result

@@ -160,7 +160,9 @@ class Files(Mapping[str, object]):
     def texts(self) -> Iterator[tuple[str, str]]:
         """(name, text) of each file that has text. JSON and YAML are left unparsed."""
         for number, name, size, form, converts in self.entries.values():
-            text = self._load((number, name, size, form if form == "document" else "text", converts))
+            text = self._load(
+                (number, name, size, form if form == "document" else "text", converts)
+            )
             if isinstance(text, str):
                 yield name, text
 

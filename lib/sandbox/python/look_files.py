@@ -90,7 +90,7 @@ def database_tables(path: Path) -> list[str]:
             lines.append(name)
             with suppress(sqlite3.Error):
                 columns = database.execute("SELECT name FROM pragma_table_info(?)", [name])
-                lines[-1] += f"({clip(', '.join(column for column, in columns), 200)})"
+                lines[-1] += f"({clip(', '.join(column for (column,) in columns), 200)})"
                 if kind == "table" and path.stat().st_size <= MAX_COUNTED:
                     quoted = name.replace('"', '""')
                     [[rows]] = database.execute(f'SELECT count(*) FROM "{quoted}"')

@@ -22,7 +22,9 @@ class Mcp:
 
     def mcp_tool_schema(self, name: str) -> dict[str, Any]:
         tools = self._list("tools", None)
-        found = [tool for tool in tools if name in (tool["name"], f"{tool['server']}.{tool['name']}")]
+        found = [
+            tool for tool in tools if name in (tool["name"], f"{tool['server']}.{tool['name']}")
+        ]
         if len(found) != 1:
             raise LookupError(f"{len(found)} tools are named {name}: use server.tool")
         return found[0]["inputSchema"]
@@ -36,7 +38,9 @@ class Mcp:
     def mcp_read_resource(self, uri: str, server: str | None = None) -> UnawaitedCall:
         owners = [server] if server else self._servers
         if len(owners) > 1:
-            owners = [each["server"] for each in self._list("resources", None) if each["uri"] == uri]
+            owners = [
+                each["server"] for each in self._list("resources", None) if each["uri"] == uri
+            ]
         if len(owners) != 1:
             raise LookupError(f"name the server of {uri}: one of {self._servers}")
         return self._ask("mcp_read_resource", owners[0], {"op": "read", "uri": uri})

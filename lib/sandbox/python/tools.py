@@ -28,7 +28,9 @@ class Tools:
         if not grant or grant["functions"]:
             for name, source in kit["files"].items():
                 functions |= _public_functions(name, source)
-        self.functions = {k: f for k, f in functions.items() if not grant or k in grant["functions"]}
+        self.functions = {
+            k: f for k, f in functions.items() if not grant or k in grant["functions"]
+        }
         self._sources: dict[str, str] = grant["sources"] if grant else {}
         for name, source in self._sources.items():
             self.functions |= _public_functions(name, source)
@@ -39,7 +41,9 @@ class Tools:
         return http | (Mcp(self._servers).names() if self._servers else {}) | self.functions
 
     def describe(self, functions: Iterable[Function] | None = None) -> str:
-        lines = [_describe(f) for f in (self.functions.values() if functions is None else functions)]
+        lines = [
+            _describe(f) for f in (self.functions.values() if functions is None else functions)
+        ]
         if self._kit["hosts"]:
             lines.append(f"- {web.USAGE}. It reaches only {', '.join(self._kit['hosts'])}.")
         return "Tools in your REPL:\n" + "\n".join(lines) if lines else ""
@@ -58,7 +62,9 @@ class Tools:
             if self.functions.get(name) is function and name not in self._sources:
                 grant["functions"].append(name)
             elif name in written:
-                imports = [text for text in written.values() if text.startswith(("import ", "from "))]
+                imports = [
+                    text for text in written.values() if text.startswith(("import ", "from "))
+                ]
                 grant["sources"][name] = "\n".join([*imports, written[name]])
             elif name in self._sources:
                 grant["sources"][name] = self._sources[name]
