@@ -17,7 +17,7 @@ export const EMBEDDED_CACHE = join(import.meta.dirname!, "../../dist/cache/fast-
  */
 export const STACK_FLAG = "--stack-size=3500";
 /** Optimising WebAssembly costs memory that short programs never repay. */
-export const TIERING_FLAG = "--wasm-tiering-budget=100000000";
+export const TIERING_FLAG = "--wasm-tiering-budget=200000000";
 
 /** What Deno needs to find its cache, and we ours. */
 const INHERITED = ["HOME", "DENO_DIR", "XDG_CACHE_HOME", "NPM_CONFIG_REGISTRY"];
