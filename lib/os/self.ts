@@ -16,8 +16,11 @@ export const EMBEDDED_CACHE = join(import.meta.dirname!, "../../dist/cache/fast-
  * thread, so it has to stay below a worker's 4 MB.
  */
 export const STACK_FLAG = "--stack-size=3500";
-/** Optimising WebAssembly costs memory that short programs never repay. */
-export const TIERING_FLAG = "--wasm-tiering-budget=200000000";
+/**
+ * Optimising WebAssembly costs time and memory that short programs never repay. The benchmark's
+ * `calls` case slows below this, and `text-500` above it.
+ */
+export const TIERING_FLAG = "--wasm-tiering-budget=155000000";
 
 /** What Deno needs to find its cache, and we ours. */
 const INHERITED = ["HOME", "DENO_DIR", "XDG_CACHE_HOME", "NPM_CONFIG_REGISTRY"];
