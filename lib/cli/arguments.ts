@@ -20,7 +20,7 @@ export function spellOut(args: string[], program: Command): string[] {
   const spelt = args.map((arg, index) =>
     isValue(index) ? arg : arg.replace(/^--[\w-]+/, (prefix) => {
       const [flag = prefix, rival] = flags.filter((flag) => flag.startsWith(prefix));
-      return rival || ["--help", "--max-calls"].includes(prefix) ? prefix : flag;
+      return rival ? prefix : flag;
     })
   );
   const queries = args.filter(isQuery);

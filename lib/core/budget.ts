@@ -42,6 +42,7 @@ interface Expense {
 }
 
 export class Budget {
+  readonly #limits: Required<BudgetLimits>;
   #spent: Totals;
   readonly #reservations = new Set<Expense & { model: string }>();
   /** The dearest call so far, of each model and kind. */
@@ -50,7 +51,8 @@ export class Budget {
   readonly #bills = new Map<string, { cost: number; tokens: number }>();
   #settled = Promise.withResolvers<void>();
 
-  constructor(private readonly limits: BudgetLimits, spentEarlier: Totals) {
+  constructor(limits: BudgetLimits, spentEarlier: Totals) {
+    this.#limits = { ...limits, max_global_calls: limits.max_global_calls ?? Infinity };
     this.#spent = spentEarlier;
   }
 
@@ -75,7 +77,7 @@ export class Budget {
 
   /** Says which limit these calls would pass, with the estimate. */
   shortfall(model: string, calls: Forecast[]): string | undefined {
-    const { max_money_spent, max_completion_tokens, max_global_calls = Infinity } = this.limits;
+    const { max_money_spent, max_completion_tokens, max_global_calls } = this.#limits;
     const sum = (key: keyof Forecast): number => calls.reduce((all, call) => all + call[key], 0);
     const output = sum("completionTokens");
     const price = this.#priceOf(model, sum("promptTokens"), output);
@@ -100,7 +102,7 @@ export class Budget {
 
   /** True when the agents should be told to finish. */
   get runsLow(): boolean {
-    const { max_money_spent, max_completion_tokens, max_global_calls = Infinity } = this.limits;
+    const { max_money_spent, max_completion_tokens, max_global_calls } = this.#limits;
     const { cost, completion_tokens, calls } = this.#spent;
     return (cost ?? 0) >= max_money_spent * LOW_SHARE ||
       completion_tokens >= max_completion_tokens * LOW_SHARE ||
@@ -115,7 +117,7 @@ export class Budget {
   #mustWait(model: string): boolean {
     const inFlight = [...this.#reservations];
     if (inFlight.length === 0) return false;
-    const { max_money_spent, max_completion_tokens, max_global_calls = Infinity } = this.limits;
+    const { max_money_spent, max_completion_tokens, max_global_calls } = this.#limits;
     const { cost, completion_tokens, calls } = this.#spent;
     const reserved = (key: keyof Expense): number =>
       inFlight.reduce((sum, call) => sum + call[key], 0);
@@ -126,7 +128,7 @@ export class Budget {
   }
 
   #exhaustion(): Stop | undefined {
-    const { max_money_spent, max_completion_tokens, max_global_calls = Infinity } = this.limits;
+    const { max_money_spent, max_completion_tokens, max_global_calls } = this.#limits;
     const { cost, completion_tokens, calls } = this.#spent;
     if (cost !== null && cost >= max_money_spent) {
       return limitReached("max_money_spent", `${formatDollars(cost)} of $${max_money_spent}`);

@@ -37,23 +37,29 @@ const ID_STRIDE = 277;
 const RESULT_LINE = /^[\s-]*(\*\*|`|\||)\s*(\d{3})(\*\*|`|)\s*\|(.*)$/;
 const LINE_BREAK = /[\n\r\v\f\x85\u2028\u2029]/g;
 
-function expectedReplyTokens(item: string, { schema }: MapJob): number {
+/** Gives the expected length of an item's result, in tokens. */
+function replySizer({ schema }: MapJob): (item: string) => number {
   const { type, enum: choices } = JSON.parse(schema);
-  if (choices || ["boolean", "integer", "number"].includes(type)) return LABEL_TOKENS;
-  return Math.min(Math.max(estimateTokens(item), FREE_FORM_TOKENS.least), FREE_FORM_TOKENS.most);
+  if (choices || ["boolean", "integer", "number"].includes(type)) return () => LABEL_TOKENS;
+  const { least, most } = FREE_FORM_TOKENS;
+  return (item) => Math.min(Math.max(estimateTokens(item), least), most);
 }
 
 /** Keeps the items in order, and sizes each pack by its prompt and by its expected reply. */
 export function pack(items: string[], job: MapJob, maxPromptTokens: number): string[][] {
   const room = Math.min(PACK_TOKENS, maxPromptTokens * 0.8 - estimateTokens(promptFor([], job)));
+  const replySizeOf = replySizer(job);
   const packs: string[][] = [];
   let [tokens, replyTokens] = [Infinity, 0];
   for (const item of items) {
-    const [size, replySize] = [estimateTokens(item) + 1, expectedReplyTokens(item, job)];
+    const [size, replySize] = [estimateTokens(item) + 1, replySizeOf(item)];
     const most = tokens < SHORT_PACK_TOKENS ? SHORT_ITEMS_PER_PACK : ITEMS_PER_PACK;
     const isFull = tokens + size > room || replyTokens + replySize > REPLY_TOKENS ||
       packs.at(-1)!.length >= most;
-    if (isFull) [tokens, replyTokens] = (packs.push([]), [0, 0]);
+    if (isFull) {
+      packs.push([]);
+      [tokens, replyTokens] = [0, 0];
+    }
     packs.at(-1)!.push(item);
     tokens += size;
     replyTokens += replySize;
@@ -63,8 +69,9 @@ export function pack(items: string[], job: MapJob, maxPromptTokens: number): str
 
 /** Errs on the low side, so that no map is refused for a length that its results may not have. */
 export function forecast(items: string[], job: MapJob): Forecast {
+  const replySizeOf = replySizer(job);
   const replySizes = items.map((item) =>
-    Math.min(expectedReplyTokens(item, job), LABEL_TOKENS + estimateTokens(item))
+    Math.min(replySizeOf(item), LABEL_TOKENS + estimateTokens(item))
   );
   return {
     promptTokens: estimateTokens(promptFor(items, job)),
