@@ -1,7 +1,8 @@
 """An asyncio loop that blocks on the host when it is idle.
 
 Replies are taken one at a time, in the order of the requests, so a program does the same
-whichever call finishes first. That is what lets a run be replayed.
+whichever call finishes first. That is what lets a run be replayed. The one exception is a timeout
+that falls due, before which every finished reply is taken.
 """
 
 import asyncio
