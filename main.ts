@@ -7,7 +7,7 @@
 import { SANDBOX_ROLE } from "./lib/os/self.ts";
 
 if (Deno.args[0] === SANDBOX_ROLE) {
-  await import("./lib/sandbox/process.ts");
+  await import("./lib/sandbox/inside/main.ts");
 } else {
   const { SandboxPool } = await import("./lib/sandbox/pool.ts");
   const pool = new SandboxPool();

@@ -7,7 +7,7 @@ import { rmSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { EMBEDDED_CACHE, STACK_FLAG, TIERING_FLAG } from "../lib/os/self.ts";
-import { Child } from "../lib/sandbox/child.ts";
+import { SandboxProcess } from "../lib/sandbox/process.ts";
 import { mustRun } from "./commands.ts";
 import { denoDir } from "./packages.ts";
 
@@ -24,7 +24,7 @@ async function makeSnapshot(): Promise<void> {
   rmSync(EMBEDDED_CACHE, { recursive: true, force: true });
   Deno.env.set("DENO_DIR", denoDir());
   Deno.env.set("XDG_CACHE_HOME", dirname(EMBEDDED_CACHE));
-  const sandbox = new Child();
+  const sandbox = new SandboxProcess();
   await sandbox.receive();
   sandbox.kill();
   await sandbox.ended;

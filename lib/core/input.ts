@@ -11,6 +11,7 @@ export interface InputFile {
   /** Where its bytes are on the host. */
   path: string;
   size: number;
+  mtimeMs: number;
   /** How its bytes become a value, once they are converted. A `document` gives text. */
   format: "text" | "json" | "jsonl" | "yaml" | "document";
   /** It is not plain text until it is converted. Nor is one that starts with a UTF-16 mark. */

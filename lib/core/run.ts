@@ -3,11 +3,11 @@
  * @module
  */
 
-import type { CallLimits, Calls } from "./calls.ts";
+import type { CallLimits, Calls } from "./calls/calls.ts";
 import type { AgentPlace, RunEvent } from "./events.ts";
 import type { Model } from "./model.ts";
 import type { JsonText, Sandboxes, ToolGrant } from "./repl.ts";
-import type { Replay } from "./replay.ts";
+import type { Replay } from "./calls/replay.ts";
 
 export interface LoopSettings extends CallLimits {
   max_depth: number;

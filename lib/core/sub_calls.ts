@@ -4,12 +4,12 @@
  */
 
 import { createHash } from "node:crypto";
-import { ask } from "./ask.ts";
-import type { Forecast } from "./budget.ts";
-import { endsRun } from "./calls.ts";
+import { ask } from "./operations/ask.ts";
+import type { Forecast } from "./calls/budget.ts";
+import { endsRun } from "./calls/calls.ts";
 import type { Emit } from "./events.ts";
-import { checkHandover, toolsGranted } from "./handover.ts";
-import { Mapper } from "./map.ts";
+import { checkHandover, toolsGranted } from "./operations/query.ts";
+import { Mapper } from "./operations/map.ts";
 import type { Reply } from "./model.ts";
 import { prompt } from "./prompts.ts";
 import type { JsonText } from "./repl.ts";

@@ -59,12 +59,7 @@ export async function selectInput(request: InputRequest): Promise<Input | null> 
   }
   if (leftOut) request.notify(leftOut);
 
-  const files = found.map(({ name, path, size }) => ({
-    name,
-    path,
-    size,
-    ...formatOf(name, encoding),
-  }));
+  const files = found.map((file) => ({ ...file, ...formatOf(file.name, encoding) }));
   const input: FileInput = {
     kind: gatherer.searched || paths.length > 1 ? "mapping" : "file",
     files,

@@ -4,7 +4,7 @@
  */
 
 import { rm } from "node:fs/promises";
-import { readSession, type SessionState, SessionStore, stateFileOf } from "../journal/session.ts";
+import { readSession, type SessionState, SessionStore, stateFileOf } from "../session/store.ts";
 import type { RunOptions } from "./options.ts";
 import { run, type RunResult } from "./run.ts";
 

@@ -9,7 +9,7 @@ import { type ApiPlan, planApiAgent } from "./api/plan.ts";
 import type { CliAgentPlan } from "./cli/plan.ts";
 import type { RecordedPlan } from "./recorded.ts";
 
-export type AgentPlan = CliAgentPlan | ApiPlan | RecordedPlan;
+export type ModelPlan = CliAgentPlan | ApiPlan | RecordedPlan;
 
 /** With a key in the environment, these would otherwise be sent to an API as a model's id. */
 const CLI_NAME = /^(claude(-code)?|codex(-stock)?|opencode|gemini)$/;
@@ -28,7 +28,7 @@ export async function planAgent(
   label: string,
   settings: Settings,
   notify: (text: string) => void,
-): Promise<AgentPlan> {
+): Promise<ModelPlan> {
   const { scheme, name, options } = parseAgentName(label);
   if (scheme === "cli") {
     const { planCliAgent } = await import("./cli/plan.ts");

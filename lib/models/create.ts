@@ -4,11 +4,11 @@
  */
 
 import type { Model } from "../core/model.ts";
-import type { AgentPlan } from "./agents.ts";
+import type { ModelPlan } from "./agents.ts";
 import type { CliServices } from "./cli/model.ts";
 import { withPrices } from "./prices.ts";
 
-export async function createModel(plan: AgentPlan, services: CliServices): Promise<Model> {
+export async function createModel(plan: ModelPlan, services: CliServices): Promise<Model> {
   if (plan.kind === "recorded") return (await import("./recorded.ts")).createRecordedModel(plan);
   const pricing = plan.kind === "cli"
     ? {
@@ -20,7 +20,7 @@ export async function createModel(plan: AgentPlan, services: CliServices): Promi
 }
 
 async function createBackEnd(
-  plan: Exclude<AgentPlan, { kind: "recorded" }>,
+  plan: Exclude<ModelPlan, { kind: "recorded" }>,
   services: CliServices,
 ): Promise<Model> {
   switch (plan.kind) {

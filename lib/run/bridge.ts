@@ -6,7 +6,7 @@
 
 import type { AgentPlace, Ending, RunEvent } from "../core/events.ts";
 import type { Execution, JsonText, ReplSetup } from "../core/repl.ts";
-import type { Replay } from "../core/replay.ts";
+import type { Replay } from "../core/calls/replay.ts";
 import type { Plan } from "./plan.ts";
 
 export interface Job {

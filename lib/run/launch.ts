@@ -6,10 +6,10 @@
 import { addAbortListener } from "node:events";
 import { rmSync } from "node:fs";
 import { resolve } from "node:path";
-import { limitReached } from "../core/budget.ts";
+import { limitReached } from "../core/calls/budget.ts";
 import { Stop } from "../core/errors.ts";
 import { emitterFor, type Ending } from "../core/events.ts";
-import { recall } from "../core/replay.ts";
+import { recall } from "../core/calls/replay.ts";
 import type { Totals } from "../core/usage.ts";
 import { Reaper } from "../os/reaper.ts";
 import { SandboxPool } from "../sandbox/pool.ts";
@@ -18,7 +18,7 @@ import { type PlanRequest, planRun } from "./plan.ts";
 import { briefOf, type Question, spool } from "./question.ts";
 import { checkSameRun, recipeOf } from "./recipe.ts";
 import { type Audience, Recorder } from "./recorder.ts";
-import type { RunSession } from "./session.ts";
+import type { RunSession } from "../session/run.ts";
 
 export interface RunRequest extends Question, PlanRequest, Audience {
   /** Read when `-` is named, or nothing is. */
@@ -118,8 +118,8 @@ export async function launch(request: RunRequest): Promise<Outcome> {
 async function openSession(request: RunRequest, id: string): Promise<RunSession | undefined> {
   const { settings: { session_dir, session_id }, cwd, query = "", earlier } = request;
   if (session_dir === undefined) return;
-  const { stateFileOf } = await import("../journal/session.ts");
-  const { RunSession } = await import("./session.ts");
+  const { stateFileOf } = await import("../session/store.ts");
+  const { RunSession } = await import("../session/run.ts");
   const stateFile = stateFileOf(resolve(cwd, session_dir), session_id);
   return RunSession.open(stateFile, { id, query, isResumed: earlier !== undefined });
 }

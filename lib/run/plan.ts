@@ -8,7 +8,7 @@ import type { Settings } from "../config/settings.ts";
 import { messageOf, UsageError } from "../core/errors.ts";
 import type { JsonText } from "../core/repl.ts";
 import { checkFor } from "../core/schema.ts";
-import { type AgentPlan, planAgent } from "../models/agents.ts";
+import { type ModelPlan, planAgent } from "../models/agents.ts";
 import { type HostFunction, planTools, type ToolPlan } from "./kit.ts";
 
 export interface PlanRequest {
@@ -17,16 +17,16 @@ export interface PlanRequest {
   cwd: string;
   functions?: Record<string, HostFunction>;
   /** Takes the place of the agents that the settings name. */
-  agent?: AgentPlan;
+  agent?: ModelPlan;
 }
 
 export interface Plan extends ToolPlan {
   settings: Settings;
   cwd: string;
   schema: JsonText | null;
-  primary: AgentPlan;
+  primary: ModelPlan;
   /** Absent when the primary agent serves the sub-calls too. */
-  sub?: AgentPlan;
+  sub?: ModelPlan;
   /** The only programs that the loop may start. */
   programs: string[];
 }

@@ -9,7 +9,7 @@ import { readMemo } from "../config/memo.ts";
 import { splitPrivate } from "../config/settings.ts";
 import { UsageError } from "../core/errors.ts";
 import type { RunEvent, RunRecipe } from "../core/events.ts";
-import { recall, type Replay } from "../core/replay.ts";
+import { recall, type Replay } from "../core/calls/replay.ts";
 import { readLog } from "../journal/reader.ts";
 import type { Outcome, RunRequest } from "./launch.ts";
 

@@ -8,7 +8,7 @@ import { messageOf } from "../core/errors.ts";
 import { emitterFor } from "../core/events.ts";
 import type { Host, Sandboxes } from "../core/repl.ts";
 import type { Tool, Tools } from "../core/run.ts";
-import { solve } from "../core/tree.ts";
+import { solve } from "../core/loop/tree.ts";
 import { createModel } from "../models/create.ts";
 import type { Groups } from "../os/reaper.ts";
 import { connect, parentPort } from "../os/threads.ts";

@@ -6,7 +6,7 @@
 
 import { messageOf, SandboxError } from "../core/errors.ts";
 import type { Host } from "../core/repl.ts";
-import type { Child } from "./child.ts";
+import type { SandboxProcess } from "./process.ts";
 import { Clock, timerDelay } from "./clock.ts";
 import { INTERRUPT, type Message, type Order, type Wake, WITHDRAW_INTERRUPT } from "./protocol.ts";
 
@@ -19,7 +19,7 @@ const INTERRUPTS_BEFORE_KILL = 15;
 const MAX_OPEN_REQUESTS = 1_000_000;
 
 export class Conversation {
-  readonly child: Child;
+  readonly child: SandboxProcess;
   /** An order is under way. */
   busy = false;
   /** The last order ran out of time. */
@@ -32,7 +32,7 @@ export class Conversation {
   #waitTimer: ReturnType<typeof setTimeout> | undefined;
   #interrupter: ReturnType<typeof setInterval> | undefined;
 
-  constructor(child: Child, host: Host, maxText: number) {
+  constructor(child: SandboxProcess, host: Host, maxText: number) {
     this.child = child;
     this.#host = host;
     this.#maxText = maxText;

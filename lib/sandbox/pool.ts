@@ -6,7 +6,7 @@
 
 import { messageOf, SandboxError } from "../core/errors.ts";
 import type { Sandboxes } from "../core/repl.ts";
-import { Child } from "./child.ts";
+import { SandboxProcess } from "./process.ts";
 import { type Lender, SandboxRepl, type SandboxRun } from "./repl.ts";
 
 /**
@@ -16,9 +16,9 @@ import { type Lender, SandboxRepl, type SandboxRun } from "./repl.ts";
 const PATIENCE = 1 / 3;
 
 export class SandboxPool implements AsyncDisposable {
-  readonly #children = new Set<Child>();
-  readonly #idle = new Set<Child>();
-  readonly #waiting: PromiseWithResolvers<Child>[] = [];
+  readonly #children = new Set<SandboxProcess>();
+  readonly #idle = new Set<SandboxProcess>();
+  readonly #waiting: PromiseWithResolvers<SandboxProcess>[] = [];
   #starting = 0;
   #lastStartMs = 0;
   #growth: ReturnType<typeof setTimeout> | undefined;
@@ -51,8 +51,8 @@ export class SandboxPool implements AsyncDisposable {
     await Promise.all([...this.#children].map((child) => child.ended));
   }
 
-  #take(): Promise<Child> {
-    const waiter = Promise.withResolvers<Child>();
+  #take(): Promise<SandboxProcess> {
+    const waiter = Promise.withResolvers<SandboxProcess>();
     this.#waiting.push(waiter);
     this.#dispatch();
     return waiter.promise;
@@ -81,7 +81,7 @@ export class SandboxPool implements AsyncDisposable {
     this.#starting++;
     try {
       const began = performance.now();
-      const child = new Child();
+      const child = new SandboxProcess();
       this.#children.add(child);
       child.ended.then(() => {
         this.#children.delete(child);
@@ -98,7 +98,7 @@ export class SandboxPool implements AsyncDisposable {
   }
 
   /** A process that is not worth reusing answers a reset by exiting. */
-  async #recycle(child: Child): Promise<void> {
+  async #recycle(child: SandboxProcess): Promise<void> {
     child.send({ op: "reset" });
     const message = await child.receive().catch(() => null);
     if (message?.type === "ready") this.#idle.add(child);

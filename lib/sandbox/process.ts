@@ -1,46 +1,90 @@
 /**
- * The sandbox process. Pyodide runs on its main thread, which gives up every permission before any
- * of the model's code arrives. The keeper, a worker started before that, holds on to its own.
+ * One sandbox process, as the host sees it.
  * @module
  */
 
-// First, so that it works while the rest loads.
-import "./inside/wasm.ts";
-import { startInterpreter } from "./inside/boot.ts";
-import { runPython } from "./inside/emscripten.ts";
-import { SandboxFiles } from "./inside/files.ts";
-import { rememberHeap } from "./inside/heap.ts";
-import { KeeperLink } from "./inside/link.ts";
-import { capMemory, seal } from "./inside/seal.ts";
-import type { Grant } from "./protocol.ts";
+import { messageOf, SandboxError } from "../core/errors.ts";
+import { SANDBOX_ROLE, selfCommand } from "../os/self.ts";
+import {
+  type Grant,
+  MAX_MESSAGE_BYTES,
+  type Message,
+  type Order,
+  parseMessage,
+  readLines,
+  type Wake,
+} from "./protocol.ts";
 
-/** A heap cannot shrink, so one that has grown past this is not kept for another agent. */
-const MAX_REUSED_HEAP_BYTES = 96 * 2 ** 20;
+const STDERR_KEPT = 1000;
 
-async function serveAgents(): Promise<void> {
-  const keeper = new KeeperLink();
-  const python = await startInterpreter(keeper.interrupt);
-  seal();
-  keeper.announceReady();
+export class SandboxProcess {
+  // Detached, so that Ctrl-C reaches only the host. The process ends itself when its stdin closes.
+  readonly #process = selfCommand(SANDBOX_ROLE, new URL("./inside/main.ts", import.meta.url), {
+    stdin: "piped",
+    stdout: "piped",
+    stderr: "piped",
+    detached: true,
+  }).spawn();
+  readonly #stdin = this.#process.stdin.getWriter();
+  readonly #lines = readLines(this.#process.stdout, MAX_MESSAGE_BYTES);
+  readonly #stderr = tailOf(this.#process.stderr);
+  #granted = false;
+  #killed = false;
 
-  const grant: Grant = JSON.parse(keeper.readLine());
-  capMemory(grant.maxMemoryMb);
-  const files = new SandboxFiles(python, keeper, grant);
-  const restoreHeap = grant.reusable ? rememberHeap(python.HEAPU8) : null;
-  while (true) {
-    runPython(python, "import rlm.agent; rlm.agent.serve()");
-    if (!restoreHeap || python.HEAPU8.length > MAX_REUSED_HEAP_BYTES) return;
-    restoreHeap(python.HEAPU8);
-    files.reset();
-    keeper.announceReady();
+  /** Resolves when the process has gone and its pipes are closed. */
+  readonly ended: Promise<void> = this.#process.status.then(async () => {
+    this.#killed = true;
+    await Promise.allSettled([this.#stdin.abort(), this.#stderr, this.#drain()]);
+  });
+
+  /** Only the first grant counts. */
+  grant(grant: Grant): void {
+    if (!this.#granted) this.sendLine(JSON.stringify(grant));
+    this.#granted = true;
+  }
+
+  send(message: Order | Wake): void {
+    this.sendLine(JSON.stringify(message));
+  }
+
+  sendLine(line: string): void {
+    // The reader is the one to report a process that has died.
+    this.#stdin.write(new TextEncoder().encode(line + "\n")).catch(() => {});
+  }
+
+  /** Rejects, with the process ended, if it dies or sends anything but a message. */
+  async receive(): Promise<Message> {
+    let reason: string;
+    try {
+      const { done, value } = await this.#lines.next();
+      if (!done) return parseMessage(value.toString());
+      reason = (await this.#stderr).trim() || "its process ended";
+    } catch (error) {
+      reason = messageOf(error);
+    }
+    this.kill();
+    throw new SandboxError(reason);
+  }
+
+  kill(): void {
+    if (this.#killed) return;
+    this.#killed = true;
+    try {
+      this.#process.kill("SIGKILL");
+    } catch {
+      // It has just exited by itself.
+    }
+  }
+
+  async #drain(): Promise<void> {
+    for await (const _ of this.#lines);
   }
 }
 
-try {
-  await serveAgents();
-  Deno.exit(0);
-} catch (error) {
-  // What Emscripten throws has a message, but is not always an Error.
-  console.error((error as Partial<Error>).message ?? error);
-  Deno.exit(1);
+async function tailOf(stream: ReadableStream<Uint8Array<ArrayBuffer>>): Promise<string> {
+  let tail = "";
+  for await (const text of stream.pipeThrough(new TextDecoderStream())) {
+    tail = (tail + text).slice(-STDERR_KEPT);
+  }
+  return tail;
 }

@@ -6,7 +6,7 @@
 import { messageOf, SandboxError, UsageError } from "../core/errors.ts";
 import type { Input } from "../core/input.ts";
 import type { Execution, Host, JsonText, Kit, Repl, ReplSetup } from "../core/repl.ts";
-import type { Child } from "./child.ts";
+import type { SandboxProcess } from "./process.ts";
 import { Conversation } from "./conversation.ts";
 import { grantedFiles, sourceOf, withFileRequests } from "./inputs.ts";
 import { MAX_MESSAGE_BYTES } from "./protocol.ts";
@@ -18,8 +18,8 @@ export interface SandboxRun {
 }
 
 export interface Lender {
-  take(): Promise<Child>;
-  giveBack(child: Child): void;
+  take(): Promise<SandboxProcess>;
+  giveBack(child: SandboxProcess): void;
   isClosed(): boolean;
 }
 
@@ -150,7 +150,7 @@ export class SandboxRepl implements Repl {
     }
   }
 
-  async #borrow(): Promise<Child> {
+  async #borrow(): Promise<SandboxProcess> {
     const { run, setup } = this.#agent;
     const taken = this.#lender.take().then((child) => {
       // The root agent lasts as long as the run, so its process needs no copy of the clean heap.

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { parseReply } from "../../lib/core/reply.ts";
+import { parseReply } from "../../lib/core/loop/reply.ts";
 
 const seeded = { seed: 7, numRuns: 300 };
 const stringBody = fc.array(fc.constantFrom("```", "```repl", "a", " ", "#", "\\\\", "é"))

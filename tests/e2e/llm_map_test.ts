@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { promptFor, readResults } from "../../lib/core/packs.ts";
+import { promptFor, readResults } from "../../lib/core/operations/packs.ts";
 import { checkFor } from "../../lib/core/schema.ts";
 import {
   assertAnswer,

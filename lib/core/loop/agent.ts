@@ -3,20 +3,20 @@
  * @module
  */
 
-import { limitReached } from "./budget.ts";
-import { messageOf } from "./errors.ts";
-import { type CallFields, type Emit, emitterFor, now } from "./events.ts";
+import { limitReached } from "../calls/budget.ts";
+import { messageOf } from "../errors.ts";
+import { type CallFields, type Emit, emitterFor, now } from "../events.ts";
 import { History } from "./history.ts";
-import { type Chat, type Model, ModelError, type Reply } from "./model.ts";
-import { paragraphs, prompt, systemPrompt } from "./prompts.ts";
-import type { JsonText, Repl } from "./repl.ts";
+import { type Chat, type Model, ModelError, type Reply } from "../model.ts";
+import { paragraphs, prompt, systemPrompt } from "../prompts.ts";
+import type { JsonText, Repl } from "../repl.ts";
 import { parseReply } from "./reply.ts";
-import type { Assignment, Run } from "./run.ts";
-import { type Check, checkFor } from "./schema.ts";
+import type { Assignment, Run } from "../run.ts";
+import { type Check, checkFor } from "../schema.ts";
 import { runStep } from "./step.ts";
-import { SubCalls } from "./sub_calls.ts";
-import { countOf, excerpt, formatCount } from "./text.ts";
-import { addUsage, usageOf } from "./usage.ts";
+import { SubCalls } from "../sub_calls.ts";
+import { countOf, excerpt, formatCount } from "../text.ts";
+import { addUsage, usageOf } from "../usage.ts";
 
 const WARN_AT_TURNS_LEFT = 3;
 const SHRINK_AT_SHARE = 0.9;

@@ -4,14 +4,14 @@
  */
 
 import { crc32 } from "node:zlib";
-import type { Forecast } from "./budget.ts";
-import { isJson } from "./json.ts";
-import type { Reply } from "./model.ts";
-import { prompt } from "./prompts.ts";
-import type { JsonText } from "./repl.ts";
-import type { Check } from "./schema.ts";
-import { estimateTokens } from "./usage.ts";
-import { type Reading, readValue } from "./value_text.ts";
+import type { Forecast } from "../calls/budget.ts";
+import { isJson } from "../json.ts";
+import type { Reply } from "../model.ts";
+import { prompt } from "../prompts.ts";
+import type { JsonText } from "../repl.ts";
+import type { Check } from "../schema.ts";
+import { estimateTokens } from "../usage.ts";
+import { type Reading, readValue } from "../value_text.ts";
 
 export interface MapJob {
   instruction: string;

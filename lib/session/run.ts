@@ -8,7 +8,7 @@ import { parseExactly } from "../core/json.ts";
 import { paragraphs, prompt } from "../core/prompts.ts";
 import type { JsonText, Repl, Sandboxes } from "../core/repl.ts";
 import { clip } from "../core/text.ts";
-import { memorySchema, type SessionState, SessionStore } from "../journal/session.ts";
+import { memorySchema, type SessionState, SessionStore } from "./store.ts";
 
 const QUERIES_SHOWN = 10;
 const QUERY_LENGTH = 1500;

@@ -3,11 +3,11 @@
  * @module
  */
 
-import type { Reply } from "./model.ts";
-import { paragraphs, prompt } from "./prompts.ts";
-import type { JsonText } from "./repl.ts";
-import { checkFor } from "./schema.ts";
-import { readValue } from "./value_text.ts";
+import type { Reply } from "../model.ts";
+import { paragraphs, prompt } from "../prompts.ts";
+import type { JsonText } from "../repl.ts";
+import { checkFor } from "../schema.ts";
+import { readValue } from "../value_text.ts";
 
 /** Makes one plain call to the sub-agent model. */
 export type Complete = (prompt: string) => Promise<Reply>;

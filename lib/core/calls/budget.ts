@@ -4,9 +4,9 @@
  * @module
  */
 
-import { Stop } from "./errors.ts";
-import { countOf, formatCount, formatDollars } from "./text.ts";
-import { addCall, type Totals, type Usage } from "./usage.ts";
+import { Stop } from "../errors.ts";
+import { countOf, formatCount, formatDollars } from "../text.ts";
+import { addCall, type Totals, type Usage } from "../usage.ts";
 
 export interface BudgetLimits {
   max_money_spent: number;

@@ -5,13 +5,13 @@
 
 import pLimit from "p-limit";
 import type { Complete } from "./ask.ts";
-import type { Forecast } from "./budget.ts";
-import { endsRun } from "./calls.ts";
-import { messageOf } from "./errors.ts";
-import { ModelError } from "./model.ts";
+import type { Forecast } from "../calls/budget.ts";
+import { endsRun } from "../calls/calls.ts";
+import { messageOf } from "../errors.ts";
+import { ModelError } from "../model.ts";
 import { forecast, type MapJob, pack, promptFor, readResults } from "./packs.ts";
-import { paragraphs, prompt } from "./prompts.ts";
-import type { JsonText } from "./repl.ts";
+import { paragraphs, prompt } from "../prompts.ts";
+import type { JsonText } from "../repl.ts";
 
 export interface MapServices {
   limits: { max_concurrency: number; max_prompt_tokens: number };

@@ -3,10 +3,10 @@
  * @module
  */
 
-import type { Message } from "./model.ts";
-import { paragraphs, prompt } from "./prompts.ts";
-import { clip } from "./text.ts";
-import { estimateTokens } from "./usage.ts";
+import type { Message } from "../model.ts";
+import { paragraphs, prompt } from "../prompts.ts";
+import { clip } from "../text.ts";
+import { estimateTokens } from "../usage.ts";
 
 const SHRUNK_LENGTH = 300;
 

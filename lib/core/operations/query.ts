@@ -3,8 +3,8 @@
  * @module
  */
 
-import type { RequestOf } from "./requests.ts";
-import type { Assignment, LoopSettings, Tools } from "./run.ts";
+import type { RequestOf } from "../requests.ts";
+import type { Assignment, LoopSettings, Tools } from "../run.ts";
 
 /** Throws the Python error that the parent sees. */
 export function checkHandover(

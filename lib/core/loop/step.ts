@@ -4,12 +4,12 @@
  * @module
  */
 
-import { isJson } from "./json.ts";
-import { paragraphs, prompt } from "./prompts.ts";
-import type { JsonText, Repl } from "./repl.ts";
+import { isJson } from "../json.ts";
+import { paragraphs, prompt } from "../prompts.ts";
+import type { JsonText, Repl } from "../repl.ts";
 import type { ParsedReply } from "./reply.ts";
-import type { Check } from "./schema.ts";
-import { clip } from "./text.ts";
+import type { Check } from "../schema.ts";
+import { clip } from "../text.ts";
 
 export interface StepResult {
   /** What the model is shown next. */

@@ -4,9 +4,9 @@
  * @module
  */
 
-import type { RunEvent } from "./events.ts";
-import { type Failure, ModelError } from "./model.ts";
-import { addCall, noTotals, type Totals } from "./usage.ts";
+import type { RunEvent } from "../events.ts";
+import { type Failure, ModelError } from "../model.ts";
+import { addCall, noTotals, type Totals } from "../usage.ts";
 
 interface RecordedFailure {
   error: string;

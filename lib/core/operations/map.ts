@@ -5,10 +5,10 @@
  */
 
 import { type MapServices, MapWork } from "./map_work.ts";
-import type { JsonText } from "./repl.ts";
-import type { RequestOf } from "./requests.ts";
-import { checkFor } from "./schema.ts";
-import { formatCount } from "./text.ts";
+import type { JsonText } from "../repl.ts";
+import type { RequestOf } from "../requests.ts";
+import { checkFor } from "../schema.ts";
+import { formatCount } from "../text.ts";
 
 /** The maps of one agent with one instruction and schema, which share their results. */
 export class Mapper {

@@ -7,14 +7,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit, { type LimitFunction } from "p-limit";
 import { Budget, type BudgetLimits } from "./budget.ts";
-import { messageOf, Stop } from "./errors.ts";
-import { type CallFields, type Emit, now } from "./events.ts";
-import { type Chat, type Message, type Model, ModelError, type Reply } from "./model.ts";
-import { type Redact, redactorFor, reveal } from "./redact.ts";
-import type { JsonText } from "./repl.ts";
+import { messageOf, Stop } from "../errors.ts";
+import { type CallFields, type Emit, now } from "../events.ts";
+import { type Chat, type Message, type Model, ModelError, type Reply } from "../model.ts";
+import { type Redact, redactorFor, reveal } from "../redact.ts";
+import type { JsonText } from "../repl.ts";
 import { type Replay, replayed } from "./replay.ts";
-import { excerpt } from "./text.ts";
-import { type Usage, usageOf } from "./usage.ts";
+import { excerpt } from "../text.ts";
+import { type Usage, usageOf } from "../usage.ts";
 
 export interface CallLimits extends BudgetLimits {
   max_concurrency: number;

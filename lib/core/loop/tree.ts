@@ -5,10 +5,10 @@
 
 import pLimit, { type LimitFunction } from "p-limit";
 import { Agent } from "./agent.ts";
-import { Calls } from "./calls.ts";
-import { messageOf, Stop } from "./errors.ts";
-import { type Ending, endingOf } from "./events.ts";
-import type { Assignment, Run, RunParts } from "./run.ts";
+import { Calls } from "../calls/calls.ts";
+import { messageOf, Stop } from "../errors.ts";
+import { type Ending, endingOf } from "../events.ts";
+import type { Assignment, Run, RunParts } from "../run.ts";
 
 export async function solve(root: Assignment, parts: RunParts): Promise<Ending> {
   // One limit for each depth: a parent waits only for deeper agents, so none can deadlock.
