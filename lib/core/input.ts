@@ -26,8 +26,17 @@ export interface SourceFile {
   mtimeMs: number;
 }
 
-/** A file that turns out to need no change is read as it is. */
-export type Conversion = { changed: boolean } | { problem: string };
+/**
+ * A file that turns out to need no change is read as it is. `missing` says what could not be read
+ * of a file that was read in part, and `problem` why a file could not be read at all.
+ */
+export type Conversion = { changed: boolean; missing?: string } | { problem: string };
+
+/** A file that should have text, but is not among the input's files. */
+export interface Unread {
+  name: string;
+  problem: string;
+}
 
 /** A file is known by its place in `files`. */
 export interface FileInput {
@@ -37,9 +46,11 @@ export interface FileInput {
   sources: SourceFile[];
   /** How many files were left out and why, or nothing. */
   leftOut: string;
+  /** Locked or damaged archives and members, and files that may not be opened. */
+  unread: Unread[];
   /** The folder where each conversion is written, under the file's number. */
   converted: string;
-  /** Converts a file, once however often it is asked. */
+  /** Converts a file, once however often it is asked. Rejects only if the run cannot go on. */
   convert(file: number): Promise<Conversion>;
   /** Tells the user why the model got a path in place of a file's contents. */
   report(file: number, problem: string): void;

@@ -8,7 +8,7 @@
 import { join } from "node:path";
 import { connect, startWorker } from "../os/threads.ts";
 import type { Job, Jobs, Outcome, Supervisor, WorkerApi } from "./convert/worker.ts";
-import { LimitError } from "./limits.ts";
+import { diskFull, LimitError } from "./limits.ts";
 import type { InputRequest } from "./select.ts";
 
 /** Long enough for a loop over documents to keep one worker. */
@@ -40,6 +40,7 @@ export class Converter {
     this.#queue = done.catch(() => {});
     return done.then((outcome) => {
       if ("value" in outcome) return outcome.value as Awaited<ReturnType<Jobs[Kind]>>;
+      if (outcome.diskFull) throw diskFull(job.name, this.folder);
       throw new (outcome.overLimit ? LimitError : Error)(outcome.problem);
     });
   }

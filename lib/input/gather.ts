@@ -3,12 +3,12 @@
  * @module
  */
 
-import { createReadStream, createWriteStream, existsSync, lstatSync } from "node:fs";
+import { createReadStream, createWriteStream, existsSync, lstatSync, rmSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { messageOf, UsageError } from "../core/errors.ts";
 import type { Converter } from "./converter.ts";
-import { LimitError } from "./limits.ts";
+import { diskFull, DiskFullError, isDiskFull, LimitError } from "./limits.ts";
 import type { InputRequest } from "./select.ts";
 import { type Found, foundAt, reasonOf, type Selection } from "./selection.ts";
 import type { Folder, Rules } from "./walk.ts";
@@ -35,9 +35,13 @@ export class Gatherer {
   async gather(named: string): Promise<void> {
     const path = resolve(this.#request.cwd, named);
     try {
-      if (existsSync(path) || !await this.#gatherGlob(named)) await this.#gatherPath(path);
+      const pipe = this.#request.copyOfPipe?.(named);
+      if (pipe?.exists) await this.#takeCopy(path, pipe.path);
+      else if (this.#isPipe(path)) await this.#takePipe(path, pipe?.path);
+      else if (existsSync(path) || !await this.#gatherGlob(named)) await this.#gatherPath(path);
     } catch (cause) {
       this.#request.signal.throwIfAborted();
+      if (cause instanceof DiskFullError) throw cause;
       const wayOut = cause instanceof LimitError ? "name a part of it" : "check --input-file";
       const message = `Cannot read the input ${named}: ${reasonOf(cause)}; ${wayOut}`;
       throw new UsageError(message, { cause });
@@ -57,7 +61,6 @@ export class Gatherer {
   }
 
   async #gatherPath(shown: string): Promise<void> {
-    if (!this.#request.within && Deno.statSync(shown).isFifo) return await this.#takePipe(shown);
     const real = this.#realPath(shown);
     const info = Deno.statSync(real);
     if (info.isDirectory) {
@@ -74,11 +77,25 @@ export class Gatherer {
     }
   }
 
+  #isPipe(path: string): boolean {
+    return !this.#request.within && existsSync(path) && Deno.statSync(path).isFifo === true;
+  }
+
   /** A pipe, such as `<(command)`, can be read only once. */
-  async #takePipe(shown: string): Promise<void> {
+  async #takePipe(shown: string, wanted?: string): Promise<void> {
     const { folder, signal } = this.#request;
-    const copy = join(folder, crypto.randomUUID());
-    await pipeline(createReadStream(shown), createWriteStream(copy), { signal });
+    const copy = wanted ?? join(folder, crypto.randomUUID());
+    Deno.mkdirSync(dirname(copy), { recursive: true, mode: 0o700 });
+    try {
+      await pipeline(createReadStream(shown), createWriteStream(copy, { mode: 0o600 }), { signal });
+    } catch (error) {
+      rmSync(copy, { force: true });
+      throw isDiskFull(error) ? diskFull(shown, dirname(copy)) : error;
+    }
+    await this.#takeCopy(shown, copy);
+  }
+
+  async #takeCopy(shown: string, copy: string): Promise<void> {
     this.roots.push(dirname(shown));
     await this.#takeNamed(shown, foundAt(copy, Deno.statSync(copy)));
   }
@@ -98,7 +115,9 @@ export class Gatherer {
       for (const [name, why] of skipped) this.#selection.cannotRead(`${shown}/${name}`, why);
       return folder;
     } catch (error) {
-      if (error instanceof LimitError || this.#request.signal.aborted) throw error;
+      const endsRun = error instanceof LimitError || error instanceof DiskFullError;
+      if (endsRun || this.#request.signal.aborted) throw error;
+      this.#selection.unread.set(shown, `it cannot be unpacked: ${messageOf(error)}`);
       this.#selection.tell(`${shown} cannot be unpacked: ${messageOf(error)}`);
       return null;
     }
@@ -113,6 +132,8 @@ export class Gatherer {
       const copy = await this.#converter.run("mergeDatabase", { name: shown, path: file.path });
       return foundAt(copy, Deno.statSync(copy));
     } catch (error) {
+      if (error instanceof DiskFullError) throw error;
+      this.#selection.unread.set(`${shown}-wal`, messageOf(error));
       this.#selection.tell(`${shown} lacks the changes in its -wal file: ${messageOf(error)}`);
       return file;
     }

@@ -23,6 +23,22 @@ export class LimitError extends Error {
   override name = "LimitError";
 }
 
+/** The temp disk is full. No file is at fault, so it ends the run. */
+export class DiskFullError extends Error {
+  override name = "DiskFullError";
+}
+
+export function isDiskFull(error: unknown): boolean {
+  const { code, cause } = Object(error);
+  return code === "ENOSPC" || code === "EDQUOT" || (cause !== undefined && isDiskFull(cause));
+}
+
+export function diskFull(name: string, folder: string): DiskFullError {
+  return new DiskFullError(
+    `Cannot read ${name}: the disk that holds ${folder} is full; free some space or set TMPDIR`,
+  );
+}
+
 export function checkFileCount(count: number): void {
   if (count > MAX_FILES) {
     throw new LimitError(`it holds more than the limit of ${formatCount(MAX_FILES)} files`);

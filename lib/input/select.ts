@@ -11,6 +11,7 @@ import { excerpt } from "../core/text.ts";
 import { Converter } from "./converter.ts";
 import { encodingNamed, formatOf } from "./formats.ts";
 import { Gatherer } from "./gather.ts";
+import { DiskFullError } from "./limits.ts";
 import { type Found, foundAt, Selection } from "./selection.ts";
 
 export interface InputRequest {
@@ -19,6 +20,11 @@ export interface InputRequest {
   cwd: string;
   /** Spools stdin to a private file and gives its path, or null if it is empty. */
   stdin?: () => Promise<string | null>;
+  /**
+   * Where to copy a named path if it is a pipe, such as `<(command)`. It is asked of every path. A
+   * copy that exists is read in the pipe's place. Without this, copies go to the temp folder.
+   */
+  copyOfPipe?(named: string): { path: string; exists: boolean };
   /** The folders that every selected file must lie in. */
   within?: string[];
   settings: { encoding?: string; hidden: boolean; no_ignore: boolean };
@@ -65,6 +71,10 @@ export async function selectInput(request: InputRequest): Promise<Input | null> 
     files,
     sources: byName(gatherer.sources, base),
     leftOut,
+    unread: [...selection.unread].map(([shown, problem]) => ({
+      name: nameOf(shown, base),
+      problem,
+    })),
     ...onFirstUse(files, { encoding, converter, selection }),
   };
   if (input.kind === "file" && files[0]!.converts) await input.convert(0);
@@ -83,8 +93,9 @@ function onFirstUse(
     try {
       const { changed, caveat } = await converter.run("convert", { ...file, target, encoding });
       if (caveat) selection.tell(`${file.name}: ${caveat}`);
-      return { changed };
+      return { changed, missing: caveat };
     } catch (error) {
+      if (error instanceof DiskFullError) throw error;
       return { problem: excerpt(messageOf(error), MAX_PROBLEM_LENGTH) };
     }
   }
@@ -113,10 +124,13 @@ function commonFolder([first = "/", ...others]: string[]): string {
 
 /** Sorted, so that each folder's files lie together. */
 function byName(files: Map<string, Found>, base: string): (Found & { name: string })[] {
-  const start = join(base, "/").length;
   return [...files.keys()].sort().map((shown) => {
     const { path, size, mtimeMs } = files.get(shown)!;
-    // A lone zip is itself the base.
-    return { name: shown.slice(start) || basename(shown), path, size, mtimeMs };
+    return { name: nameOf(shown, base), path, size, mtimeMs };
   });
+}
+
+function nameOf(shown: string, base: string): string {
+  // A lone archive is itself the base.
+  return shown.slice(base === "/" ? 1 : base.length + 1) || basename(shown);
 }

@@ -19,15 +19,22 @@ const REASONS = {
   ignored: "named by .gitignore (--no-ignore takes them)",
   link: "linked to a folder, or to a file outside the selection",
   log: "written by earlier fast-rlm runs",
+  output: "being written by this run",
   unreadable: "unreadable",
 };
 export type Reason = keyof typeof REASONS;
 
 const MAX_NOTICES = 20;
 
+export class NotAFileError extends Error {
+  override message = "it is not a regular file";
+}
+
 export class Selection {
   /** By absolute path, as the user would write it. */
   readonly files = new Map<string, Found>();
+  /** Why each path that should have text could not be read. */
+  readonly unread = new Map<string, string>();
   readonly #leftOut = new Map<string, Reason>();
   readonly #notify: (text: string) => void;
   readonly #told = new Set<string>();
@@ -47,6 +54,10 @@ export class Selection {
   cannotRead(shown: string, error: unknown): void {
     this.leaveOut(shown, "unreadable");
     const why = shown.includes("\ufffd") ? "its name is not valid UTF-8" : reasonOf(error);
+    // A broken link, a socket or a file that has just been deleted has no text to miss.
+    const hasNoText = error instanceof Deno.errors.NotFound && !shown.includes("\ufffd") ||
+      error instanceof NotAFileError;
+    if (!hasNoText) this.unread.set(shown, why);
     this.tell(`${shown} is left out: ${why}`);
   }
 

@@ -4,10 +4,11 @@
  * @module
  */
 
+import { fstatSync } from "node:fs";
 import { join } from "node:path";
 import ignore, { type Ignore } from "ignore";
 import { checkFileCount, checkFolderDepth, LimitError } from "./limits.ts";
-import { type Found, foundAt, type Reason, type Selection } from "./selection.ts";
+import { type Found, foundAt, NotAFileError, type Reason, type Selection } from "./selection.ts";
 
 /** Decides on a path relative to the folder. What is `unwanted` is not counted as left out. */
 type Judge = (path: string, isFolder: boolean) => Reason | "unwanted" | null;
@@ -68,6 +69,8 @@ export async function walk(
   const [shown, real] = [join(folder.shown, "/"), join(folder.real, "/")];
   const links: string[] = [];
   const pending: { prefix: string; outer?: Judge }[] = [{ prefix: "" }];
+  // Stdout and stderr may have been redirected to files in this folder.
+  const outputs = [1, 2].map((descriptor) => fstatSync(descriptor));
   let sincePause = 0;
 
   function attempt(path: string, action: () => void): void {
@@ -81,7 +84,10 @@ export async function walk(
 
   function takeFile(path: string): void {
     const info = Deno.lstatSync(real + path);
-    if (!info.isFile) throw new Error("it is not a regular file");
+    if (!info.isFile) throw new NotAFileError();
+    if (outputs.some(({ ino, dev }) => ino === info.ino && dev === info.dev)) {
+      return selection.leaveOut(shown + path, "output");
+    }
     if (!isSurelyReadable(info)) Deno.openSync(real + path).close();
     checkFileCount(found.set(shown + path, foundAt(real + path, info)).size);
   }

@@ -76,6 +76,7 @@ export function fileInput(path, format) {
     kind: "file",
     files: [file],
     leftOut: "",
+    unread: [],
     converted: `${path}.converted`,
     report,
     warnings,

@@ -5,7 +5,7 @@
 
 import { dirname, join } from "node:path";
 import { messageOf } from "../../core/errors.ts";
-import { checkFolderDepth } from "../limits.ts";
+import { checkFolderDepth, isDiskFull } from "../limits.ts";
 import type { Bench } from "./worker.ts";
 import { type Member, openZip } from "./zip.ts";
 
@@ -23,9 +23,10 @@ export async function unzip(path: string, bench: Bench): Promise<Unpacked> {
   const skipped: Unpacked["skipped"] = [];
   const made = new Set<string>();
   for (const [done, member] of members.entries()) {
-    await unpack(member, folder, made).catch((error) =>
-      skipped.push([member.name, messageOf(error)])
-    );
+    await unpack(member, folder, made).catch((error) => {
+      if (isDiskFull(error)) throw error;
+      skipped.push([member.name, messageOf(error)]);
+    });
     bench.progress(done, members.length);
   }
   return { folder, skipped };

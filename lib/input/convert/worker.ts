@@ -6,7 +6,7 @@
 import { basename } from "node:path";
 import { messageOf } from "../../core/errors.ts";
 import { connect, parentPort } from "../../os/threads.ts";
-import { LimitError } from "../limits.ts";
+import { isDiskFull, LimitError } from "../limits.ts";
 import { convertFile } from "./file.ts";
 
 export interface Job {
@@ -30,7 +30,11 @@ const JOBS = {
 };
 export type Jobs = typeof JOBS;
 
-export type Outcome = { value: unknown } | { problem: string; overLimit: boolean };
+export type Outcome = { value: unknown } | {
+  problem: string;
+  overLimit: boolean;
+  diskFull: boolean;
+};
 
 export interface WorkerApi {
   run(kind: keyof Jobs, job: Job, folder: string): Promise<Outcome>;
@@ -56,7 +60,11 @@ const supervisor = connect<Supervisor, WorkerApi>(parentPort(), {
     try {
       return { value: await JOBS[kind](job as never, { folder, progress }) };
     } catch (error) {
-      return { problem: messageOf(error), overLimit: error instanceof LimitError };
+      return {
+        problem: messageOf(error),
+        overLimit: error instanceof LimitError,
+        diskFull: isDiskFull(error),
+      };
     } finally {
       if (shownTotal) supervisor.progress.asEvent(label, shownTotal, shownTotal);
     }
