@@ -104,34 +104,20 @@ finished: { type: result, stop_reason: { not: refusal } }
 truncated:
   - { type: result, api_error: max_output_tokens }
   - { type: result, is_error: true, result: { regex: output token maximum } }
-error_flag: { path: is_error, message_path: [result, errors] }
+error_flag:
+  path: is_error
+  message_path: [result, errors]
+  detail_path: [api_error_status, api_error]
 native_tool_events:
   - type: user
     message.content.*.type: tool_result
     message.content.*.content: { not: { regex: ^<tool_use_error>|requested permissions } }
 errors:
-  - { match: { event.api_error: usage_limit_reached }, failure: usage_limit }
-  - { match: { event.api_error: prompt_too_long }, failure: too_long }
-  - match: [{ event.api_error: no_credential }, { event.api_error_status: [401, 403] }]
-    failure: fatal
-    hint: Log in with `claude auth login`, or set CLAUDE_CODE_OAUTH_TOKEN.
-  - match: { event.api_error_status: 404 }
-    failure: fatal
-    hint: Check the id after ?model=.
   - match: { event.subtype: error_max_turns }
     failure: transient
     hint: The model asked for a tool; none ran.
-  - match:
-      - { event.api_error: [connection_failed, request_timeout] }
-      - { event.api_error_status: { regex: ^(408|429|5..)$ } }
-    failure: transient
-    fallback: true # older versions mark a usage limit only in its message
-  - match:
-      event.terminal_reason: api_error
-      event.api_error_status: null
-      event.stop_reason: { not: refusal }
-    failure: transient
-    fallback: true
+  - { match: { event.stop_reason: refusal }, failure: rejected }
+  - { match: { event.terminal_reason: api_error }, failure: transient, fallback: true }
 
 warm: { transport: claude-stream }
 

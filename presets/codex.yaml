@@ -178,26 +178,16 @@ stop_on:
   - { match: { type: request.completed }, times: 4 }
 ignore_stderr: could not create PATH aliases
 errors:
-  - { match: { message: { regex: hit your usage limit|^Quota exceeded } }, failure: usage_limit }
-  - match:
-      - { message: { regex: context.(window|length)|input_too_large } }
-      - { stderr: { regex: input_too_large } }
-    failure: too_long
-  - match: { message: { regex: status 40(1|3)|access token could not be refreshed } }
-    failure: fatal
-    hint: Log in with `codex login`.
+  - { match: { stderr: { regex: input_too_large } }, failure: too_long }
   - match: [{ message: { regex: "tools::router" } }, { event.type: request.completed }]
     failure: transient
     hint: The model kept asking for a tool; none ran.
-  - match: { message: { regex: "high demand|stream disconnected|rate limit|status:? (429|5..)" } }
-    failure: transient
-  - match: { message: { regex: status 404|model_not_found } }
-    failure: fatal
-    hint: Check the id after ?model=.
-  - match: { catalog_name: { exists: true }, event.type: turn.failed }
+  # codex gives the body of a 400 with no status.
+  - match: { catalog_name: { exists: true }, message: { regex: invalid_request_error } }
     failure: rejected
     fallback: true
     hint: If the service refuses this form of request, try cli:codex-stock with the same model.
+  - { match: { message: { regex: invalid_request_error } }, failure: rejected, fallback: true }
 
 warm:
   transport: codex-app-server

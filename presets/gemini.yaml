@@ -36,7 +36,9 @@ login:
     - has_credentials: true
     - user_env.GEMINI_API_KEY: { exists: true }
     - login_type: vertex-ai
-  hint: Set GEMINI_API_KEY, or run `gemini` and log in
+  hint: &login >-
+    Set GEMINI_API_KEY. With a Code Assist licence, you can run `gemini` and log in instead;
+    Google no longer serves personal logins
 
 env:
   ...: "{{user_env}}"
@@ -104,14 +106,16 @@ errors:
   - match: { event.status: success, event.stats.input_tokens: 0 }
     failure: too_long
     hint: The prompt is too large.
-  - { match: { message: { regex: daily quota } }, failure: usage_limit }
   - match: { exit: [41, 145, 147] }
     failure: fatal
-    hint: Run `gemini` and log in, or set GEMINI_API_KEY.
+    hint: *login
   - { match: { exit: 148 }, failure: fatal, hint: Check the id after ?model=. }
   - { match: { exit: 53 }, failure: transient, hint: The model asked for a tool; none ran. }
-  - match: [{ exit: [173, 244, 246, 247, 248] }, { exit: 0, event.type: [result, error] }]
+  - { match: { exit: 144 }, failure: rejected, fallback: true }
+  - { match: { exit: [173, 247] }, failure: rate_limit, fallback: true }
+  - match: [{ exit: [244, 246, 248] }, { exit: 0, event.type: [result, error] }]
     failure: transient
+    fallback: true
 
 warm:
   transport: acp

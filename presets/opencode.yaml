@@ -97,7 +97,14 @@ usage:
   cost: part.cost
 finished: { type: step_finish, part.reason: stop }
 truncated: { type: step_finish, part.reason: length }
-error_flag: { path: error, message_path: [error.data.message, error.name, message] }
+error_flag:
+  path: error
+  message_path: [error.data.message, error.name, message]
+  detail_path:
+    - error.data.statusCode
+    - error.data.responseHeaders.retry-after
+    - error.data.responseBody
+    - next # when its own retry is due
 native_tool_events:
   - { type: tool_use, part.tool: { not: invalid }, part.state.status: completed }
 # opencode has no limit on its own retries that can be set, so it is ended instead.
@@ -109,7 +116,7 @@ stop_on:
 ignore_stderr: message=process
 errors:
   - { match: { event.error.name: ContextOverflowError }, failure: too_long }
-  - match: [{ event.error.name: ProviderAuthError }, { event.error.data.statusCode: [401, 403] }]
+  - match: { event.error.name: ProviderAuthError }
     failure: fatal
     hint: Log in with `opencode auth login`.
   - match: { stderr: { regex: ModelNotFound } }

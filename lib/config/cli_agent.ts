@@ -98,6 +98,7 @@ const errorFlag = z.strictObject({
   path: text.describe("A field that is set in that event."),
   match: match.describe("What that event matches."),
   message_path: paths.describe("Where the reason is."),
+  detail_path: paths.describe("Where any event has the HTTP status, an error code or a wait."),
 }).partial().refine(({ path, match }) => path || match, "needs a path or a match");
 
 const stopRule = z.strictObject({
@@ -108,7 +109,15 @@ const stopRule = z.strictObject({
 
 const errorRule = z.strictObject({
   match: match.describe("Tested on `message`, `event`, `exit`, `stderr` and the `values`."),
-  failure: z.enum(["transient", "too_long", "rejected", "usage_limit", "fatal"]),
+  failure: z.enum([
+    "transient",
+    "rate_limit",
+    "too_long",
+    "rejected",
+    "unknown",
+    "usage_limit",
+    "fatal",
+  ]),
   hint: text.describe("What the user can do about it.").optional(),
   fallback: z.boolean().describe("Try the built-in rules before this one.").optional(),
 });

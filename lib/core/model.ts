@@ -40,18 +40,26 @@ export interface Chat extends AsyncDisposable {
 export interface Model extends AsyncDisposable {
   /** As the user wrote it, such as `cli:claude-code?model=sonnet`. */
   readonly name: string;
+  /** Equal for models that share a service, and so its rate limit. Fit to show to the user. */
+  readonly service: string;
   /** Wins over `api_timeout_ms`. */
   readonly timeoutMs?: number;
+  /** In dollars, before the call: 0 for a local model, a cautious guess for an unknown one. */
+  price?(promptTokens: number, completionTokens: number): Promise<number>;
   open(options: ChatOptions): Chat;
 }
 
 export type Failure =
-  /** Worth another try: a rate limit, an overload, a cut stream. */
+  /** Worth another try: a cut stream, a timeout, a server's error. */
   | "transient"
+  /** The service is overloaded, or asks for a wait. It does not use up `api_max_retries`. */
+  | "rate_limit"
   /** The history does not fit the model's window. */
   | "too_long"
-  /** This request cannot succeed, but another may. */
+  /** This very request can never succeed, but another may. */
   | "rejected"
+  /** Nothing tells why, as when a CLI crashes. The call fails, and a resume tries it again. */
+  | "unknown"
   /** The plan's allowance is spent. Stops the run; the message says when it resets. */
   | "usage_limit"
   /** No request can be trusted to succeed: no login, an unknown model, native tool use. */

@@ -61,6 +61,8 @@ export type Answer =
   | string
   | (Partial<Omit<Completion, "usage">> & { usage?: Partial<Spend> })
   | { failure: Refusal; retryAfterSeconds?: number }
+  /** A response as it stands, for a service's own wording. An object is sent as JSON. */
+  | { status: number; body: unknown; headers?: Record<string, string> }
   /** The response ends after `text`, before the model has finished. */
   | { failure: "cut_stream"; text?: string };
 

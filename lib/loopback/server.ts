@@ -96,6 +96,10 @@ export function hang(signal: AbortSignal): Promise<never> {
 
 function render(answer: Answer, protocol: Protocol, request: ModelRequest): HttpReply {
   if (typeof answer === "string") return render({ text: answer }, protocol, request);
+  if ("status" in answer) {
+    const { status, body, headers = {} } = answer;
+    return typeof body === "string" ? { status, body, headers } : json(body, status, headers);
+  }
   if ("failure" in answer && answer.failure !== "cut_stream") {
     const { body, headers = {} } = protocol.refuse(answer.failure);
     const wait = answer.retryAfterSeconds;

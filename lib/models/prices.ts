@@ -31,6 +31,7 @@ export function withPrices(model: Model, { modelId, mayReportCost, notify }: Pri
 
   return {
     name: model.name,
+    service: model.service,
     timeoutMs: model.timeoutMs,
     open(options) {
       const chat = model.open(options);

@@ -17,6 +17,7 @@ export function createRecordedModel({ label, replies }: RecordedPlan): Model {
   const remaining = replies.values();
   return {
     name: label,
+    service: label,
     open: ({ system }) => ({
       reply(history) {
         const text = remaining.next().value;

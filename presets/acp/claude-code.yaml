@@ -19,4 +19,8 @@ session:
 truncated: { error.message: { regex: output token maximum } }
 ignore_stderr: ^(\[session/|Unexpected case)
 errors:
-  - { match: { message: { regex: '"errorKind":"server_error"' } }, failure: transient }
+  - {
+      match: { message: { regex: '"errorKind":"server_error"' } },
+      failure: transient,
+      fallback: true,
+    }

@@ -136,3 +136,12 @@ Deno.test("a path that leads to no text, or a crash at line 401, is reported as 
   assertMentions(crash.stderr, "line 401");
   assert.doesNotMatch(crash.stderr, /log in/);
 });
+
+Deno.test("a CLI that echoes an item's 401 as it crashes fails that call, for no known reason", async () => {
+  const code = 'try: await llm_ask("GET /a: 401 unauthorized")\nexcept Exception: FINAL("went on")';
+  const script = `if [ -e "$NOTES/asked" ]; then tail -n 1 >&2; exit 1
+else touch "$NOTES/asked"; ${print(repl(code))} fi`;
+  const run = await runFake(mine(script));
+  assertAnswer(run, "went on");
+  assert.deepEqual(run.log.flatMap(({ failure }) => failure ?? []), ["unknown"]);
+});

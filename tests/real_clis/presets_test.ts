@@ -119,6 +119,18 @@ function describe(name, { protocol, login, spent, shell, patienceMs, mode, suffi
     assert.equal(stopped.requests.length, 1);
   });
 
+  test("a 429 is a rate limit, and a prompt that is too long is told from a bad one", async () => {
+    const failures = ["rate_limit", "too_long", "rejected"];
+    const { run: done } = await run([], {
+      model: repl(
+        "for text in 'ab':\n  try: await llm_ask(text)\n  except Exception: pass\nFINAL(1)",
+      ),
+      // claude sends a request that was rejected once more.
+      ask: [...failures, "rejected"].map((failure) => ({ failure, retryAfterSeconds: 1 })),
+    });
+    assert.deepEqual(done.log.flatMap(({ failure }) => failure ?? []), failures, done.stderr);
+  });
+
   test("a 503 is tried again, and a cut stream never passes for a reply", async () => {
     const failures = [{ failure: "overloaded" }, { failure: "cut_stream", text: "Let me see." }];
     // After a cut, a CLI may send a further request of its own before it is ended.

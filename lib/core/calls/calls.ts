@@ -64,7 +64,8 @@ export class Calls {
         try {
           return await this.#attempt(call);
         } catch (error) {
-          const isTransient = error instanceof ModelError && error.failure === "transient";
+          const isTransient = error instanceof ModelError &&
+            ["transient", "rate_limit"].includes(error.failure);
           if (!isTransient || retries >= this.limits.api_max_retries) throw error;
           const backoff = FIRST_BACKOFF_MS * 2 ** retries * (1 + Math.random() / 2);
           const delay = Math.min(Math.max(backoff, error.retryAfterMs ?? 0), MAX_BACKOFF_MS);

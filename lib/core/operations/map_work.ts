@@ -89,7 +89,8 @@ export class MapWork {
       if (endsRun(error)) this.#stop = error;
       this.#fault = messageOf(error);
       // A rejection may be down to one item, which halving finds. Anything else has been retried.
-      const isRejected = error instanceof ModelError && error.failure !== "transient";
+      const isRejected = error instanceof ModelError &&
+        !["transient", "rate_limit"].includes(error.failure);
       this.#count[isRejected ? "rejections" : "replies"]++;
       return { triesLeft: isRejected && items.length > 1 ? triesLeft : 0 };
     }

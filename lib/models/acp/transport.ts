@@ -41,7 +41,7 @@ const READING: Mode = {
   },
   finished: { stopReason: "end_turn" },
   truncated: { stopReason: "max_tokens", "usage.inputTokens": { not: 0 } },
-  error_flag: { path: "error", message_path: "error.message" },
+  error_flag: { path: "error", message_path: "error.message", detail_path: "error.code" },
   native_tool_events: [{
     sessionUpdate: ["tool_call", "tool_call_update"],
     kind: { exists: true },
@@ -51,11 +51,10 @@ const READING: Mode = {
   errors: [
     { match: { "event.stopReason": "max_tokens" }, failure: "too_long" },
     {
-      match: { "event.error.code": [-32000, 401, 403] },
+      match: { "event.error.code": -32000 },
       failure: "fatal",
       hint: "Run the CLI by itself and log in again.",
     },
-    { match: { "event.error.code": 404 }, failure: "fatal", hint: "Check the id after ?model=." },
     {
       match: [{ "event.status": "failed" }, { "event.sessionUpdate": "usage_update" }, {
         "event.stopReason": "max_turn_requests",
@@ -63,13 +62,8 @@ const READING: Mode = {
       failure: "transient",
       hint: "The model kept asking for a tool; none ran.",
     },
-    {
-      match: [{ "event.error.code": { regex: "^(408|429|5..)$" } }, {
-        "event.stopReason": "end_turn",
-      }],
-      failure: "transient",
-      fallback: true,
-    },
+    { match: { "event.stopReason": "refusal" }, failure: "rejected" },
+    { match: { "event.stopReason": "end_turn" }, failure: "transient", fallback: true },
   ],
 };
 

@@ -5,8 +5,10 @@
 
 import { basename } from "node:path";
 import type { ErrorRule, Recipe } from "../../config/cli_agent.ts";
-import { ModelError } from "../../core/model.ts";
+import { type Message, ModelError } from "../../core/model.ts";
 import type { Usage } from "../../core/usage.ts";
+import { classify, type Diagnosis, resetNote, waitIn } from "../classify.ts";
+import { withoutEcho } from "../echo.ts";
 import { matches } from "./match.ts";
 import type { CliAgentPlan } from "./plan.ts";
 import { quote } from "../../core/secrets.ts";
@@ -27,60 +29,49 @@ export interface Evidence {
 /** On a line of its own, or escaped inside one. */
 const STACK_FRAME = /(\n|\\n) +at [^\n\\"]*/g;
 
-const saying = (regex: string) => ({ message: { regex } });
+interface FailedCall {
+  /** Completes the sentence that starts with the CLI's name. */
+  what: string;
+  /** What the recipe's `detail_path` found. */
+  details: string;
+  request: readonly Message[];
+  usage: Usage;
+}
 
-/** For any CLI, by what its message says. */
-const COMMON_RULES: ErrorRule[] = [
-  {
-    failure: "usage_limit",
-    match: saying(
-      "(?<!not your )usage.limit|hit your .*limit|daily quota|insufficient.quota|current quota",
-    ),
-  },
-  {
-    failure: "too_long",
-    match: saying(
-      "context.(length|window)|(prompt|input).(is )?too.(long|large)|input token count",
-    ),
-  },
-  {
-    failure: "fatal",
-    match: saying(
-      "(?<!line )\\b401\\b|unauthori[sz]ed|authenticat|not logged in|(log|sign) ?in again|" +
-        "(invalid|incorrect).(api.key|credentials)|api key (is )?(missing|not valid)",
-    ),
-    hint: "Run the CLI by itself and log in again.",
-  },
-  {
-    failure: "transient",
-    match: [
-      saying(
-        "(?<!line )\\b(408|429|50[0234]|529)\\b|rate.limit|too many requests|overloaded|timed? ?out",
-      ),
-      saying("ECONN|ENOTFOUND|EAI_AGAIN|fetch failed|connection (error|failed|refused|reset)"),
-      { exit: { regex: "^SIG" } },
-    ],
-  },
-];
-
-/** `what` completes the sentence that starts with the CLI's name. */
+/** The recipe's own rules go first, then the rules for any service, then its `fallback` rules. */
 export function failureOf(
   { recipe, label, secrets, values }: CliAgentPlan,
-  what: string,
-  evidence: Evidence & { usage: Usage },
+  evidence: Evidence,
+  { what, details, request, usage }: FailedCall,
 ): ModelError {
-  const own = (last: boolean) => (recipe.errors ?? []).filter((rule) => !!rule.fallback === last);
-  const rule = [...own(false), ...COMMON_RULES, ...own(true), ...mismatchRules(recipe)]
-    .find(({ match }) => matches({ ...values, ...evidence }, match));
-  const reason = quote(withoutNoise(evidence.message, recipe), secrets);
-  const stderr = quote(withoutNoise(evidence.stderr ?? "", recipe), secrets);
+  const message = withoutEcho(
+    evidence.message,
+    request,
+    evidence.reported ? "reported" : "printed",
+  );
+  const stderr = withoutEcho(evidence.stderr ?? "", request, "printed");
+  const subject = { ...values, ...evidence, message, stderr };
+  const rules = [...recipe.errors ?? [], ...lastRules(recipe)]
+    .filter(({ match }) => matches(subject, match));
+  const said = `${message}\n${withoutEcho(details, request, "reported")}`;
+  const diagnosis: Diagnosis & { hint?: string } = rules.find(({ fallback }) => !fallback) ??
+    classify(said) ?? rules[0] ?? { failure: "unknown" };
+  const { failure, fault, retryAfterMs = waitIn(said) } = diagnosis;
+
+  const [reason, ending] = [evidence.message, evidence.stderr ?? ""]
+    .map((output) => quote(withoutNoise(output, recipe), secrets));
   const lines = [
     `${label}: ${basename(recipe.command)} ${what}${reason && `: ${reason}`}`,
-    stderr && stderr !== reason && `Its stderr ends: ${stderr}`,
-    rule?.hint,
+    ending && ending !== reason && `Its stderr ends: ${ending}`,
+    rules.find((rule) => rule.failure === failure && rule.hint)?.hint ?? adviceFor(fault, recipe),
+    resetNote(diagnosis),
   ];
-  const message = lines.filter(Boolean).join("\n");
-  return new ModelError(rule?.failure ?? "rejected", message, { usage: evidence.usage });
+  return new ModelError(failure, lines.filter(Boolean).join("\n"), { usage, retryAfterMs });
+}
+
+function adviceFor(fault: Diagnosis["fault"], { login }: Recipe): string | undefined {
+  if (fault === "login") return login?.hint ?? "Run the CLI by itself and log in again.";
+  return fault === "model" ? "Check the id after ?model=." : undefined;
 }
 
 function withoutNoise(output: string, { ignore_stderr }: Recipe): string {
@@ -89,13 +80,15 @@ function withoutNoise(output: string, { ignore_stderr }: Recipe): string {
   return lines.filter((line) => !noise || !noise.test(line)).join("\n");
 }
 
-/** For a CLI that does not take the arguments, or give the output, that its recipe expects. */
-function mismatchRules({ finished, tested_versions: tested }: Recipe): ErrorRule[] {
+/** For a CLI that was killed, or does not take the arguments or give the output that we expect. */
+function lastRules({ finished, tested_versions: tested }: Recipe): ErrorRule[] {
   const install = tested ? `install version ${[tested].flat().join(" or ")}, or ` : "";
   const hint = `If the CLI has changed, ${install}set its args and extract under cli_agents.`;
-  return [
+  const rules: ErrorRule[] = [
+    { match: { exit: { regex: "^SIG" } }, failure: "transient" },
     // One that should report on its turn, but prints no event at all, has not started.
     ...finished ? [{ match: { event: { exists: false } }, failure: "fatal" as const, hint }] : [],
-    { match: { exit: 0, reported: false }, failure: "rejected", hint },
+    { match: { exit: 0, reported: false }, failure: "unknown", hint },
   ];
+  return rules.map((rule) => ({ ...rule, fallback: true }));
 }

@@ -4,6 +4,7 @@
  * @module
  */
 
+import { basename } from "node:path";
 import type { Chat, ChatOptions, Model } from "../../core/model.ts";
 import { matches } from "./match.ts";
 import { type Backstage, openOneShot } from "./one_shot.ts";
@@ -19,7 +20,10 @@ export async function createCliModel(plan: CliAgentPlan, services: CliServices):
   const warn = once(services.notify);
   const onTool = (tool: string) =>
     plan.nativeTools === "warn" && warn(describeToolUse(label, tool));
-  const backstage: Backstage = { ...services, newTurn: (variant) => new Turn(variant, onTool) };
+  const backstage: Backstage = {
+    ...services,
+    newTurn: (variant, history) => new Turn(variant, history, onTool),
+  };
 
   const staysWarm = recipe.warm && plan.warmth !== "off" && matches(plan.values, recipe.warm.when);
   const warm = staysWarm
@@ -40,10 +44,17 @@ export async function createCliModel(plan: CliAgentPlan, services: CliServices):
 
   return {
     name: label,
+    service: serviceOf(plan),
     timeoutMs: recipe.timeout_ms,
     open,
     [Symbol.asyncDispose]: async () => await warm?.[Symbol.asyncDispose](),
   };
+}
+
+/** A CLI that serves several providers, as opencode does, takes ids of the form `PROVIDER/ID`. */
+function serviceOf({ recipe, modelId }: CliAgentPlan): string {
+  const [, provider] = modelId?.match(/^([^/]+)\//) ?? [];
+  return basename(recipe.command) + (provider ? ` (${provider})` : "");
 }
 
 function once(notify: (text: string) => void): (text: string) => void {

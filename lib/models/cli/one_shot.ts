@@ -13,7 +13,7 @@ import type { Variant } from "./variant.ts";
 
 /** What the ways of running a CLI share, for one model. */
 export interface Backstage extends CliServices {
-  newTurn(variant: Variant): Turn;
+  newTurn(variant: Variant, history: readonly Message[]): Turn;
 }
 
 export function openOneShot(variant: Variant, services: Backstage): Chat {
@@ -21,7 +21,7 @@ export function openOneShot(variant: Variant, services: Backstage): Chat {
   return {
     async reply(history, signal) {
       const setup = await (ready ??= setUp(variant, services.folder));
-      const turn = services.newTurn(variant);
+      const turn = services.newTurn(variant, history);
       return turn.finish(await callOnce(variant, { setup, history, turn, services, signal }));
     },
     async [Symbol.asyncDispose]() {

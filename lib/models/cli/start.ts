@@ -58,7 +58,7 @@ export class RunningCli {
     this.exited = this.process.exited.then((exit) => {
       if (this.#printed > MAX_OUTPUT_CHARACTERS) {
         const message = `${plan.label} printed over 64 MiB in one call, and was ended`;
-        throw new ModelError("rejected", message);
+        throw new ModelError("unknown", message);
       }
       stdout("\n");
       return exit;

@@ -5,7 +5,7 @@
  */
 
 import type { Extract, Match } from "../../config/cli_agent.ts";
-import { ModelError, type Reply } from "../../core/model.ts";
+import { type Message, ModelError, type Reply } from "../../core/model.ts";
 import type { Usage } from "../../core/usage.ts";
 import type { Exit } from "../../os/process.ts";
 import { failureOf } from "./failure.ts";
@@ -28,7 +28,11 @@ export class Turn {
   /** Describes the first tool of its own that the CLI ran. */
   #nativeTool?: string;
 
-  constructor(plan: CliAgentPlan, private readonly onTool?: (description: string) => void) {
+  constructor(
+    plan: CliAgentPlan,
+    private readonly request: readonly Message[] = [],
+    private readonly onTool?: (description: string) => void,
+  ) {
     this.#plan = plan;
   }
 
@@ -99,14 +103,17 @@ export class Turn {
     const reasons = alarm ? [this.#reasonIn(alarm), alarm] : [status && stderr, chatter, event];
     const message = reasons.filter(Boolean).map(asText).find((reason) => reason.trim()) ?? "";
     const what = status ? `exited with ${status}` : alarm ? "failed" : "gave no reply";
-    throw failureOf(this.#plan, what, {
-      message,
-      event,
-      reported: !!alarm,
-      exit: status,
-      stderr,
-      usage,
-    });
+    const evidence = { message, event, reported: !!alarm, exit: status, stderr };
+    const details = this.#details();
+    throw failureOf(this.#plan, evidence, { what, details, request: this.request, usage });
+  }
+
+  /** One `path: value` a line. */
+  #details(): string {
+    return [this.#plan.recipe.error_flag?.detail_path ?? []].flat().flatMap((path) =>
+      this.#events.flatMap((event) => valuesAt(event, path)).filter(isPresent)
+        .map((value) => `${path}: ${asText(value)}`)
+    ).join("\n");
   }
 
   #flagged(): unknown {

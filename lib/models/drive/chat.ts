@@ -57,7 +57,7 @@ export class DrivenChat implements Chat {
       usage = addUsage(usage, this.#drive?.takeUsage() ?? usageOf());
       await this[Symbol.asyncDispose]();
       if (!(error instanceof ModelError)) throw error;
-      throw new ModelError(error.failure, error.message, { usage, cause: error });
+      throw new ModelError(error.failure, error.message, { ...error, usage, cause: error });
     }
   }
 
@@ -92,7 +92,7 @@ class Drive {
     history: readonly Message[],
     private readonly services: Backstage,
   ) {
-    this.#turn = services.newTurn(variant);
+    this.#turn = services.newTurn(variant, history);
     this.#exited = this.#run(history);
     this.#exited.catch(() => {});
   }

@@ -127,13 +127,13 @@ export class WarmChats implements AsyncDisposable {
   }
 
   async #send(
-    { server, session }: Conversation,
+    { server, session, held }: Conversation,
     messages: readonly Message[],
     variant: Variant,
     signal: AbortSignal,
   ): Promise<Reply> {
     signal.throwIfAborted();
-    const turn = this.services.newTurn(variant);
+    const turn = this.services.newTurn(variant, [...held, ...messages]);
     const stderr: string[] = [];
     let id: string | undefined;
     const hear = (line: string): void => {
