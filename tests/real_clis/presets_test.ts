@@ -121,12 +121,13 @@ function describe(name, { protocol, login, spent, shell, patienceMs, mode, suffi
 
   test("a 429 is a rate limit, and a prompt that is too long is told from a bad one", async () => {
     const failures = ["rate_limit", "too_long", "rejected"];
+    let asked = 0;
     const { run: done } = await run([], {
       model: repl(
         "for text in 'ab':\n  try: await llm_ask(text)\n  except Exception: pass\nFINAL(1)",
       ),
-      // claude sends a request that was rejected once more.
-      ask: [...failures, "rejected"].map((failure) => ({ failure, retryAfterSeconds: 1 })),
+      // claude sends a rejected request again by itself, in other forms.
+      ask: () => ({ failure: failures[Math.min(asked++, 2)], retryAfterSeconds: 1 }),
     });
     assert.deepEqual(done.log.flatMap(({ failure }) => failure ?? []), failures, done.stderr);
   });
