@@ -46,6 +46,7 @@ config_files:
     gcpAuthRefresh: "{{user.gcpAuthRefresh}}"
     modelOverrides: "{{user.modelOverrides}}"
 env:
+  CLAUDE_CODE_PROMPT_CACHE_TTL: 5m # under a login it would write dearer entries that last an hour
   ...: "{{user_env}}"
   CLAUDECODE: null
   CLAUDE_CODE_EFFORT_LEVEL: "{{effort}}"
@@ -100,6 +101,7 @@ usage:
   cached: usage.cache_read_input_tokens
   reasoning: usage.output_tokens_details.thinking_tokens
   cost: total_cost_usd
+  model: [model_usage_since_last_result, modelUsage]
 finished: { type: result, stop_reason: { not: refusal } }
 truncated:
   - { type: result, api_error: max_output_tokens }

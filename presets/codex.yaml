@@ -164,6 +164,7 @@ usage:
   input: usage.input_tokens
   output: usage.output_tokens
   cached: usage.cached_input_tokens
+  cache_write: usage.cache_write_input_tokens
   reasoning: usage.reasoning_output_tokens
 finished: { type: turn.completed }
 truncated: { type: turn.failed, error.message: { regex: "reason: max_output_tokens" } }

@@ -61,7 +61,13 @@ config_files:
     context: { includeDirectoryTree: false, memoryBoundaryMarkers: [] }
     skills: { enabled: false }
     hooksConfig: { enabled: false }
-    experimental: { enableAgents: false }
+    experimental: { enableAgents: false, dynamicModelConfiguration: true }
+    # After one 429 or 503, gemini would move to the next model of a chain, which costs more.
+    modelConfigs:
+      modelChains:
+        lite: &alone [{ model: "{{model}}", isLastResort: true, actions: {}, stateTransitions: {} }]
+        default: *alone
+        preview: *alone
     privacy: { usageStatisticsEnabled: false }
     general: { enableAutoUpdate: false, enableAutoUpdateNotification: false, maxAttempts: 1 }
     model: { maxSessionTurns: 1, disableLoopDetection: true, compressionThreshold: 2 }
@@ -69,7 +75,7 @@ config_files:
 
 cases:
   - when: { model: { regex: ^auto } }
-    refuse: "{{model}} spends extra requests on choosing a model. Name one, such as gemini-2.5-pro"
+    refuse: "{{model}} spends extra requests on choosing a model. Name one, such as gemini-3.8-flash"
   # Each generation has its own control, and rejects the other's. `high` is gemini's default.
   - when: { effort: low, model: { regex: ^gemini-2\.5-(pro|flash$) } }
     config_files:
@@ -93,6 +99,7 @@ usage:
   output: stats.output_tokens
   total: stats.total_tokens
   cached: stats.cached
+  model: stats.models
 # A prompt that is too large ends as a success that used no tokens.
 finished: { type: result, status: success, stats.input_tokens: { not: 0 } }
 error_flag:
@@ -128,6 +135,7 @@ warm:
     output: [usage.outputTokens, usage.thoughtTokens]
     cached: usage.cachedReadTokens
     reasoning: usage.thoughtTokens
+    model: _meta.quota.model_usage.*.model
   # A stream that is cut ends as a turn that used no tokens.
   finished: { stopReason: end_turn, usage.inputTokens: { regex: "^[1-9]" } }
   # A call to a missing tool shows only as one more request.

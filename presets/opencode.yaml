@@ -93,6 +93,7 @@ usage:
   input: [part.tokens.input, part.tokens.cache.read, part.tokens.cache.write]
   output: [part.tokens.output, part.tokens.reasoning]
   cached: part.tokens.cache.read
+  cache_write: part.tokens.cache.write
   reasoning: part.tokens.reasoning
   cost: part.cost
 finished: { type: step_finish, part.reason: stop }
@@ -119,6 +120,9 @@ errors:
   - match: { event.error.name: ProviderAuthError }
     failure: fatal
     hint: Log in with `opencode auth login`.
+  - match: { message: { regex: free tier can only be used } }
+    failure: fatal
+    hint: opencode's free models refuse an agent that has no tools. Choose another model.
   - match: { stderr: { regex: ModelNotFound } }
     failure: fatal
     hint: "`opencode models` lists the ids that ?model= can take."

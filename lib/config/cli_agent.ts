@@ -48,6 +48,8 @@ const usage = z.strictObject({
   output: paths.describe("Completion tokens, reasoning included."),
   total: paths.describe("All tokens. What input and output leave of it counts as reasoning."),
   cached: paths.describe("Prompt tokens read from a cache."),
+  cache_write: paths.describe("Prompt tokens written to a cache."),
+  model: paths.describe("The id of the model that answered, or a map whose last key is that id."),
   reasoning: paths.describe("Reasoning tokens."),
   cost: paths.describe("Dollars."),
   iterations: z.strictObject({ path: text, input: paths.optional() })

@@ -36,6 +36,12 @@ const mcpServerSchema = z.union([
 
 export type McpServerSettings = z.output<typeof mcpServerSchema>;
 
+const dollars = z.number().nonnegative();
+const ratesSchema = z.strictObject({ input: dollars, output: dollars, cached: dollars.optional() });
+
+/** Dollars per million tokens. */
+export type Rates = z.output<typeof ratesSchema>;
+
 export const settingsSchema = z.strictObject({
   primary_agent: z.string().min(1).optional()
     .describe("the root agent's model, such as cli:claude-code?model=sonnet"),
@@ -52,6 +58,8 @@ export const settingsSchema = z.strictObject({
   no_ignore: off.describe("take files that a .gitignore names from folders too"),
 
   max_money_spent: z.number().positive().default(2).describe("dollars for the whole run"),
+  prices: z.record(z.string(), ratesSchema).optional()
+    .describe("dollars per million tokens, by model: {input, output, cached}"),
   max_completion_tokens: count.default(500_000).describe("output tokens for the whole run"),
   max_prompt_tokens: count.default(200_000).describe("input tokens of any one call"),
   max_global_calls: count.optional().describe(
@@ -152,5 +160,6 @@ export const AGENT_SETTINGS = [
   "vertex",
   "llm_kwargs",
   "max_money_spent",
+  "prices",
   "log_dir",
 ] satisfies (keyof Settings)[];

@@ -15,6 +15,8 @@ export interface Reply {
   /** May be empty; the caller then asks again. */
   text: string;
   reasoning?: string;
+  /** The id of the model that answered, which may not be the one that was asked for. */
+  model?: string;
   usage: Usage;
   /** Of the prompt tokens. They cost more, so an estimated price needs them. */
   cacheWriteTokens?: number;

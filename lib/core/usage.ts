@@ -15,8 +15,10 @@ export interface Usage {
   reasoning_tokens: number;
   /** In dollars. Null when unknown, never 0. */
   cost: number | null;
-  /** Some of the cost comes from a table of prices, not from the back end. */
+  /** Some of the cost was worked out from a price, not reported by the back end. */
   cost_estimated?: boolean;
+  /** Some of the tokens were estimated from the text, since the back end did not count them. */
+  tokens_estimated?: boolean;
 }
 
 export interface Totals extends Usage {
@@ -34,7 +36,14 @@ export function usageOf(reported: Partial<Omit<Usage, "total_tokens">> = {}): Us
     reasoning_tokens: reported.reasoning_tokens ?? 0,
     cost: reported.cost ?? null,
     ...reported.cost_estimated && { cost_estimated: true },
+    ...reported.tokens_estimated && { tokens_estimated: true },
   };
+}
+
+/** A figure as a back end reports it, which some do as text. Anything unusable counts as 0. */
+export function figureOf(reported: unknown): number {
+  const figure = typeof reported === "string" ? Number(reported) : reported;
+  return typeof figure === "number" && figure > 0 && figure < Infinity ? figure : 0;
 }
 
 export function addUsage(a: Usage, b: Usage): Usage {
@@ -45,6 +54,7 @@ export function addUsage(a: Usage, b: Usage): Usage {
     reasoning_tokens: a.reasoning_tokens + b.reasoning_tokens,
     cost: a.cost === null && b.cost === null ? null : (a.cost ?? 0) + (b.cost ?? 0),
     cost_estimated: a.cost_estimated || b.cost_estimated,
+    tokens_estimated: a.tokens_estimated || b.tokens_estimated,
   });
 }
 

@@ -11,24 +11,71 @@ import { excerpt } from "./text.ts";
 export type Reading = { json: JsonText } | { fault: string };
 
 const FENCED = /```\w*\s*([^]*?)\s*```/g;
-const DECORATION = /^[*`]+|[*`.]+$/g;
+const DECORATION = /^[*`]+|(?<![*`.])[*`.]+$/g;
+const BRACKET_OR_STRING = /[{}[\]]|"[^"\\\n]*(?:\\.[^"\\\n]*)*"/g;
 
-/** The first reading that meets the schema, from the most literal on. */
+/**
+ * Tries each way of reading the text, from the most literal on, until one meets the schema. If that
+ * way gives two different values, one may be a draft or an example, so neither is taken.
+ */
 export function readValue(text: string, check: Check): Reading {
   const bare = text.trim();
-  const word = bare.replace(DECORATION, "");
-  const fenced = [...bare.matchAll(FENCED)].map(([, body]) => body!);
-  const written = [bare, ...fenced].filter(isJson);
-  // JSON of the wrong shape is a mistake, not a string that happens to look like JSON.
-  const strings = isJson(bare) && /^["[{n]/.test(bare) ? [] : [bare, word, word.toLowerCase()];
-  const json = [
+  const lines = bare.split("\n").map((line) => line.trim());
+  const outerLines = lines.length > 1 ? [lines[0]!, lines.at(-1)!] : [];
+  const written = isJson(bare) ? [[bare]] : [
+    [...bare.matchAll(FENCED)].map(([, body]) => body!).filter(isJson),
+    [...structuresIn(bare), ...outerLines.slice(0, 1).filter(isString)].filter(isJson),
+  ];
+  const ways = [
     ...written,
-    ...[word === "None" ? "null" : word.toLowerCase()].filter((text) =>
-      /^[^"[{]/.test(text) && isJson(text)
-    ),
-    ...strings.map((text) => JSON.stringify(text)),
-  ].find((candidate) => check(JSON.parse(candidate)) === null);
-  if (json !== undefined) return { json };
-  const [nearest = JSON.stringify(bare)] = written;
+    ...spellingsOf(bare).map((json) => [json]),
+    ...isJson(bare) ? [] : [outerLines.flatMap((line) => spellingsOf(line).find(meets) ?? [])],
+  ];
+
+  function meets(json: JsonText): boolean {
+    return check(JSON.parse(json)) === null;
+  }
+
+  for (const candidates of ways) {
+    const [json, ...others] = candidates.filter(meets);
+    if (json === undefined) continue;
+    if (others.every((other) => compact(other) === compact(json))) return { json };
+    return { fault: `there is more than one value, in ${excerpt(bare, 80)}` };
+  }
+  const [nearest = JSON.stringify(bare)] = written.flat();
   return { fault: `${check(JSON.parse(nearest))}, in ${excerpt(bare, 80)}` };
+}
+
+/** What a word may stand for: `**True**.` for true, `Spam` for "spam". */
+function spellingsOf(text: string): JsonText[] {
+  // JSON of the wrong shape is a mistake, not a string that happens to look like JSON.
+  if (/^["[{n]/.test(text) && isJson(text)) return [text];
+  const word = text.replace(DECORATION, "");
+  const scalar = word === "None" ? "null" : word.toLowerCase();
+  const strings = [text, word, word.toLowerCase()].map((text) => JSON.stringify(text));
+  return /^[^"[{]/.test(scalar) && isJson(scalar) ? [scalar, ...strings] : strings;
+}
+
+/**
+ * The outermost brackets that start a line or follow a colon. A part of a broken value is no value,
+ * and neither is a footnote such as [1].
+ */
+function structuresIn(text: string): string[] {
+  const found: string[] = [];
+  let [depth, start] = [0, 0];
+  for (const { 0: token, index } of text.matchAll(BRACKET_OR_STRING)) {
+    if ("{[".includes(token) && depth++ === 0) start = index;
+    if (!"}]".includes(token) || depth === 0 || --depth > 0) continue;
+    const before = text.slice(Math.max(0, start - 20), start);
+    if (/(^|[\n:])[\s*`]*$/.test(before)) found.push(text.slice(start, index + 1));
+  }
+  return found;
+}
+
+function isString(text: string): boolean {
+  return text.startsWith('"');
+}
+
+function compact(json: JsonText): JsonText {
+  return JSON.stringify(JSON.parse(json));
 }

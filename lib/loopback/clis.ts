@@ -73,7 +73,7 @@ const claudeCode: CliSetup = {
 };
 
 const codex: CliSetup = {
-  model: "gpt-5.5",
+  model: "gpt-6.2-sol",
   home: (planting) => ({
     env: {},
     files: {
@@ -139,7 +139,7 @@ export const Planted = async () => ({});
 };
 
 const gemini: CliSetup = {
-  model: "gemini-2.5-pro",
+  model: "gemini-3.8-flash",
   home: (planting) => ({
     env: { GEMINI_API_KEY: DUMMY_LOGIN, GOOGLE_GEMINI_BASE_URL: planting.url },
     files: {

@@ -5,18 +5,14 @@
 
 import type { Model } from "../core/model.ts";
 import type { ModelPlan } from "./agents.ts";
-import type { CliServices } from "./cli/model.ts";
-import { withPrices } from "./prices.ts";
+import type { CliServices } from "./cli/start.ts";
+import { withMeter } from "./meter.ts";
+import { withoutInlineReasoning } from "./reasoning.ts";
 
 export async function createModel(plan: ModelPlan, services: CliServices): Promise<Model> {
   if (plan.kind === "recorded") return (await import("./recorded.ts")).createRecordedModel(plan);
-  const pricing = plan.kind === "cli"
-    ? {
-      modelId: plan.recipe.usage && plan.modelId,
-      mayReportCost: plan.recipe.usage?.cost !== undefined,
-    }
-    : plan;
-  return withPrices(await createBackEnd(plan, services), { ...pricing, notify: services.notify });
+  const backEnd = await createBackEnd(plan, services);
+  return withMeter(withoutInlineReasoning(backEnd), { ...plan, notify: services.notify });
 }
 
 async function createBackEnd(

@@ -1,80 +1,78 @@
 /**
- * Gives a cost, marked as estimated, to calls whose back end reports tokens but no price.
+ * Finds a model's price. There always is one, so that the money limit always binds.
  * @module
  */
 
-import { type Model, ModelError } from "../core/model.ts";
-import { type Usage, usageOf } from "../core/usage.ts";
+import type { Rates } from "../config/settings.ts";
+
+export interface Tokens {
+  /** Includes those read from and written to a cache. */
+  input: number;
+  output: number;
+  cacheRead?: number;
+  cacheWrite?: number;
+}
+
+export interface Price {
+  /** In dollars. */
+  of(tokens: Tokens): number;
+  /** `guess` is for a model that neither the user nor the table knows. */
+  basis: "free" | "listed" | "guess";
+}
 
 export interface Pricing {
-  /** Absent when the back end reports no tokens to price. */
-  modelId?: string;
-  /** When false, the user learns at the start whether the money limit can bind. */
-  mayReportCost: boolean;
-  notify(text: string): void;
+  /** The user's `prices`. */
+  prices: Record<string, Rates>;
+  /** Where the model is served, if that is known. */
+  baseUrl?: string;
 }
 
-type Price = (usage: Usage, cacheWriteTokens?: number) => number | undefined;
+/** As much as the vendors' dearest general models cost. */
+const UNKNOWN_RATES: Rates = { input: 10, output: 50 };
+/** A new release may cost more than the one before it. */
+const NEW_RELEASE_MARKUP = 1.5;
+/** As the vendors that charge for it do. */
+const CACHE_WRITE_MARKUP = 1.25;
 
-export function withPrices(model: Model, { modelId, mayReportCost, notify }: Pricing): Model {
-  let table: Promise<Price> | undefined;
-  const load = (): Promise<Price> =>
-    table ??= priceOf(modelId).then((price) => {
-      if (price(usageOf()) !== undefined) return price;
-      notify(
-        `No cost is known for ${model.name}, so max_money_spent cannot bind it; ` +
-          "use --max-completion-tokens or --max-global-calls",
-      );
-      return price;
-    });
-  if (!mayReportCost) load();
+const LOCAL_HOST =
+  /^([^.]+|.*\.(local|localhost|lan|internal)|(0|10|127|192\.168|172\.(1[6-9]|2\d|3[01]))\.[\d.]+)$/;
+/** Nobody runs these at home, so a local address that serves one is a proxy to a paid service. */
+const HOSTED_ONLY = /(^|\/)(gpt-\d|o\d|claude|gemini|grok|sonnet|opus|haiku)/;
 
-  return {
-    name: model.name,
-    service: model.service,
-    timeoutMs: model.timeoutMs,
-    open(options) {
-      const chat = model.open(options);
-      // A CLI that drives reports one cost, at its end, which covers the steps estimated till then.
-      let estimated = 0;
-      const priced = async (usage: Usage, cacheWriteTokens?: number): Promise<Usage> => {
-        if (usage.cost !== null) {
-          const cost = Math.max(0, usage.cost - estimated);
-          estimated = 0;
-          return { ...usage, cost };
-        }
-        const cost = usage.total_tokens > 0 ? (await load())(usage, cacheWriteTokens) : undefined;
-        estimated += cost ?? 0;
-        return cost === undefined ? usage : { ...usage, cost, cost_estimated: true };
-      };
-      return {
-        async reply(history, signal) {
-          try {
-            const reply = await chat.reply(history, signal);
-            return { ...reply, usage: await priced(reply.usage, reply.cacheWriteTokens) };
-          } catch (error) {
-            if (error instanceof ModelError && error.usage) error.usage = await priced(error.usage);
-            throw error;
-          }
-        },
-        [Symbol.asyncDispose]: () => chat[Symbol.asyncDispose](),
-      };
-    },
-    [Symbol.asyncDispose]: () => model[Symbol.asyncDispose](),
+/** `ids` are the names of one model, the most telling first. */
+export async function priceOf(ids: string[], { prices, baseUrl = "" }: Pricing): Promise<Price> {
+  // The table knows "gpt-5", but not "openai/gpt-5".
+  const bare = ids.map((id) => id.split("/").at(-1)!);
+  const own = [...ids, ...bare].find((id) => Object.hasOwn(prices, id));
+  if (own) return { of: at(prices[own]!), basis: "listed" };
+  const isLocal = LOCAL_HOST.test(URL.parse(baseUrl)?.hostname ?? "");
+  if (isLocal && !ids.some((id) => HOSTED_ONLY.test(id))) return { of: () => 0, basis: "free" };
+
+  const listed = await inTable(bare);
+  if (listed) return { of: listed, basis: "listed" };
+  const earlier = await inTable(bare.map((id) => id.replace(/(?<=\d)[.-]\d\b/, "")));
+  const of: Price["of"] = earlier
+    ? (tokens) => earlier(tokens) * NEW_RELEASE_MARKUP
+    : at(UNKNOWN_RATES);
+  return { of, basis: "guess" };
+}
+
+function at({ input, output, cached = input }: Rates): Price["of"] {
+  return ({ cacheRead = 0, cacheWrite = 0, ...tokens }) => {
+    const fresh = tokens.input - cacheRead + cacheWrite * (CACHE_WRITE_MARKUP - 1);
+    return (fresh * input + cacheRead * cached + tokens.output * output) / 1e6;
   };
 }
 
-async function priceOf(modelId?: string): Promise<Price> {
-  if (modelId === undefined) return () => undefined;
+async function inTable(ids: string[]): Promise<Price["of"] | undefined> {
   const { calcPrice } = await import("@pydantic/genai-prices");
-  return ({ prompt_tokens, completion_tokens, cached_tokens }, cacheWriteTokens = 0) => {
-    const tokens = {
-      input_tokens: Math.max(prompt_tokens, cached_tokens + cacheWriteTokens),
-      output_tokens: completion_tokens,
-      cache_read_tokens: cached_tokens,
-      cache_write_tokens: cacheWriteTokens,
-    };
-    // The table knows "gpt-5", but not "openai/gpt-5".
-    return calcPrice(tokens, modelId.split("/").at(-1)!)?.total_price;
-  };
+  const id = ids.find((id) => calcPrice({ input_tokens: 0 }, id));
+  if (id === undefined) return undefined;
+  return ({ input, output, cacheRead = 0, cacheWrite = 0 }) =>
+    calcPrice({
+      input_tokens: input,
+      output_tokens: output,
+      cache_read_tokens: cacheRead,
+      cache_write_tokens: cacheWrite,
+    }, id)!.total_price;
 }

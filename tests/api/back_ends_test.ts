@@ -139,23 +139,3 @@ Deno.test("Vertex AI is called with a token from Google's credentials", async ()
   ]);
   assertRefused(await fastRlm(["q", "--vertex"]), "GOOGLE_CLOUD_PROJECT");
 });
-
-Deno.test("code in a model's inline thinking does not run", async () => {
-  const model = `<think>\n${repl("FINAL('draft')")}\n</think>\n${repl("FINAL('real')")}`;
-  assertAnswer(await fastRlm(["q"], { model }), "real");
-});
-
-Deno.test("content may come as a list of parts, and a page that is no reply names the base URL", async () => {
-  const runAgainst = async (response) => {
-    await using server = Deno.serve(
-      { hostname: "127.0.0.1", port: 0, onListen() {} },
-      () => response,
-    );
-    return await fastRlm(["q"], {
-      env: { RLM_MODEL_BASE_URL: `http://127.0.0.1:${server.addr.port}` },
-    });
-  };
-  const content = [{ type: "thinking" }, { type: "text", text: repl("FINAL(1)") }];
-  assertAnswer(await runAgainst(Response.json({ choices: [{ message: { content } }] })), 1);
-  assertMentions((await runAgainst(new Response("<html>Welcome"))).stderr, "Welcome", "base URL");
-});

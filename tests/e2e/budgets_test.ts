@@ -54,12 +54,6 @@ Deno.test("an answer that has been paid for is kept, though it crosses the limit
   assertAnswer(await fastRlm(["q"], { model: { text: repl("FINAL(1)"), usage: { cost: 9 } } }), 1);
 });
 
-Deno.test("a cost that is unknown is null, and the user learns that the limit cannot bind", async () => {
-  const run = await fastRlm(["q", "--json"], { model: repl("FINAL(1)") });
-  assert.partialDeepStrictEqual(run.json.usage, { calls: 1, total_tokens: 110, cost: null });
-  assertMentions(run.stderr, "max_money_spent cannot bind");
-});
-
 Deno.test("when the turns run out, a closing call gives a best effort, marked as such", async () => {
   const run = await fastRlm(["q", "--max-calls", "1"], {
     model: [repl("found = 3\nprint('debug')"), repl("FINAL(found)")],

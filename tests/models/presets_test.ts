@@ -4,6 +4,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { CLI_SETUPS, DUMMY_LOGIN } from "../../lib/loopback/clis.ts";
 import { plantHome } from "../../lib/loopback/home.ts";
+import { priceOf } from "../../lib/models/prices.ts";
 import {
   assertAnswer,
   assertExit,
@@ -200,3 +201,17 @@ offlineTest(
     assertMentions(run.requests[1].messages.at(-1).text, text);
   },
 );
+
+for (const id of ["gemini-3.5-flash-lite", "gemini-3.1-flash-lite", "gemini-3.8-flash"]) {
+  offlineTest(
+    `gemini stays on one model after a 503, given ${id}, and that one is priced`,
+    async () => {
+      const usage = { input: 100_000, output: 10 };
+      const model = [{ failure: "overloaded" }, { text: ANSWER, usage }];
+      const run = await runPreset("gemini", { id, model, args: ["--json"] });
+      const [first, second] = run.requests.map((request) => request.model);
+      assert.equal(second, first);
+      assert.equal(run.json.usage.cost, (await priceOf([second], { prices: {} })).of(usage));
+    },
+  );
+}

@@ -10,7 +10,8 @@ import { apiModel, CLIENT_OPTIONS } from "./model.ts";
 import type { ApiPlan } from "./plan.ts";
 
 const MAX_TOKENS = 16_000;
-const TAKES_EFFORT = /^claude-(opus-4-[5-9]|sonnet-4-[6-9]|(opus|sonnet|fable|mythos)-[5-9])/;
+const TAKES_EFFORT =
+  /^claude-(opus-4-[5-9]|sonnet-4-[6-9]|haiku-5-[5-9]|(opus|sonnet|fable|mythos)-[5-9])/;
 const CACHED = { cache_control: { type: "ephemeral" } } as const;
 
 export function createAnthropicModel(plan: ApiPlan): Model {
@@ -20,7 +21,7 @@ export function createAnthropicModel(plan: ApiPlan): Model {
     apiKey: plan.key,
     authToken: null,
   });
-  return apiModel(plan, async (history, { system, role }, signal) => {
+  return apiModel(plan, ({ system, role }) => async (history, signal) => {
     // A plain call is never sent again, so writing it to the cache would only cost more.
     const isPlain = role === "plain";
     const effort = plan.effort ?? (isPlain && TAKES_EFFORT.test(plan.modelId) ? "low" : null);
@@ -43,7 +44,7 @@ export function createAnthropicModel(plan: ApiPlan): Model {
   });
 }
 
-function toReply({ content, usage, stop_reason }: Anthropic.Message, plan: ApiPlan): Reply {
+function toReply({ content, usage, stop_reason, model }: Anthropic.Message, plan: ApiPlan): Reply {
   const cached_tokens = usage.cache_read_input_tokens ?? 0;
   const cacheWriteTokens = usage.cache_creation_input_tokens ?? 0;
   const spent = usageOf({
@@ -59,6 +60,7 @@ function toReply({ content, usage, stop_reason }: Anthropic.Message, plan: ApiPl
     text: content.map((block) => block.type === "text" ? block.text : "").join(""),
     reasoning: content.map((block) => block.type === "thinking" ? block.thinking : "").join("") ||
       undefined,
+    model,
     usage: spent,
     cacheWriteTokens,
     truncated: stop_reason === "max_tokens" || stop_reason === "model_context_window_exceeded",

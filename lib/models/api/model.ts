@@ -5,11 +5,11 @@
 
 import { messageOf } from "../../core/errors.ts";
 import {
+  type Chat,
   type ChatOptions,
   type Message,
   type Model,
   ModelError,
-  type Reply,
 } from "../../core/model.ts";
 import { quote } from "../../core/secrets.ts";
 import { classify, resetNote } from "../classify.ts";
@@ -17,45 +17,55 @@ import { asText } from "../cli/match.ts";
 import { withoutEcho } from "../echo.ts";
 import type { ApiPlan } from "./plan.ts";
 
-export type Send = (
-  history: readonly Message[],
-  options: ChatOptions,
-  signal: AbortSignal,
-) => Promise<Reply>;
-
 /** The one path for calls has the timeout and the retries. */
 export const CLIENT_OPTIONS = { maxRetries: 0, timeout: 2 ** 31 - 1, logLevel: "off" } as const;
 
-export function apiModel(plan: ApiPlan, send: Send): Model {
+/** `open` gives the function that sends one chat's requests. */
+export function apiModel(plan: ApiPlan, open: (options: ChatOptions) => Chat["reply"]): Model {
   return {
     name: plan.label,
     service: new URL(plan.baseUrl).host,
-    open: (options) => ({
-      reply: (history, signal) =>
-        send(history, options, signal).catch((error) => {
-          signal.throwIfAborted();
-          throw error instanceof ModelError ? error : toModelError(error, history, plan);
-        }),
-      async [Symbol.asyncDispose]() {},
-    }),
+    open(options) {
+      const send = open(options);
+      return {
+        reply: (history, signal) =>
+          send(history, signal).catch((error) => {
+            signal.throwIfAborted();
+            throw error instanceof ModelError ? error : toModelError(error, history, plan);
+          }),
+        async [Symbol.asyncDispose]() {},
+      };
+    },
     async [Symbol.asyncDispose]() {},
   };
 }
 
 /** Both official clients give their errors this shape. With no status, the connection failed. */
-export interface HttpError extends Error {
+interface HttpError extends Error {
   status?: number;
   headers?: Headers;
-  /** From the body. OpenRouter keeps the provider's own words under `metadata`. */
-  error?: { code?: unknown; type?: unknown; details?: unknown; metadata?: { raw?: unknown } };
+  error?: ErrorBody | ErrorBody[];
+}
+
+export interface ErrorBody {
+  message?: string;
+  code?: unknown;
+  type?: unknown;
+  details?: unknown;
+  /** Where OpenRouter keeps the provider's own words. */
+  metadata?: { raw?: unknown };
+  /** Anthropic and Google nest one more level. */
+  error?: ErrorBody;
 }
 
 function toModelError(error: HttpError, request: readonly Message[], plan: ApiPlan): ModelError {
-  const { code, type, details, metadata } = error.error ?? {};
-  const said = [...causesOf(error), metadata?.raw].filter(Boolean).map(asText).join(": ");
+  const [body] = [error.error].flat();
+  const { message: own, code, type, details, metadata } = body?.error ?? body ?? {};
+  const reasons = own ? [own, metadata?.raw] : causesOf(error);
+  const said = reasons.filter(Boolean).map(asText).join(": ");
   const waits = ["retry-after-ms", "retry-after"].map((name) => [name, error.headers?.get(name)]);
   const text = [
-    withoutEcho(said.replace(/^\d{3} /, ""), request, "reported"),
+    withoutEcho(said, request, "reported"),
     JSON.stringify({
       ...Object.fromEntries(waits.filter(([, wait]) => wait)),
       code,
@@ -71,6 +81,7 @@ function toModelError(error: HttpError, request: readonly Message[], plan: ApiPl
   };
   const message = [
     `${plan.label} at ${new URL(plan.baseUrl).host}:`,
+    own && error.status,
     quote(said, plan.key ? [plan.key] : []),
     diagnosis.fault ? advice[diagnosis.fault] : resetNote(diagnosis),
   ];

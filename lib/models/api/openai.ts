@@ -4,22 +4,34 @@
  */
 
 import { OpenAI } from "openai/client";
-import { type Model, ModelError, type Reply } from "../../core/model.ts";
+import { messageOf } from "../../core/errors.ts";
+import {
+  type ChatOptions,
+  type Message,
+  type Model,
+  ModelError,
+  type Reply,
+} from "../../core/model.ts";
+import { quote } from "../../core/secrets.ts";
 import { excerpt } from "../../core/text.ts";
-import { usageOf } from "../../core/usage.ts";
-import { apiModel, CLIENT_OPTIONS } from "./model.ts";
+import { figureOf, usageOf } from "../../core/usage.ts";
+import { apiModel, CLIENT_OPTIONS, type ErrorBody } from "./model.ts";
 import { type ApiPlan, OPENROUTER } from "./plan.ts";
+import { CutDetector } from "./silent_cut.ts";
 
 /** Models that think by default. Others refuse an effort, or would start to think. */
 const THINKS_BY_DEFAULT =
   /(^|\/)(gpt-[5-9]|o[1-9]|gemini-(2\.5|[3-9]))(?!.*(chat|lite|\d-pro$))|gemini.*-pro/;
 
-/** A server with no reasoning parser leaves it in the text, where its drafts of code would run. */
-const INLINE_THINKING = /^(?:\s*<think>([^]*?)(?:<\/think>\s*|$))?([^]*)/;
+/** OpenRouter refuses a request unless the credit covers the longest reply that it allows. */
+const AFFORDABLE_TOKENS = /can only afford (\d+)/;
+const SHORTEST_USEFUL_REPLY = 1000;
+
+type Body = OpenAI.ChatCompletionCreateParamsNonStreaming;
 
 /** With the fields that OpenRouter, vLLM and DeepSeek add. */
 type Completion = OpenAI.ChatCompletion & {
-  error?: { code?: number; message?: string };
+  error?: ErrorBody;
   choices?: { message?: { reasoning?: string; reasoning_content?: string } }[];
   usage?: { cost?: number; is_byok?: boolean; cost_details?: { upstream_inference_cost?: number } };
 };
@@ -31,25 +43,50 @@ export function createOpenAiModel(plan: ApiPlan, token?: () => Promise<string>):
     apiKey: token ?? plan.key ?? "none",
     ...new URL(plan.baseUrl).host !== "api.openai.com" && withoutOpenAiAccount(plan.key ?? token),
   });
-  return apiModel(plan, async (history, { system, role }, signal) => {
-    const isPlain = role === "plain";
-    const effort = plan.effort ?? (isPlain && THINKS_BY_DEFAULT.test(plan.modelId) ? "low" : null);
-    const body = {
-      model: plan.modelId,
-      messages: [
-        ...isPlain ? [] : [{ role: "system", content: system }],
-        ...history.map(({ role, text }) => ({ role, content: text.toWellFormed() })),
-      ],
-      ...effort &&
-        (plan.baseUrl === OPENROUTER ? { reasoning: { effort } } : { reasoning_effort: effort }),
-      // OpenRouter caches a Claude model's prompt only when asked to.
-      ...!isPlain && plan.baseUrl === OPENROUTER && plan.modelId.startsWith("anthropic/") &&
-        { cache_control: { type: "ephemeral" } },
-      ...plan.extraBody,
-      stream: undefined,
-    } as OpenAI.ChatCompletionCreateParamsNonStreaming;
-    return toReply(await client.chat.completions.create(body, { signal }), plan);
+  let maxTokens: number | undefined;
+
+  async function complete(body: Body, signal: AbortSignal): Promise<Completion> {
+    const cap = maxTokens;
+    try {
+      return await client.chat.completions.create({ ...body, ...cap && { max_tokens: cap } }, {
+        signal,
+      });
+    } catch (error) {
+      // Half, since other calls draw on the same credit.
+      const half = Math.floor(Number(messageOf(error).match(AFFORDABLE_TOKENS)?.[1]) / 2);
+      if (!(half >= SHORTEST_USEFUL_REPLY && half < (cap ?? Infinity))) throw error;
+      maxTokens = half;
+      return await complete(body, signal);
+    }
+  }
+
+  return apiModel(plan, (options) => {
+    const cuts = new CutDetector(plan.label, options.role === "plain" ? "" : options.system);
+    return async (history, signal) => {
+      const reply = toReply(await complete(bodyOf(history, options, plan), signal), plan);
+      cuts.check(history, reply);
+      return reply;
+    };
   });
+}
+
+function bodyOf(history: readonly Message[], { system, role }: ChatOptions, plan: ApiPlan): Body {
+  const isPlain = role === "plain";
+  const effort = plan.effort ?? (isPlain && THINKS_BY_DEFAULT.test(plan.modelId) ? "low" : null);
+  return {
+    model: plan.modelId,
+    messages: [
+      ...isPlain ? [] : [{ role: "system", content: system }],
+      ...history.map(({ role, text }) => ({ role, content: text.toWellFormed() })),
+    ],
+    ...effort &&
+      (plan.baseUrl === OPENROUTER ? { reasoning: { effort } } : { reasoning_effort: effort }),
+    // OpenRouter caches a Claude model's prompt only when asked to.
+    ...!isPlain && plan.baseUrl === OPENROUTER && plan.modelId.startsWith("anthropic/") &&
+      { cache_control: { type: "ephemeral" } },
+    ...plan.extraBody,
+    stream: undefined,
+  } as Body;
 }
 
 /** The client would send these from the environment to any server. */
@@ -64,24 +101,29 @@ function withoutOpenAiAccount(key: unknown): ConstructorParameters<typeof OpenAI
 }
 
 function toReply(completion: Completion, plan: ApiPlan): Reply {
-  const { choices, usage, error } = completion;
+  const { choices, usage, error, model } = completion ?? {};
   // OpenRouter reports a provider's failure with status 200.
   if (error?.message) {
-    throw Object.assign(new Error(error.message), { status: Number(error.code) || 502 });
+    throw Object.assign(new Error(error.message), { status: Number(error.code) || 502, error });
   }
   if (!choices && !usage) {
-    const said = excerpt(JSON.stringify(completion), 200);
-    throw Object.assign(new Error(`that is no chat completion: ${said}`), { status: 404 });
+    // A proxy's own page, which may be gone by the next try.
+    const said = quote(excerpt(JSON.stringify(completion ?? ""), 200), plan.key ? [plan.key] : []);
+    const message = `${plan.label} sent no chat completion, but ${said}. Check the base URL.`;
+    throw new ModelError("transient", message);
   }
   const { message, finish_reason } = choices?.[0] ?? {};
-  const ownKeyCost = usage?.is_byok ? usage.cost_details?.upstream_inference_cost ?? 0 : 0;
+  const ownKeyCost = usage?.is_byok ? figureOf(usage.cost_details?.upstream_inference_cost) : 0;
+  const prompt_tokens = figureOf(usage?.prompt_tokens);
   const spent = usageOf({
-    prompt_tokens: usage?.prompt_tokens,
+    prompt_tokens,
     // Vertex counts thinking in the total only.
-    completion_tokens: usage &&
-      Math.max(usage.completion_tokens ?? 0, usage.total_tokens - usage.prompt_tokens || 0),
-    cached_tokens: usage?.prompt_tokens_details?.cached_tokens,
-    reasoning_tokens: usage?.completion_tokens_details?.reasoning_tokens,
+    completion_tokens: Math.max(
+      figureOf(usage?.completion_tokens),
+      figureOf(usage?.total_tokens) - prompt_tokens,
+    ),
+    cached_tokens: figureOf(usage?.prompt_tokens_details?.cached_tokens),
+    reasoning_tokens: figureOf(usage?.completion_tokens_details?.reasoning_tokens),
     cost: typeof usage?.cost === "number" ? usage.cost + ownKeyCost : null,
   });
   if (finish_reason === "content_filter" || message?.refusal) {
@@ -92,12 +134,12 @@ function toReply(completion: Completion, plan: ApiPlan): Reply {
   }
   // Some servers give a list of parts.
   const parts: (string | { text?: string })[] = [message?.content ?? ""].flat();
-  const content = parts.map((part) => typeof part === "string" ? part : part.text ?? "").join("");
-  const [, thinking, text = ""] = content.match(INLINE_THINKING)!;
   return {
-    text,
-    reasoning: message?.reasoning ?? message?.reasoning_content ?? thinking,
+    text: parts.map((part) => typeof part === "string" ? part : part.text ?? "").join(""),
+    reasoning: message?.reasoning ?? message?.reasoning_content,
+    model: model || undefined,
     usage: spent,
+    cacheWriteTokens: figureOf(usage?.prompt_tokens_details?.cache_write_tokens),
     truncated: finish_reason === "length",
   };
 }

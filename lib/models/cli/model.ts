@@ -13,8 +13,6 @@ import type { CliServices } from "./start.ts";
 import { describeToolUse, Turn } from "./turn.ts";
 import { variantOf } from "./variant.ts";
 
-export type { CliServices };
-
 export async function createCliModel(plan: CliAgentPlan, services: CliServices): Promise<Model> {
   const { label, recipe } = plan;
   const warn = once(services.notify);

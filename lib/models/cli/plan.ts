@@ -7,6 +7,7 @@ import { basename } from "node:path";
 import type { CliAgentEntry, Recipe } from "../../config/cli_agent.ts";
 import { UsageError } from "../../core/errors.ts";
 import { findProgram } from "../../os/process.ts";
+import type { Pricing } from "../prices.ts";
 import { type Choices, readChoices } from "./choices.ts";
 import { environmentOf } from "./launch.ts";
 import { probe, remember } from "./probe.ts";
@@ -29,10 +30,11 @@ export interface CliSettings {
   cli_allow_api_key: boolean;
   cli_native_tools: "error" | "warn" | "off";
   web_search?: boolean;
+  prices?: Pricing["prices"];
 }
 
 /** Plain data that can hold keys: never log it. */
-export interface CliAgentPlan extends Choices {
+export interface CliAgentPlan extends Choices, Pricing {
   kind: "cli";
   label: string;
   /** The absolute path of the one executable that the agent needs. */
@@ -86,6 +88,7 @@ export async function planRecipe(
     recipe: { ...written, model, minimal },
     values: { ...await findValues(written, program, model), program },
     secrets: [],
+    prices: settings.prices ?? {},
     nativeTools: settings.cli_native_tools,
     webSearch: !!settings.web_search,
     ...choices,

@@ -12,7 +12,7 @@ import { failureOf } from "./failure.ts";
 import { asText, isPresent, matches, valuesAt } from "./match.ts";
 import type { CliAgentPlan } from "./plan.ts";
 import { quote } from "../../core/secrets.ts";
-import { usageIn } from "./usage.ts";
+import { billingIn, usageIn } from "./usage.ts";
 
 export class Turn {
   readonly #plan: CliAgentPlan;
@@ -88,7 +88,14 @@ export class Turn {
     const saw = (match?: Match) => !!match && events.some((event) => matches(event, match));
     const text = this.#text(recipe.extract);
     const reasoning = recipe.reasoning && this.#text(recipe.reasoning);
-    const reply = { text: text ?? "", reasoning, usage, truncated: saw(recipe.truncated) };
+    const truncated = saw(recipe.truncated);
+    const reply = {
+      text: text ?? "",
+      reasoning,
+      usage,
+      truncated,
+      ...billingIn(events, recipe.usage),
+    };
     if (reply.truncated) return reply;
 
     const alarm = this.#flagged() ?? this.#stoppedAt;
