@@ -122,3 +122,22 @@ FINAL(sum(await llm_map(items, "Is it?", {"type": "boolean"})))`;
   assertAnswer(run, 100);
   assert.deepEqual([...new Set(failures(run))], ["too_long"]);
 });
+
+Deno.test("Ollama's own window shows the loss of a short task, which its count alone hides", async () => {
+  // Digits take a token each, far more than our lowest estimate.
+  const steps = [[repl("print('7' * 3000)"), 1000], [repl("FINAL('lost')"), 4050], [REAL, 1800]];
+  await using server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, ({ url }) => {
+    if (url.endsWith("/api/ps")) {
+      return Response.json({ models: [{ name: "root:latest", context_length: 4096 }] });
+    }
+    const [content, prompt_tokens] = steps.shift();
+    const usage = { prompt_tokens, completion_tokens: 9 };
+    return Response.json({
+      system_fingerprint: "fp_ollama",
+      choices: [{ message: { content } }],
+      usage,
+    });
+  });
+  const env = { RLM_MODEL_BASE_URL: `http://127.0.0.1:${server.addr.port}/v1` };
+  assertAnswer(await fastRlm(["q"], { env }), "real");
+});

@@ -44,6 +44,7 @@ export function createOpenAiModel(plan: ApiPlan, token?: () => Promise<string>):
     ...new URL(plan.baseUrl).host !== "api.openai.com" && withoutOpenAiAccount(plan.key ?? token),
   });
   let maxTokens: number | undefined;
+  let window: number | undefined;
 
   async function complete(body: Body, signal: AbortSignal): Promise<Completion> {
     const cap = maxTokens;
@@ -63,8 +64,11 @@ export function createOpenAiModel(plan: ApiPlan, token?: () => Promise<string>):
   return apiModel(plan, (options) => {
     const cuts = new CutDetector(plan.label, options.role === "plain" ? "" : options.system);
     return async (history, signal) => {
-      const reply = toReply(await complete(bodyOf(history, options, plan), signal), plan);
-      cuts.check(history, reply);
+      const completion = await complete(bodyOf(history, options, plan), signal);
+      const reply = toReply(completion, plan);
+      const isOllama = completion.system_fingerprint === "fp_ollama";
+      if (isOllama) window ??= await ollamaWindow(client, plan, signal);
+      cuts.check(history, reply, window);
       return reply;
     };
   });
@@ -87,6 +91,18 @@ function bodyOf(history: readonly Message[], { system, role }: ChatOptions, plan
     ...plan.extraBody,
     stream: undefined,
   } as Body;
+}
+
+/** Ollama lists the window that it has loaded a model with. A proxy in front of it may not. */
+async function ollamaWindow(
+  client: OpenAI,
+  { baseUrl, modelId }: ApiPlan,
+  signal: AbortSignal,
+): Promise<number | undefined> {
+  type Loaded = { models?: { name: string; context_length?: number }[] };
+  const url = baseUrl.replace(/(\/v1)?\/?$/, "/api/ps");
+  const { models } = await client.get<Loaded>(url, { signal }).catch((): Loaded => ({}));
+  return models?.find(({ name }) => [modelId, `${modelId}:latest`].includes(name))?.context_length;
 }
 
 /** The client would send these from the environment to any server. */

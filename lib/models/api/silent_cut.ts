@@ -10,8 +10,6 @@ import { estimateTokens } from "../../core/usage.ts";
 
 /** No server's window is smaller, so a shorter prompt is never cut. */
 const SMALLEST_WINDOW = 2048;
-/** A cut prompt still holds the system prompt or half a window. A lower count is no count at all. */
-const SMALLEST_COUNT = 400;
 /** Tokenizers split text at least here, before they look anything up. */
 const PIECE = /[^\p{L}\p{N}\n]?\p{L}[\p{L}\p{M}']*|\p{N}{1,3}|[^\s\p{L}\p{N}]+/gu;
 const MARGIN = 0.85;
@@ -22,34 +20,46 @@ function leastTokens(texts: string[]): number {
   return Math.floor(MARGIN * texts.reduce((sum, text) => sum + least(text), 0));
 }
 
+/** More tokens than these texts are likely to take, though they be all numbers. */
+function mostTokens(texts: string[]): number {
+  return 3 * texts.reduce((sum, text) => sum + estimateTokens(text), 0);
+}
+
 /** Follows the counts of one conversation. */
 export class CutDetector {
-  #last?: { history: readonly Message[]; count: number };
+  #last?: { texts: string[]; count: number };
 
   /** `system` is empty if none is sent. */
   constructor(private readonly label: string, private readonly system: string) {}
 
-  /** Throws if the count shows that the server has not read all of `history`. */
-  check(history: readonly Message[], { usage }: Reply): void {
+  /** Throws if the server has not read all of `history`. `window` is given if the server tells it. */
+  check(history: readonly Message[], { usage }: Reply, window?: number): void {
+    const texts = history.map(({ text }) => text);
     const count = usage.prompt_tokens;
-    if (count < SMALLEST_COUNT) return;
-    const least = this.#least(history);
-    if (count >= least || least < SMALLEST_WINDOW) {
-      this.#last = { history, count };
+    // A cut prompt keeps the system prompt, or half a window. A lower count is no count at all.
+    if (count < (leastTokens([this.system]) || SMALLEST_WINDOW / 2)) return;
+
+    // What the server has counted before is known exactly, so that a small loss shows too.
+    const last = this.#last?.texts.every((text, at) => text === texts[at]) ? this.#last : undefined;
+    const added = last ? texts.slice(last.texts.length) : [this.system, ...texts];
+    const [least, most] = [leastTokens, mostTokens].map((size) => (last?.count ?? 0) + size(added));
+    const isShort = count < least! && least! >= SMALLEST_WINDOW;
+    if (!isShort && !(window && most! > window && mayBeCut(texts, count, window))) {
+      this.#last = { texts, count };
       return;
     }
-    const message = `${this.label} read only ${formatCount(count)} tokens of a prompt of at ` +
-      `least ${formatCount(least)}, and dropped the rest. Give its server a larger window: for ` +
-      "Ollama, start it with OLLAMA_CONTEXT_LENGTH=32768";
+    const message = `${this.label} read ${formatCount(count)} tokens of a prompt that is too ` +
+      "long for its window. Give the server a larger one: for Ollama, start it with " +
+      `OLLAMA_CONTEXT_LENGTH=${Math.max(32_768, 2 * (window ?? 0))}`;
     throw new ModelError("too_long", message, { usage });
   }
+}
 
-  /** What the server has counted before is known exactly, so a small loss shows too. */
-  #least(history: readonly Message[]): number {
-    const texts = history.map(({ text }) => text);
-    const last = this.#last;
-    return last?.history.every(({ text }, index) => text === texts[index])
-      ? last.count + leastTokens(texts.slice(last.history.length))
-      : leastTokens([this.system, ...texts]);
-  }
+/**
+ * Ollama drops an old message only if it does not fit beside the rest. It cuts the newest one to the
+ * window or, in later versions, to half of it and the few tokens that open the prompt.
+ */
+function mayBeCut(texts: string[], count: number, window: number): boolean {
+  const largestOld = Math.max(0, ...texts.slice(0, -1).map((text) => mostTokens([text])));
+  return count + largestOld >= window || (count > window / 2 && count <= window / 2 + 3);
 }
