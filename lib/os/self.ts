@@ -7,6 +7,8 @@ import { join } from "node:path";
 
 /** The first argument of a process that is to be a sandbox. */
 export const SANDBOX_ROLE = "--internal-sandbox";
+/** That of a process that is to run SQL. */
+export const SQL_ROLE = "--internal-sql";
 
 /** Where `deno task compile` puts a ready snapshot, and where the binary then finds it. */
 export const EMBEDDED_CACHE = join(import.meta.dirname!, "../../dist/cache/fast-rlm");

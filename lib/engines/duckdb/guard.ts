@@ -1,0 +1,91 @@
+/**
+ * Lets through only a query that reads. DuckDB may write any file that it may read, and a `COPY`
+ * inside a `WITH` still counts as a `SELECT` statement, so this checks every node of DuckDB's own
+ * parse tree against a list of what is allowed.
+ * @module
+ */
+
+import type { DuckDBConnection } from "@duckdb/node-api";
+
+export interface Reading {
+  /** The query, with a plain `read_csv('a.csv')` written as `'a.csv'`. */
+  query: string;
+  tables: string[];
+  /** The files that it hands to a reader of DuckDB's own, with options. */
+  files: string[];
+  /** It asks for every column of something. */
+  hasStar: boolean;
+  /** It has no `ORDER BY`, and its rows come in the order that threads happen to finish. */
+  isUnordered: boolean;
+}
+
+// deno-lint-ignore no-explicit-any
+type Node = Record<string, any>;
+
+const READING_NODES = ["SELECT_NODE", "SET_OPERATION_NODE", "RECURSIVE_CTE_NODE", "CTE_NODE"];
+const GENERATOR = /^(range|generate_series|unnest|repeat|json_each|json_tree)$/;
+const READER =
+  /^(read_(csv|json|ndjson)(_objects)?(_auto)?|read_parquet|parquet_(schema|metadata))$/;
+const PLAIN_READER =
+  /\bread_(?:csv|json|ndjson|parquet|xlsx)(?:_auto)?\s*\(\s*('(?:[^']|'')*')\s*\)/gi;
+const ONLY_SELECT = "sql runs one SELECT and keeps nothing between calls. Name a step with WITH, " +
+  "or keep its rows in a Python list, which a later query can read by the list's name. " +
+  "PIVOT needs its values listed, as in ON year IN (2024, 2025).";
+
+export async function inspect(connection: DuckDBConnection, written: string): Promise<Reading> {
+  const query = written.replace(PLAIN_READER, "$1");
+  const result = await connection.runAndReadAll("SELECT json_serialize_sql($1::VARCHAR)", [query]);
+  const tree: Node = JSON.parse(result.getRows()[0]![0] as string);
+  if (tree.error_type === "parser") throw new Error(`Parser Error: ${tree.error_message}`);
+  if (tree.error || tree.statements.length !== 1) throw new Error(ONLY_SELECT);
+
+  const nodes = [...nodesOf(tree.statements)];
+  const steps = new Set(
+    nodes.flatMap((node) => node.cte_map?.map ?? []).map(({ key }) => key.toLowerCase()),
+  );
+  const [tables, files] = [new Set<string>(), new Set<string>()];
+  for (const node of nodes) {
+    if ("cte_map" in node && !READING_NODES.includes(node.type)) throw new Error(ONLY_SELECT);
+    if (node.type === "TABLE_FUNCTION") filesOf(node.function).forEach((file) => files.add(file));
+    // It would show where the inputs lie on the host.
+    if (/^current_setting$/i.test(node.function_name)) throw refusal(node.function_name);
+    if (node.type !== "BASE_TABLE") continue;
+    const name = node.qualified_name.path.join(".");
+    if (node.qualified_name.path.length > 1) throw new Error(`Write the table as '${name}'.`);
+    if (!steps.has(name.toLowerCase())) tables.add(name);
+  }
+  const top: Node = tree.statements[0].node;
+  const shuffles = (node: Node): boolean =>
+    node.group_expressions?.length > 0 || node.aggregate_handling === "FORCE_AGGREGATES" ||
+    ["JOIN", "PIVOT", "DISTINCT_MODIFIER", "SET_OPERATION_NODE"].includes(node.type);
+  return {
+    query,
+    tables: [...tables],
+    files: [...files],
+    hasStar: nodes.some((node) => node.type === "SHOW_REF" || node.select_list?.some(isStar)),
+    isUnordered: nodes.some(shuffles) && top.from_table?.type !== "SHOW_REF" &&
+      !nodes.some((node) => node.type === "ORDER_MODIFIER" && node.orders.length > 0),
+  };
+}
+
+function isStar(node: Node): boolean {
+  return node.class === "STAR";
+}
+
+function* nodesOf(value: unknown): Generator<Node> {
+  if (typeof value !== "object" || value === null) return;
+  if (!Array.isArray(value)) yield value;
+  for (const member of Object.values(value)) yield* nodesOf(member);
+}
+
+function filesOf(call: Node): string[] {
+  const name = String(call.function_name).toLowerCase();
+  if (GENERATOR.test(name)) return [];
+  if (!READER.test(name)) throw refusal(name);
+  return nodesOf(call.arguments[0]).filter((node) => node.literal?.kind === "STRING")
+    .map((node) => node.literal.text).toArray();
+}
+
+function refusal(name: string): Error {
+  return new Error(`sql has no ${name}(). A table is an input's name, as in FROM 'orders.csv'.`);
+}

@@ -1,0 +1,46 @@
+/**
+ * What the engines share: their setup, their limits and the form of an answer.
+ * @module
+ */
+
+import type { FileInput } from "../core/input.ts";
+import type { JsonText } from "../core/repl.ts";
+import type { Groups } from "../os/reaper.ts";
+
+export interface EngineSetup {
+  input: FileInput;
+  /** The run's private temp folder. */
+  folder: string;
+  groups: Groups;
+  limits: { execTimeoutMs: number; maxMemoryMb: number };
+}
+
+/** A file is known by its place in the input's `files`. */
+export interface Answer {
+  json: JsonText;
+  /** The files that the answer rests on. */
+  used: number[];
+  /** Those that should have text, but could not be read, or only in part. */
+  unread: { file: number; problem: string }[];
+  /** What the model must know to read the answer rightly. */
+  notes: string[];
+}
+
+/** No answer is larger, so that Python can always take it. */
+export const MAX_ANSWER_BYTES = 50_000_000;
+
+/** Runs `work` with a signal that also aborts at the block's time limit. */
+export async function withinTime<T>(
+  { limits: { execTimeoutMs } }: EngineSetup,
+  signal: AbortSignal,
+  work: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  const overrun = new AbortController();
+  const message = `it ran for more than ${execTimeoutMs / 1000} s and was stopped`;
+  const timer = setTimeout(() => overrun.abort(new Error(message)), Math.min(execTimeoutMs, 2e9));
+  try {
+    return await work(AbortSignal.any([signal, overrun.signal]));
+  } finally {
+    clearTimeout(timer);
+  }
+}
