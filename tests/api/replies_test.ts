@@ -125,7 +125,7 @@ FINAL(sum(await llm_map(items, "Is it?", {"type": "boolean"})))`;
 
 Deno.test("Ollama's own window shows the loss of a short task, which its count alone hides", async () => {
   // Digits take a token each, far more than our lowest estimate.
-  const steps = [[repl("print('7' * 3000)"), 1000], [repl("FINAL('lost')"), 4050], [REAL, 1800]];
+  const steps = [[repl("print('7' * 3000)"), 1100], [repl("FINAL('lost')"), 4050], [REAL, 1800]];
   await using server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, ({ url }) => {
     if (url.endsWith("/api/ps")) {
       return Response.json({ models: [{ name: "root:latest", context_length: 4096 }] });

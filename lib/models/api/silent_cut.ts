@@ -20,9 +20,13 @@ function leastTokens(texts: string[]): number {
   return Math.floor(MARGIN * texts.reduce((sum, text) => sum + least(text), 0));
 }
 
-/** More tokens than these texts are likely to take, though they be all numbers. */
+/** More tokens than these texts are likely to take. Some tokenizers give each digit its own. */
 function mostTokens(texts: string[]): number {
-  return 3 * texts.reduce((sum, text) => sum + estimateTokens(text), 0);
+  const most = (text: string): number => {
+    const rest = text.replace(/\d/g, "");
+    return text.length - rest.length + 2 * estimateTokens(rest);
+  };
+  return texts.reduce((sum, text) => sum + most(text), 0);
 }
 
 /** Follows the counts of one conversation. */
