@@ -12,8 +12,8 @@ import { z } from "zod";
 import manifest from "../../deno.json" with { type: "json" };
 import type { Settings } from "../config/settings.ts";
 import { messageOf, UsageError } from "../core/errors.ts";
-import type { RunEvent } from "../core/events.ts";
-import { displayJson } from "../core/json.ts";
+import { findingsOf, noteOfDespite, type RunEvent } from "../core/events.ts";
+import { displayJson, parseExactly } from "../core/json.ts";
 import { paragraphs } from "../core/prompts.ts";
 import { launch } from "../run/launch.ts";
 import { planRun } from "../run/plan.ts";
@@ -58,7 +58,7 @@ async function answer(
   { settings, within }: { settings: Settings; within: string[] },
 ): Promise<CallToolResult> {
   using progress = progressOf(context, settings);
-  const { status, answer, error, log_file } = await launch({
+  const outcome = await launch({
     query,
     paths: inputs,
     within,
@@ -67,12 +67,23 @@ async function answer(
     observe: progress.observe,
     signal: context.mcpReq.signal,
   });
+  const { status, answer, error, gaps, despite, log_file } = outcome;
   const text = status === "answered" ? displayJson(answer!) : paragraphs(
     error,
     answer !== null && `Best effort, not a whole answer: ${displayJson(answer)}`,
     `The user can go on with: fast-rlm resume ${log_file}`,
   );
-  return { content: [{ type: "text", text }], isError: status !== "answered" };
+  // Some clients show their model only the text, and others only the structured result.
+  const caveats = paragraphs(
+    ...gaps.filter((gap) => !error?.includes(gap)).map((gap) => `Missing: ${gap}`),
+    despite && noteOfDespite(despite),
+  );
+  const results = parseExactly(answer ?? "null");
+  return {
+    content: [text, caveats].filter(Boolean).map((text) => ({ type: "text", text })),
+    structuredContent: { status, results, error, log_file, ...findingsOf(outcome) },
+    isError: status !== "answered",
+  };
 }
 
 function progressOf(

@@ -4,21 +4,24 @@
  */
 
 import { UsageError } from "../core/errors.ts";
-import { endingOf } from "../core/events.ts";
+import { endingOf, findingsOf, noteOfDespite } from "../core/events.ts";
 import { displayJson, withJsonField } from "../core/json.ts";
 import { noTotals } from "../core/usage.ts";
-import type { Outcome } from "../run/launch.ts";
-import { printable, say } from "../views/terminal.ts";
+import type { Outcome } from "../run/question.ts";
+import { printable, say, writeLine } from "../views/terminal.ts";
 
 const EXIT_USAGE = 2;
 const EXIT_CODES = { answered: 0, failed: 1, stopped: 3 };
 
 export function reportOutcome(outcome: Outcome, json: boolean): number {
-  const { status, answer, error, log_file, usage } = outcome;
+  const { status, answer, error, gaps, despite, log_file, usage } = outcome;
   if (error !== null) say(`${status === "stopped" ? "Stopped" : "Error"}: ${error}`);
+  for (const gap of gaps) if (!error?.includes(gap)) say(`Missing: ${gap}`);
+  if (despite) say(noteOfDespite(despite));
   if (status === "stopped" && answer !== null) say("The answer is a best effort, not a whole one.");
   if (log_file !== null) say(`Log: ${log_file}`);
-  if (json) print(withJsonField({ status, log_file, error, usage }, "results", answer ?? "null"));
+  const fields = { status, log_file, error, usage, ...findingsOf(outcome) };
+  if (json) print(withJsonField(fields, "results", answer ?? "null"));
   else if (answer !== null) print(displayJson(answer));
   return EXIT_CODES[status];
 }
@@ -26,6 +29,7 @@ export function reportOutcome(outcome: Outcome, json: boolean): number {
 /** For what goes wrong before a run starts. */
 export function reportFailure(error: unknown, json: boolean): number {
   const exitCode = reportOutcome({
+    ...findingsOf(),
     ...endingOf(error),
     log_file: null,
     usage: noTotals(),
@@ -35,5 +39,5 @@ export function reportFailure(error: unknown, json: boolean): number {
 
 /** A file or a pipe gets the text unchanged; a terminal gets no control codes. */
 export function print(text: string): void {
-  console.log("%s", Deno.stdout.isTerminal() ? printable(text) : text);
+  writeLine(Deno.stdout, Deno.stdout.isTerminal() ? printable(text) : text);
 }

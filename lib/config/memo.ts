@@ -4,15 +4,21 @@
  * @module
  */
 
-import { readFileSync, rmSync, statSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { writeAtomically } from "../os/files.ts";
 import { cacheFolder } from "../os/folders.ts";
 import type { Source } from "./load.ts";
 import { splitPrivate } from "./settings.ts";
 
+const KEPT_MS = 90 * 24 * 3600 * 1000;
+
+function memoFolder(): string {
+  return join(cacheFolder(), "unfinished");
+}
+
 function memoPath(runId: string): string {
-  return join(cacheFolder(), "unfinished", `${encodeURIComponent(runId)}.json`);
+  return join(memoFolder(), `${encodeURIComponent(runId)}.json`);
 }
 
 /** Without a memo, a resume asks for the settings again; so a failure here is no loss. */
@@ -22,7 +28,16 @@ export async function saveMemo(runId: string, sources: Source[]): Promise<void> 
     const { env_variables: _secrets, ...layer } = splitPrivate(source).withheld;
     return Object.keys(layer).length > 0 ? [layer] : [];
   });
-  if (memo.length > 0) await writeAtomically(memoPath(runId), JSON.stringify(memo)).catch(() => {});
+  if (memo.length === 0) return;
+  await writeAtomically(memoPath(runId), JSON.stringify(memo)).then(pruneMemos).catch(() => {});
+}
+
+/** A run that is never finished would leave its memo for good. */
+function pruneMemos(): void {
+  for (const name of readdirSync(memoFolder())) {
+    const path = join(memoFolder(), name);
+    if (Date.now() - statSync(path).mtimeMs > KEPT_MS) rmSync(path);
+  }
 }
 
 export function readMemo(runId: string): Source[] {
@@ -38,5 +53,9 @@ export function readMemo(runId: string): Source[] {
 }
 
 export function dropMemo(runId: string): void {
-  rmSync(memoPath(runId), { force: true });
+  try {
+    rmSync(memoPath(runId), { force: true });
+  } catch {
+    // It is pruned in time, and must not cost the run its answer.
+  }
 }

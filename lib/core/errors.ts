@@ -12,8 +12,8 @@ export class UsageError extends Error {
 export class Stop extends Error {
   override name = "Stop";
 
-  /** `limit` is the setting that was reached, if one was. */
-  constructor(message: string, readonly limit?: string) {
+  /** `limit` is the setting that was reached, if one was, and `needed` the value that would do. */
+  constructor(message: string, readonly limit?: string, readonly needed?: number) {
     super(message);
   }
 }
@@ -26,4 +26,19 @@ export class SandboxError extends Error {
 /** The message of anything that was thrown. */
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
+}
+
+/** An error as it crosses to another thread, where a copy of the object would lose its type. */
+export interface ErrorData {
+  name: string;
+  message: string;
+}
+
+export function errorToData(error: unknown): ErrorData {
+  return { name: error instanceof Error ? error.name : "Error", message: messageOf(error) };
+}
+
+export function errorFromData({ name, message }: ErrorData): Error {
+  const Type = [UsageError, Stop, SandboxError].find((type) => type.name === name) ?? Error;
+  return new Type(message);
 }

@@ -33,8 +33,12 @@ export interface StepFields {
 export interface CallFields {
   /** Names the call, whenever and in whatever order it is made. */
   key: string;
-  kind: "turn" | "closing" | "ask";
+  kind: "turn" | "closing" | "ask" | "map";
   model: string;
+}
+
+export function isTurn(kind: CallFields["kind"]): boolean {
+  return kind === "turn" || kind === "closing";
 }
 
 export interface Ending {
@@ -42,14 +46,41 @@ export interface Ending {
   /** A best effort when the run was stopped. */
   answer: JsonText | null;
   error: string | null;
-  /** The setting whose limit stopped the run. */
+  /** One sentence for each kind of thing that the code asked for and never got. */
+  gaps: string[];
+  /** The model's reason why its answer stands in spite of the gaps. */
+  despite?: string;
+  /** The setting whose limit stopped the run, and the value that would do, if that is known. */
   limit?: string;
+  needed?: number;
 }
 
 export function endingOf(error: unknown): Ending {
+  const ending = { answer: null, error: messageOf(error), gaps: [] };
   return error instanceof Stop
-    ? { status: "stopped", answer: null, error: error.message, limit: error.limit }
-    : { status: "failed", answer: null, error: messageOf(error) };
+    ? { ...ending, status: "stopped", limit: error.limit, needed: error.needed }
+    : { ...ending, status: "failed" };
+}
+
+export function noteOfDespite(reason: string): string {
+  return `The model says that its answer does not depend on what is missing: ${reason}`;
+}
+
+/** What a caller gets beside the answer, however the run ends. */
+export interface Findings {
+  gaps: string[];
+  /** The warnings that stderr shows. */
+  notes: string[];
+  /** Where each marker in the answer leads. */
+  sources: { n: number; file: string; page: number | null; line: number; quote: string }[];
+  /** The paths of the files that the run wrote for the user. */
+  files: string[];
+}
+
+/** Takes them from a `run_end` event, which lacks them in format 1, or from any other holder. */
+export function findingsOf(holder: Partial<Findings> = {}): Findings {
+  const { gaps = [], notes = [], sources = [], files = [] } = holder;
+  return { gaps, notes, sources, files };
 }
 
 /** What it takes to start the same run again. It names no program and holds no key. */
@@ -59,7 +90,7 @@ export interface RunRecipe {
   value?: JsonText;
   /** Whether a copy of stdin lies beside the log. */
   stdin: boolean;
-  /** Changes when the file of that name does. */
+  /** Tells whether the file of that name is as it was. See run/recipe.ts. */
   fingerprints: Record<string, string>;
   settings: Record<string, unknown>;
   /** The settings in use that a log may not hold. */
@@ -68,10 +99,10 @@ export interface RunRecipe {
 
 export type AgentEvent =
   | { event_type: "agent_start"; model: string; task: string }
-  | { event_type: "agent_end"; error?: string }
+  | { event_type: "agent_end"; error?: string; gaps?: string[] }
   | { event_type: "execution_result"; output: string; hasError: boolean } & StepFields
   | { event_type: "code_generated" } & StepFields
-  | { event_type: "final_result"; result: JsonText }
+  | { event_type: "final_result"; despite?: string; result: JsonText }
   | { event_type: "call_start" } & CallFields
   | { event_type: "step_start"; step: number; code: string }
   /** An agent has one bar for each label, such as "sub-calls", until its step ends. */
@@ -82,39 +113,55 @@ export type AgentEvent =
     started: string;
     /** The start of a plain call's prompt. */
     prompt?: string;
+    /** Our count of the prompt's tokens, from which forecasts are priced. */
+    prompt_estimate?: number;
+    /** The id of the model that replied, where the back end tells it. */
+    answered_by?: string;
     reply?: string;
     truncated?: boolean;
     error?: string;
     failure?: Failure;
+    /** The code, or the end of the run, cut it off. */
+    cancelled?: boolean;
     /** Absent when a failed attempt was not charged. */
     spent?: Usage;
   }
   | {
-    /** A `budget_check` is the verdict on whether an `llm_map` may start. */
-    event_type: "tool_call" | "budget_check";
+    event_type: "tool_call";
     key: string;
     name: string;
     started: string;
     result?: JsonText;
     error?: string;
   }
+  /** Each item is its text, or the start and a hash of a long one. */
+  | { event_type: "map_results"; job: string; items: string[]; results: JsonText[] }
+  /** An operation has failed. `by` is the agent that later got the same thing. */
+  | { event_type: "gap_open"; key: string; error: string }
+  | { event_type: "gap_close"; keys: string[]; by: string }
+  /** All that the root lacks at the end of a step. */
+  | { event_type: "gaps"; gaps: string[] }
   | { event_type: "notice"; text: string }
   | {
     event_type: "run_start";
+    format_version: number;
     query: string;
     log_file: string;
-    /** What earlier sittings spent. A resumed run adds to its log, and repeats its steps there. */
+    /** What was spent before a resume. A resumed run adds to its log, and repeats its steps there. */
     earlier: Totals;
     /** The only programs that the loop may start. */
     allow_run: string[];
     recipe: RunRecipe;
   }
-  | { event_type: "run_end"; status: Ending["status"]; error: string | null; total: Totals };
+  | Findings & Pick<Ending, "status" | "error" | "despite"> & {
+    event_type: "run_end";
+    total: Totals;
+  };
 
 export type RunEvent = AgentEvent & AgentPlace & { time: string };
 
 /** These serve a live view, and are left out of the log. */
-export const PASSING_EVENTS: readonly string[] = ["call_start", "step_start", "progress"];
+export const PASSING_EVENTS: readonly string[] = ["call_start", "step_start", "progress", "gaps"];
 
 export type Emit = (event: AgentEvent) => void;
 

@@ -24,6 +24,8 @@ export interface SourceFile {
   path: string;
   size: number;
   mtimeMs: number;
+  /** The run adds it, to tell a file that has grown from one that has changed. */
+  digest?: string;
 }
 
 /**
@@ -31,6 +33,9 @@ export interface SourceFile {
  * of a file that was read in part, and `problem` why a file could not be read at all.
  */
 export type Conversion = { changed: boolean; missing?: string } | { problem: string };
+
+/** The problem of a file that is no longer as it was selected. python/files.py has it too. */
+export const FILE_CHANGED = "it has changed or gone since the run began";
 
 /** A file that should have text, but is not among the input's files. */
 export interface Unread {

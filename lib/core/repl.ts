@@ -7,13 +7,14 @@
 export type JsonText = string;
 
 /**
- * Answers a request of `requests.ts`. It comes from model-written code, so the host checks its
- * shape. A rejection's message becomes a Python exception.
+ * Answers a request of `operations/table.ts`. It comes from model-written code, so the host checks
+ * its shape. A rejection's message becomes a Python exception. `signal` aborts when Python cancels
+ * the request, or can no longer take its reply.
  */
-export type Host = (request: unknown) => Promise<JsonText>;
+export type Host = (request: unknown, signal: AbortSignal) => Promise<JsonText>;
 
 /** What the user adds to every REPL of a run. */
-export interface Kit {
+export interface UserTools {
   /** The source of each Python file of tools, by its name. */
   files: Record<string, string>;
   /** The description of each of the host's functions, by its name. */
@@ -27,8 +28,8 @@ export interface Kit {
   structured: boolean;
 }
 
-/** A child's share of the kit. */
-export interface ToolGrant {
+/** A child's share of the user's tools. */
+export interface ToolShare {
   functions: string[];
   /** Of functions that a model wrote, by name. */
   sources: Record<string, string>;
@@ -40,31 +41,59 @@ export interface ReplSetup {
   context: string | null;
   /** Seeds `random`, so that a replay draws the same numbers. */
   seed: string;
-  /** Absent for the root, which has the whole kit. */
-  grant?: ToolGrant;
+  /** Absent for the root, which has all the tools. */
+  share?: ToolShare;
   /** The variables and functions of a session, as `save` gave them. */
-  session?: JsonText;
+  saved?: JsonText;
 }
 
-export interface Execution {
+export interface Answer {
+  value: JsonText;
+  /** The model's reason why it does not depend on the gaps. */
+  despite?: string;
+}
+
+/** What has become of the input files that the code used. */
+export interface FileReport {
+  /** They should have text, but could not be read whole. */
+  unread?: { name: string; problem: string }[];
+  /** They were unread, but the code has since read them to their ends. */
+  readWhole?: string[];
+}
+
+export interface Look extends FileReport {
+  /** A bounded description of `context`: its type, its size and a sample; then any tools. */
+  text: string;
+}
+
+export interface Execution extends FileReport {
   /** Stdout, stderr, a trailing expression's value and any traceback, cut to head and tail. */
   output: string;
   /** The block raised, or was stopped. */
   failed: boolean;
   /** The value given to `FINAL`. */
   final: JsonText | null;
+  despite?: string;
+  /** Apart from the output, so that no cut can hide them. */
+  warnings?: string[];
+  /** The work of this step was cut short, or all the agent's variables are gone. */
+  lost?: "step" | "agent";
 }
 
 /** Takes an interpreter on first use, and holds it until disposed. */
 export interface Repl extends AsyncDisposable {
-  /** A bounded description of `context`: its type, its size and a sample; then any tools. */
-  look(): Promise<string>;
+  look(): Promise<Look>;
   /** Runs one block. Rejects only when the sandbox is lost for good, or has been disposed. */
   execute(code: string): Promise<Execution>;
-  /** The variables and functions that a session keeps. Null with no session. */
-  save?(): Promise<JsonText | null>;
 }
 
-export interface Sandboxes {
-  open(setup: ReplSetup, host: Host): Repl;
+export interface Sandboxes<Opened extends Repl = Repl> {
+  open(setup: ReplSetup, host: Host): Opened;
 }
+
+export interface SavingRepl extends Repl {
+  /** The variables and functions that a session keeps, or what the model must be told it lost. */
+  save(): Promise<{ saved: JsonText } | { loss: string }>;
+}
+
+export type SavingSandboxes = Sandboxes<SavingRepl>;

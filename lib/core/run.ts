@@ -4,10 +4,14 @@
  */
 
 import type { CallLimits, Calls } from "./calls/calls.ts";
+import type { Ledger } from "./calls/ledger.ts";
+import type { Slots } from "./calls/slots.ts";
 import type { AgentPlace, RunEvent } from "./events.ts";
+import type { Gaps } from "./gaps.ts";
+import type { Conversion } from "./input.ts";
+import type { Mask } from "./mask.ts";
 import type { Model } from "./model.ts";
-import type { JsonText, Sandboxes, ToolGrant } from "./repl.ts";
-import type { Replay } from "./calls/replay.ts";
+import type { Answer, JsonText, Sandboxes, ToolShare } from "./repl.ts";
 
 export interface LoopSettings extends CallLimits {
   max_depth: number;
@@ -18,6 +22,7 @@ export interface LoopSettings extends CallLimits {
   enable_compression_guard: boolean;
   compression_min_chars: number;
   compression_ratio: number;
+  env_variables?: Record<string, string>;
 }
 
 /** Something outside the sandbox that Python may call. */
@@ -31,19 +36,31 @@ export interface Tool {
 /** By name: `http`, `function:NAME` or `mcp:SERVER`. */
 export type Tools = ReadonlyMap<string, Tool>;
 
+/**
+ * Work on the input files, which only the launcher may do. Each method takes plain data and a
+ * signal, and gives plain data.
+ */
+export interface FileServices {
+  convert(request: { file: number }, signal: AbortSignal): Promise<Conversion & { name: string }>;
+}
+
 export interface RunParts {
   settings: LoopSettings;
   primary: Model;
   sub: Model;
   sandboxes: Sandboxes;
-  replay: Replay;
+  files: FileServices;
+  ledger: Ledger;
   observe: (event: RunEvent) => void;
 }
 
 export interface Run extends RunParts {
   calls: Calls;
+  toolSlots: Slots;
+  gaps: Gaps;
+  mask: Mask;
   /** Runs a child agent once its depth has room for one more. */
-  delegate(child: Assignment): Promise<JsonText>;
+  delegate(child: Assignment): Promise<Answer>;
 }
 
 export interface Assignment {
@@ -53,6 +70,6 @@ export interface Assignment {
   schema: JsonText | null;
   tools: Tools;
   /** Absent for the root, whose context is the run's input. */
-  handover?: { context: string; look: string; grant: ToolGrant };
+  handover?: { context: string; look: string; share: ToolShare };
   signal: AbortSignal;
 }

@@ -29,3 +29,10 @@ export function countOf(count: number, noun: string): string {
 export function formatDollars(cost: number): string {
   return `$${cost.toFixed(cost > 0 && cost < 1 ? 4 : 2)}`;
 }
+
+/** The first few names, and a count of the rest. */
+export function listOf(names: string[], shown = 5): string {
+  const more = names.length - shown;
+  return names.slice(0, shown).join(", ") +
+    (more > 0 ? ` and ${formatCount(more)} more` : "");
+}

@@ -62,7 +62,8 @@ export function noTotals(): Totals {
   return { calls: 0, ...usageOf() };
 }
 
-export function addCall(totals: Totals, usage: Usage): Totals {
+/** Every attempt counts, whether or not it was charged. */
+export function addCall(totals: Totals, usage: Usage = usageOf()): Totals {
   return { calls: totals.calls + 1, ...addUsage(totals, usage) };
 }
 

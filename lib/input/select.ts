@@ -6,7 +6,7 @@
 
 import { basename, dirname, join } from "node:path";
 import { messageOf, UsageError } from "../core/errors.ts";
-import type { Conversion, FileInput, Input, InputFile } from "../core/input.ts";
+import type { Conversion, FileInput, Input, InputFile, SourceFile } from "../core/input.ts";
 import { excerpt } from "../core/text.ts";
 import { Converter } from "./converter.ts";
 import { encodingNamed, formatOf } from "./formats.ts";
@@ -25,6 +25,8 @@ export interface InputRequest {
    * copy that exists is read in the pipe's place. Without this, copies go to the temp folder.
    */
   copyOfPipe?(named: string): { path: string; exists: boolean };
+  /** Sees the files before any is converted, and may leave some out or shorten them. */
+  holdStill?(files: InputFile[], sources: SourceFile[]): Pick<FileInput, "files" | "sources">;
   /** The folders that every selected file must lie in. */
   within?: string[];
   settings: { encoding?: string; hidden: boolean; no_ignore: boolean };
@@ -65,11 +67,15 @@ export async function selectInput(request: InputRequest): Promise<Input | null> 
   }
   if (leftOut) request.notify(leftOut);
 
-  const files = found.map((file) => ({ ...file, ...formatOf(file.name, encoding) }));
+  const { holdStill = (files, sources) => ({ files, sources }) } = request;
+  const { files, sources } = holdStill(
+    found.map((file) => ({ ...file, ...formatOf(file.name, encoding) })),
+    byName(gatherer.sources, base),
+  );
   const input: FileInput = {
     kind: gatherer.searched || paths.length > 1 ? "mapping" : "file",
     files,
-    sources: byName(gatherer.sources, base),
+    sources,
     leftOut,
     unread: [...selection.unread].map(([shown, problem]) => ({
       name: nameOf(shown, base),

@@ -27,7 +27,7 @@ export interface Rules {
   allowsTarget(path: string): boolean;
 }
 
-const RUN_LOG = /_\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-\d{3}Z\.(jsonl|stdin|transcripts)$/;
+const RUN_LOG = /_\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-\d{3}Z\.(jsonl|stdin|pipes|transcripts)$/;
 /** macOS adds `__MACOSX` to the zips that it makes, and hides it. */
 export const HIDDEN = /(^|\/)(\.|__MACOSX(\/|$))/;
 const ENTRIES_BETWEEN_PAUSES = 5000;

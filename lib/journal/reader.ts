@@ -34,7 +34,7 @@ function toEvent(line: string): RunEvent | undefined {
   if (event.format_version > LOG_FORMAT_VERSION) {
     throw new Error(`its format, ${event.format_version}, needs a newer fast-rlm`);
   }
-  if (event.event_type !== "final_result") return event;
+  if (event.event_type !== "final_result" || event.result_is_text) return event;
   // We write the result last, so that its text can be taken with every digit.
   const exact = line.slice(line.indexOf(RESULT_FIELD) + RESULT_FIELD.length, -1);
   return { ...event, result: isJson(exact) ? exact : JSON.stringify(event.result ?? null) };

@@ -7,9 +7,9 @@ import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { messageOf, UsageError } from "../core/errors.ts";
 import { now, PASSING_EVENTS, type RunEvent } from "../core/events.ts";
-import { withJsonField } from "../core/json.ts";
+import { isJson, withJsonField } from "../core/json.ts";
 
-export const LOG_FORMAT_VERSION = 1;
+export const LOG_FORMAT_VERSION = 2;
 /** The `level` that the Python package's readers expect on each line. */
 const INFO = 30;
 const NEWLINE = 10;
@@ -56,9 +56,9 @@ export class Journal implements Disposable {
     return journal;
   }
 
-  /** Where a copy of stdin waits for a resume. */
-  get stdinPath(): string {
-    return this.#beside("stdin");
+  /** The path of something else that belongs to this run. */
+  beside(extension: string): string {
+    return `${this.path.replace(/\.jsonl$/, "")}.${extension}`;
   }
 
   write(event: RunEvent): void {
@@ -67,7 +67,7 @@ export class Journal implements Disposable {
 
   /** Adds to an agent CLI's raw stream. */
   transcribe(name: string, text: string): void {
-    const folder = this.#beside("transcripts");
+    const folder = this.beside("transcripts");
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     appendFileSync(join(folder, name), text, { mode: 0o600 });
   }
@@ -80,20 +80,12 @@ export class Journal implements Disposable {
     const bytes = new TextEncoder().encode(text);
     for (let done = 0; done < bytes.length;) done += this.file.writeSync(bytes.subarray(done));
   }
-
-  #beside(extension: string): string {
-    return `${this.path.replace(/\.jsonl$/, "")}.${extension}`;
-  }
 }
 
 function toLine(event: RunEvent): string {
   const line = { level: INFO, ...event };
-  switch (event.event_type) {
-    case "run_start":
-      return JSON.stringify({ format_version: LOG_FORMAT_VERSION, ...line });
-    case "final_result":
-      return withJsonField({ ...line, result: undefined }, "result", event.result);
-    default:
-      return JSON.stringify(line);
-  }
+  if (event.event_type !== "final_result") return JSON.stringify(line);
+  // A secret that was a number leaves a mark where JSON allows none.
+  if (!isJson(event.result)) return JSON.stringify({ ...line, result_is_text: true });
+  return withJsonField({ ...line, result: undefined }, "result", event.result);
 }

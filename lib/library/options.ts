@@ -10,7 +10,7 @@ import { UsageError } from "../core/errors.ts";
 import type { RunEvent } from "../core/events.ts";
 import { parseExactly, stringifyExactly } from "../core/json.ts";
 import type { Totals } from "../core/usage.ts";
-import type { HostFunction } from "../run/kit.ts";
+import type { HostFunction } from "../run/user_tools.ts";
 
 type SettingsInput = z.input<typeof settingsSchema>;
 

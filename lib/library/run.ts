@@ -6,16 +6,17 @@
 import { z } from "zod";
 import { loadSettings, type Source } from "../config/load.ts";
 import { messageOf, UsageError } from "../core/errors.ts";
-import type { RunEvent } from "../core/events.ts";
-import { parseExactly, stringifyExactly } from "../core/json.ts";
-import { addCall, noTotals, type Totals } from "../core/usage.ts";
-import { launch, type Outcome, type RunRequest } from "../run/launch.ts";
-import { readResumption } from "../run/resume.ts";
+import { type Findings, findingsOf, type RunEvent } from "../core/events.ts";
+import { isJson, parseExactly, stringifyExactly } from "../core/json.ts";
+import type { Totals } from "../core/usage.ts";
+import { launch, type RunRequest } from "../run/launch.ts";
+import type { Outcome } from "../run/question.ts";
+import { finishedOutcome, readResumption } from "../run/resume.ts";
 import { openProgress } from "../views/progress.ts";
 import { say } from "../views/terminal.ts";
 import { functionsOf, isZod, type ResumeOptions, type RunOptions, sourcesOf } from "./options.ts";
 
-export interface RunResult<Result> {
+export interface RunResult<Result> extends Findings {
   /** An integer that a double cannot hold is a bigint. */
   results: Result;
   log_file: string;
@@ -54,7 +55,8 @@ export async function resume<Result = unknown>(
   logFile: string,
   options: ResumeOptions<Result> = {},
 ): Promise<RunResult<Result>> {
-  const { request, sources, finished } = await readResumption(logFile);
+  const { request, sources } = await readResumption(logFile);
+  const finished = finishedOutcome(request.earlier, () => loadSettings(sourcesOf(options)));
   return resultOf(finished ?? await start(request, sources, options), options);
 }
 
@@ -65,41 +67,33 @@ async function start(
 ): Promise<Outcome> {
   const settings = loadSettings([...recorded, ...sourcesOf(options)]);
   using progress = await openProgress(settings);
-  const reportStep = stepReporter(options);
   return await launch({
     ...request,
     settings,
     functions: functionsOf(options),
     signal: options.signal,
-    observe(event) {
+    observe(event, usage) {
       progress.observe(event);
-      reportStep(event);
+      reportStep(event, usage, options);
     },
   });
 }
 
-function stepReporter({ onStep }: ResumeOptions<unknown>): (event: RunEvent) => Promise<void> {
-  let totalUsage = noTotals();
-  return async (event) => {
-    try {
-      switch (event.event_type) {
-        case "run_start":
-          totalUsage = event.earlier;
-          break;
-        case "model_call":
-          if (event.spent) totalUsage = addCall(totalUsage, event.spent);
-          break;
-        case "execution_result":
-        case "code_generated":
-          await onStep?.({ ...event, totalUsage });
-          break;
-        case "final_result":
-          await onStep?.({ ...event, result: parseExactly(event.result, BigInt) });
-      }
-    } catch (error) {
-      say(`Warning: onStep failed: ${messageOf(error)}`);
+async function reportStep(
+  event: RunEvent,
+  totalUsage: Totals,
+  { onStep }: ResumeOptions<unknown>,
+): Promise<void> {
+  try {
+    if (event.event_type === "execution_result" || event.event_type === "code_generated") {
+      await onStep?.({ ...event, totalUsage });
+    } else if (event.event_type === "final_result") {
+      const { result } = event;
+      await onStep?.({ ...event, result: isJson(result) ? parseExactly(result, BigInt) : result });
     }
-  };
+  } catch (error) {
+    say(`Warning: onStep failed: ${messageOf(error)}`);
+  }
 }
 
 function resultOf<Result>(
@@ -107,7 +101,8 @@ function resultOf<Result>(
   { output_schema }: ResumeOptions<Result>,
 ): RunResult<Result> {
   const { status, answer, error, log_file, usage } = outcome;
-  const result = { results: parseExactly(answer ?? "null", BigInt), log_file: log_file!, usage };
+  const results = parseExactly(answer ?? "null", BigInt);
+  const result = { results, log_file: log_file!, usage, ...findingsOf(outcome) };
   if (status !== "answered") throw new RunError(error!, status, result);
   if (!isZod(output_schema)) return result as RunResult<Result>;
   // Refinements have no JSON Schema, so the model has not been held to them.

@@ -4,6 +4,7 @@
  */
 
 import { type BirpcReturn, createBirpc } from "birpc";
+import { errorFromData, errorToData } from "../core/errors.ts";
 
 interface Port {
   postMessage(message: unknown): void;
@@ -21,8 +22,13 @@ export function connect<Remote extends object, Local extends object>(
   local: Local,
 ): BirpcReturn<Remote, Local> {
   return createBirpc<Remote, Local>(local, {
-    post: (message) => port.postMessage(message),
-    on: (receive) => port.addEventListener("message", (event) => receive(event.data)),
+    // `e` is where birpc puts what a call has thrown.
+    post: (message) =>
+      port.postMessage(message.e ? { ...message, e: errorToData(message.e) } : message),
+    on: (receive) =>
+      port.addEventListener("message", ({ data }) => {
+        receive(data.e ? { ...data, e: errorFromData(data.e) } : data);
+      }),
     timeout: -1,
   });
 }

@@ -9,7 +9,7 @@ import { messageOf, UsageError } from "../core/errors.ts";
 import type { JsonText } from "../core/repl.ts";
 import { checkFor } from "../core/schema.ts";
 import { type ModelPlan, planAgent } from "../models/agents.ts";
-import { type HostFunction, planTools, type ToolPlan } from "./kit.ts";
+import { type HostFunction, planTools, type ToolPlan } from "./user_tools.ts";
 
 export interface PlanRequest {
   settings: Settings;

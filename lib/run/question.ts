@@ -1,44 +1,80 @@
 /**
- * Works out the task and the input from what the user gave.
+ * One question asked of a workspace, from its `run_start` to its `run_end`.
  * @module
  */
 
-import { createWriteStream } from "node:fs";
-import { Readable } from "node:stream";
-import { pipeline } from "node:stream/promises";
+import { resolve } from "node:path";
+import { readLedger } from "../core/calls/ledger.ts";
 import { UsageError } from "../core/errors.ts";
+import {
+  type Ending,
+  type Findings,
+  findingsOf,
+  noteOfDespite,
+  type RunRecipe,
+} from "../core/events.ts";
 import type { Input } from "../core/input.ts";
 import { paragraphs } from "../core/prompts.ts";
-import type { JsonText } from "../core/repl.ts";
 import { clip } from "../core/text.ts";
-import { type InputRequest, selectInput } from "../input/select.ts";
+import { addCall, noTotals, type Totals } from "../core/usage.ts";
+import { LOG_FORMAT_VERSION } from "../journal/writer.ts";
+import type { RunSession } from "../session/run.ts";
+import type { Recorder } from "./recorder.ts";
+import type { Workspace } from "./workspace.ts";
 
 export interface Question {
-  query?: string;
-  /** Files, folders, globs and `-`. */
-  paths: string[];
-  /** A context that a program gives as a value. */
-  value?: JsonText;
+  query: string;
+  recipe: RunRecipe;
+  recorder: Recorder;
+  aborter: AbortController;
 }
 
-export interface Brief {
-  input: Input;
-  /** Null when the input is the task. */
-  task: string | null;
+export interface Outcome extends Ending, Findings {
+  log_file: string | null;
+  usage: Totals;
 }
 
 /** Past this length, a query that is also the context is shown in part. */
 const WHOLE_QUERY_LENGTH = 16_384;
-const ANNOUNCE_WAIT_MS = 1000;
 
-export async function briefOf(
-  { query = "", paths, value }: Question,
-  request: Omit<InputRequest, "paths"> & { settings: { instruction?: string } },
-): Promise<Brief> {
-  const { instruction } = request.settings;
-  const input: Input | null = value === undefined
-    ? await selectInput({ ...request, paths })
-    : { kind: "value", json: value };
+/** Rejects only with what goes wrong before the first model call, when nothing has been spent. */
+export async function ask(workspace: Workspace, question: Question): Promise<Outcome> {
+  const { query, recipe, recorder, aborter } = question;
+  const { place, emit, notify, mask } = recorder;
+  const { input, task } = taskOf(query, workspace);
+  const ledger = readLedger(recorder.earlier?.events ?? [], mask);
+  using session = await openSession(workspace, question);
+
+  const log_file = recorder.journal.path;
+  emit({
+    event_type: "run_start",
+    format_version: LOG_FORMAT_VERSION,
+    query,
+    log_file,
+    earlier: ledger.attempts.reduce((sum, { usage }) => addCall(sum, usage), noTotals()),
+    allow_run: workspace.plan.programs,
+    recipe,
+  });
+  const ending = await workspace.solve({ place, task, ledger }, {
+    input,
+    wrap: session && ((sandboxes) => session.wrap(sandboxes)),
+    aborter,
+    observe: recorder.observe,
+    notify,
+    transcribe: recorder.transcribe,
+  });
+
+  const { status, answer, error, gaps, despite } = ending;
+  if (status === "answered") await session?.finish(answer!, log_file);
+  const notes = [...recorder.notes, ...despite ? [noteOfDespite(despite)] : []];
+  const findings = findingsOf({ gaps, notes });
+  emit({ event_type: "run_end", status, error, despite, ...findings, total: recorder.usage });
+  return { ...ending, ...findings, log_file, usage: recorder.usage };
+}
+
+/** The task is null when the input is the task. With no input, the query is both. */
+function taskOf(query: string, { input, plan }: Workspace): { input: Input; task: string | null } {
+  const { instruction } = plan.settings;
   if (input) return { input, task: paragraphs(query.trim() && query, instruction) || null };
   if (!query.trim()) {
     throw new UsageError('There is no query and no input. Try: fast-rlm "QUERY" --input-file FILE');
@@ -49,26 +85,19 @@ export async function briefOf(
   };
 }
 
-/** Copies a stream to the private file that `pathOf` names, unless it is empty. */
-export async function spool(
-  stream: ReadableStream<Uint8Array>,
-  { pathOf, notify, signal }: Pick<InputRequest, "notify" | "signal"> & { pathOf(): string },
-): Promise<string | null> {
-  const announcement = setTimeout(
-    () => notify("Waiting for the end of stdin. If it is not the input, add </dev/null"),
-    ANNOUNCE_WAIT_MS,
-  );
-  const chunks = stream.pipeThrough(new TransformStream(), { signal, preventCancel: true })
-    .values();
-  try {
-    const first = await chunks.next();
-    if (first.done) return null;
-    const path = pathOf();
-    const file = createWriteStream(path, { mode: 0o600 });
-    file.write(first.value);
-    await pipeline(Readable.from(chunks), file);
-    return path;
-  } finally {
-    clearTimeout(announcement);
-  }
+async function openSession(
+  { plan: { settings, cwd }, input }: Workspace,
+  { query, recorder }: Question,
+): Promise<RunSession | undefined> {
+  if (settings.session_dir === undefined) return;
+  const { stateFileOf } = await import("../session/store.ts");
+  const { RunSession } = await import("../session/run.ts");
+  return RunSession.open(stateFileOf(resolve(cwd, settings.session_dir), settings.session_id), {
+    id: recorder.place.run_id,
+    query,
+    isResumed: recorder.earlier !== undefined,
+    sources: input && input.kind !== "value" ? input.sources : [],
+    showCode: settings.session_code,
+    notify: recorder.notify,
+  });
 }

@@ -4,41 +4,74 @@
  */
 
 import { createHash } from "node:crypto";
-import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import { splitPrivate } from "../config/settings.ts";
 import { UsageError } from "../core/errors.ts";
 import type { RunRecipe } from "../core/events.ts";
-import type { Input, SourceFile } from "../core/input.ts";
-import type { Kit } from "../core/repl.ts";
-import type { PlanRequest } from "./plan.ts";
-import type { Question } from "./question.ts";
+import type { SourceFile } from "../core/input.ts";
+import { listOf } from "../core/text.ts";
+import {
+  addDigests,
+  formatFingerprint,
+  isUnchangedAt,
+  parseFingerprint,
+} from "../os/fingerprint.ts";
+import type { Workspace, WorkspaceRequest } from "./workspace.ts";
 
-/** Beyond these, hashing would delay the start, so a file's size and time stand for its content. */
-const MAX_HASHED = { files: 2000, bytes: 16 * 2 ** 20 };
-const NAMES_SHOWN = 5;
+const TOOLS = "--tools ";
+
+/**
+ * Gives each source its digest. For a resume, it also goes back to what the run saw: a file that
+ * has grown keeps its old size, and one that is new is left out.
+ */
+export function holdInputsStill<File extends SourceFile>(
+  files: File[],
+  sources: SourceFile[],
+  earlier?: RunRecipe,
+): { files: File[]; sources: SourceFile[] } {
+  if (!earlier) return { files, sources: addDigests(sources) };
+  const recorded = new Map(Object.entries(earlier.fingerprints));
+  const byPath = new Map(files.map((file) => [file.path, file]));
+  const kept = sources.filter(({ name }) => recorded.has(name)).map((source) => {
+    const then = { ...source, ...parseFingerprint(recorded.get(source.name)!) };
+    const file = byPath.get(source.path);
+    // An archive or a database has already been opened at its new size.
+    const isSame = (file || then.size === source.size) && isUnchangedAt(source.path, then);
+    if (isSame && file) file.size = then.size;
+    // With its present time, a file that has not grown needs no hashing at each read.
+    return isSame ? { ...then, mtimeMs: source.mtimeMs } : undefined;
+  }).filter((source) => source !== undefined);
+
+  const names = new Set(kept.map(({ name }) => name));
+  const changed = [...recorded.keys()].filter((name) =>
+    !names.has(name) && !name.startsWith(TOOLS)
+  );
+  if (changed.length > 0) throw changedError(changed);
+  const added = new Set(sources.map(({ name }) => name)).difference(names);
+  // An archive's members are named as if it were a folder.
+  const isAdded = ({ name }: File): boolean =>
+    name.split("/").some((_, index, parts) => added.has(parts.slice(0, index + 1).join("/")));
+  return { files: added.size > 0 ? files.filter((file) => !isAdded(file)) : files, sources: kept };
+}
 
 export function recipeOf(
-  request: Question & PlanRequest,
-  { input, kit, stdin }: { input: Input; kit: Kit; stdin: boolean },
+  { cwd, paths, value, settings, functions = {} }: WorkspaceRequest,
+  { input, plan }: Workspace,
+  { stdin }: { stdin: boolean },
 ): RunRecipe {
-  const { cwd, paths, value, settings, functions = {} } = request;
   const { open, withheld } = splitPrivate(settings);
-  const sources = input.kind === "value" ? [] : input.sources;
-  const isSmall = sources.length <= MAX_HASHED.files &&
-    sources.reduce((sum, { size }) => sum + size, 0) <= MAX_HASHED.bytes;
-  const fingerprint = ({ path, size, mtimeMs }: SourceFile): string =>
-    isSmall && hashOfFile(path) || `${size}@${mtimeMs}`;
+  const sources = input && input.kind !== "value" ? input.sources : [];
   return {
     cwd,
     paths,
     value,
     stdin,
     fingerprints: Object.fromEntries([
-      ...sources.map((file) => [file.name, fingerprint(file)]),
-      ...Object.entries(kit.files).map((
-        [name, text],
-      ) => [`--tools ${basename(name)}`, hashOf(text)]),
+      ...sources.map((file) => [file.name, formatFingerprint(file)]),
+      ...Object.entries(plan.userTools.files).map(([name, text]) => [
+        TOOLS + basename(name),
+        createHash("sha256").update(text).digest("base64url").slice(0, 22),
+      ]),
     ]),
     settings: open,
     withheld: [
@@ -48,36 +81,26 @@ export function recipeOf(
   };
 }
 
-/** Throws unless the calls in the earlier log are the calls that this run would make. */
+/** Throws unless this run has the private settings and the tools that the earlier one had. */
 export function checkSameRun(earlier: RunRecipe, current: RunRecipe): void {
   const missing = earlier.withheld.filter((name) => !current.withheld.includes(name));
-  if (missing.length > 0) {
-    throw new UsageError(
-      `That run had ${missing.join(", ")}, which a log does not hold. ` +
-        "Give the same again, as flags or with --config",
-    );
-  }
+  if (missing.length > 0) throw withheldError(missing);
   const [before, after] = [earlier.fingerprints, current.fingerprints];
-  const changed = Object.keys({ ...before, ...after }).filter((name) =>
-    before[name] !== after[name]
+  const changed = Object.keys({ ...before, ...after })
+    .filter((name) => name.startsWith(TOOLS) && before[name] !== after[name]);
+  if (changed.length > 0) throw changedError(changed);
+}
+
+export function withheldError(names: string[]): UsageError {
+  return new UsageError(
+    `That run had ${names.join(", ")}, which a log does not hold. ` +
+      "Give the same again, as flags or with --config",
   );
-  if (changed.length === 0) return;
-  const more = changed.length > NAMES_SHOWN ? ` and ${changed.length - NAMES_SHOWN} more` : "";
-  throw new UsageError(
-    `The input has changed since that run: ${changed.slice(0, NAMES_SHOWN).join(", ")}${more}. ` +
+}
+
+function changedError(names: string[]): UsageError {
+  return new UsageError(
+    `The input has changed since that run: ${listOf(names)}. ` +
       "Put it back as it was, or start a new run",
   );
-}
-
-/** Undefined for a file that cannot be read, which the run reports in its own time. */
-function hashOfFile(path: string): string | undefined {
-  try {
-    return hashOf(readFileSync(path));
-  } catch {
-    return undefined;
-  }
-}
-
-function hashOf(content: string | Uint8Array): string {
-  return createHash("sha256").update(content).digest("base64url").slice(0, 22);
 }

@@ -7,62 +7,119 @@ import { rmSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Settings } from "../config/settings.ts";
 import { messageOf } from "../core/errors.ts";
-import type { RunEvent } from "../core/events.ts";
-import { type Redact, redactorFor } from "../core/redact.ts";
+import {
+  type AgentPlace,
+  type Emit,
+  emitterFor,
+  type RunEvent,
+  type RunRecipe,
+} from "../core/events.ts";
+import { Mask } from "../core/mask.ts";
 import { addCall, noTotals, type Totals } from "../core/usage.ts";
 import { Journal } from "../journal/writer.ts";
-import type { EarlierRun } from "./resume.ts";
 
-export interface Audience {
+export interface EarlierRun {
+  logFile: string;
+  id: string;
+  recipe: RunRecipe;
+  events: RunEvent[];
+  elapsedMs: number;
+}
+
+export interface RecorderOptions {
   settings: Settings;
   cwd: string;
   earlier?: EarlierRun;
-  observe?(event: RunEvent): void;
+  /** `usage` is the run's so far. */
+  observe?(event: RunEvent, usage: Totals): void;
 }
 
 export class Recorder implements Disposable {
-  usage: Totals;
-  readonly #redact: Redact;
+  usage: Totals = noTotals();
+  readonly notes = new Set<string>();
+  readonly earlier?: EarlierRun;
+  readonly mask: Mask;
+  /** Of the root agent. */
+  readonly place: AgentPlace;
+  readonly emit: Emit;
   #journal?: Journal;
+  #isRunning = false;
   #hasStarted = false;
 
-  constructor(private readonly audience: Audience, private readonly aborter: AbortController) {
-    this.usage = audience.earlier?.replay.spent ?? noTotals();
-    this.#redact = redactorFor(audience.settings.env_variables);
+  constructor(
+    private readonly options: RecorderOptions,
+    private readonly aborter: AbortController,
+  ) {
+    this.earlier = options.earlier;
+    this.mask = new Mask(options.settings.env_variables);
+    this.place = { run_id: options.earlier?.id ?? crypto.randomUUID(), depth: 0 };
+    this.emit = emitterFor(this.place, this.observe);
   }
 
   /** Opens on first use, so that a run which is refused leaves no log. */
   get journal(): Journal {
-    const { settings, cwd, earlier } = this.audience;
+    const { settings, cwd, earlier } = this.options;
     return this.#journal ??= earlier
       ? Journal.reopen(earlier.logFile)
       : Journal.create(resolve(cwd, settings.log_dir), settings.prefix);
   }
 
-  readonly observe = (raw: RunEvent): void => {
-    // A resume needs the recipe's paths as they are, and the recipe holds no private setting.
-    const event = raw.event_type === "run_start"
-      ? { ...raw, query: this.#redact(raw.query) }
-      : this.#redact(raw);
-    this.#hasStarted ||= event.event_type === "run_start";
-    if (event.event_type === "model_call" && event.spent) {
-      this.usage = addCall(this.usage, event.spent);
-    }
+  readonly notify = (text: string): void => this.emit({ event_type: "notice", text });
+
+  readonly transcribe = (name: string, text: string): void => {
     try {
-      if (this.#hasStarted) this.journal.write(event);
+      this.journal.transcribe(`${name}.jsonl`, text);
     } catch (error) {
-      // Nothing more is spent off the record.
-      this.aborter.abort(
-        new Error(`Cannot write the log ${this.journal.path}: ${messageOf(error)}`),
-      );
+      const note = `A transcript is not whole: ${messageOf(error)}`;
+      if (!this.notes.has(note)) this.notify(note);
     }
-    this.audience.observe?.(event);
+  };
+
+  readonly observe = (raw: RunEvent): void => {
+    const event = masked(raw, this.mask);
+    if (event.event_type === "run_start") {
+      this.usage = event.earlier;
+      this.#hasStarted = this.#isRunning = true;
+    }
+    if (event.event_type === "model_call") this.usage = addCall(this.usage, event.spent);
+    if (event.event_type === "notice") this.notes.add(event.text);
+    try {
+      if (this.#isRunning) this.journal.write(event);
+    } catch (error) {
+      this.#isRunning = false;
+      const problem = `Cannot write the log ${this.journal.path}: ${messageOf(error)}`;
+      this.notify(problem);
+      // Nothing more is spent off the record.
+      this.aborter.abort(new Error(problem));
+    }
+    if (event.event_type === "run_end") this.#isRunning = false;
+    this.options.observe?.(event, this.usage);
   };
 
   [Symbol.dispose](): void {
     if (!this.#journal) return;
     this.#journal[Symbol.dispose]();
-    if (this.#hasStarted || this.audience.earlier) return;
-    for (const path of [this.#journal.path, this.#journal.stdinPath]) rmSync(path, { force: true });
+    if (!this.#hasStarted && !this.earlier) rmSync(this.#journal.path, { force: true });
+  }
+}
+
+/** What a replay reads is masked so that it can be restored, and the rest only for show. */
+function masked(event: RunEvent, mask: Mask): RunEvent {
+  if (mask.marks.size === 0) return event;
+  const exact = (text: string): string => mask.hideReversibly(text);
+  switch (event.event_type) {
+    case "run_start":
+      // A resume needs the recipe's paths as they are, and the recipe holds no private setting.
+      return { ...event, query: exact(event.query) };
+    case "model_call":
+      return { ...mask.hide(event), reply: event.reply && exact(event.reply) };
+    case "tool_call":
+      return { ...mask.hide(event), result: event.result && exact(event.result) };
+    case "final_result":
+      return { ...mask.hide(event), result: exact(event.result) };
+    case "map_results":
+      return { ...event, results: event.results.map(exact) };
+    default:
+      return mask.hide(event);
   }
 }

@@ -6,27 +6,20 @@
 import { resolve } from "node:path";
 import type { Source } from "../config/load.ts";
 import { readMemo } from "../config/memo.ts";
-import { splitPrivate } from "../config/settings.ts";
+import { type Settings, splitPrivate } from "../config/settings.ts";
 import { UsageError } from "../core/errors.ts";
-import type { RunEvent, RunRecipe } from "../core/events.ts";
-import { recall, type Replay } from "../core/calls/replay.ts";
+import { findingsOf, type RunEvent } from "../core/events.ts";
+import { Mask } from "../core/mask.ts";
 import { readLog } from "../journal/reader.ts";
-import type { Outcome, RunRequest } from "./launch.ts";
-
-export interface EarlierRun {
-  logFile: string;
-  id: string;
-  recipe: RunRecipe;
-  replay: Replay;
-  elapsedMs: number;
-}
+import type { RunRequest } from "./launch.ts";
+import type { Outcome } from "./question.ts";
+import { withheldError } from "./recipe.ts";
+import type { EarlierRun } from "./recorder.ts";
 
 export interface Resumption {
-  request: Pick<RunRequest, "query" | "paths" | "value" | "cwd" | "earlier">;
+  request: Pick<RunRequest, "query" | "paths" | "value" | "cwd"> & { earlier: EarlierRun };
   /** The run's own settings, for those given now to override. */
   sources: Source[];
-  /** Set when the run has nothing left to do. */
-  finished?: Outcome;
 }
 
 export async function readResumption(path: string): Promise<Resumption> {
@@ -37,27 +30,33 @@ export async function readResumption(path: string): Promise<Resumption> {
   }
   const { run_id: id, query, recipe } = start;
   const { paths, value, cwd, settings } = recipe;
-  const [logFile, replay] = [resolve(path), recall(events)];
-  const last = events.at(-1)!;
-  const isAnswered = last.event_type === "run_end" && last.status === "answered";
-  const answer = isAnswered ? replay.results.get(id)?.text : undefined;
+  const earlier = { logFile: resolve(path), id, recipe, events, elapsedMs: timeRunning(events) };
   return {
-    request: {
-      query,
-      paths,
-      value,
-      cwd,
-      earlier: { logFile, id, recipe, replay, elapsedMs: timeRunning(events) },
-    },
+    request: { query, paths, value, cwd, earlier },
     // Anyone may have written the log, so private settings in it count for nothing.
     sources: [...readMemo(id), splitPrivate(settings).open],
-    finished: answer === undefined
-      ? undefined
-      : { status: "answered", answer, error: null, log_file: logFile, usage: replay.spent },
   };
 }
 
-/** Leaves out the pauses between one sitting and the next. */
+/** Undefined unless the run has answered, and so has nothing left to do. */
+export function finishedOutcome(
+  { logFile, id, recipe, events }: EarlierRun,
+  settings: () => Settings,
+): Outcome | undefined {
+  const end = events.at(-1)!;
+  if (end.event_type !== "run_end" || end.status !== "answered") return;
+  const final = events.filter((event) => event.event_type === "final_result")
+    .findLast(({ run_id }) => run_id === id);
+  if (!final) return;
+  const isMasked = recipe.withheld.includes("env_variables") && final.result.includes("[env:");
+  const { env_variables } = isMasked ? settings() : {};
+  if (isMasked && !env_variables) throw withheldError(["env_variables"]);
+  const answer = new Mask(env_variables).revealJson(final.result);
+  const { status, error, despite, total: usage } = end;
+  return { status, answer, error, despite, ...findingsOf(end), log_file: logFile, usage };
+}
+
+/** Leaves out the pause before each resume. */
 function timeRunning(events: RunEvent[]): number {
   return events.reduce((sum, { event_type, time }, index) => {
     if (event_type === "run_start") return sum;

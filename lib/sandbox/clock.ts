@@ -1,14 +1,12 @@
 /**
- * A time limit that can be paused.
+ * A time limit that can be paused. It counts in short ticks, so that a machine which sleeps, or a
+ * process that is stopped, loses one tick and not the whole limit.
  * @module
  */
 
-/** A longer delay makes a timer fire at once. */
-const LONGEST_DELAY_MS = 2 ** 31 - 1;
-
-export function timerDelay(ms: number): number {
-  return Math.min(Math.max(Math.ceil(ms), 0), LONGEST_DELAY_MS);
-}
+const TICK_MS = 250;
+/** A tick that took longer than this was not spent running. */
+const LONGEST_TICK_MS = 1000;
 
 export class Clock {
   #leftMs: number;
@@ -23,22 +21,19 @@ export class Clock {
   }
 
   run(): void {
+    if (!this.#onExpiry) return;
     this.#running ??= {
       since: performance.now(),
-      timer: setTimeout(() => this.#expire(), timerDelay(this.#leftMs)),
+      timer: setTimeout(() => (this.pause(), this.run()), Math.min(this.#leftMs, TICK_MS)),
     };
   }
 
   pause(): void {
     if (!this.#running) return;
     clearTimeout(this.#running.timer);
-    this.#leftMs -= performance.now() - this.#running.since;
+    this.#leftMs -= Math.min(performance.now() - this.#running.since, LONGEST_TICK_MS);
     this.#running = undefined;
-    // Many short runs can use the time up without a timer ever firing.
-    if (this.#leftMs <= 0) this.#expire();
-  }
-
-  #expire(): void {
+    if (this.#leftMs > 0) return;
     const onExpiry = this.#onExpiry;
     this.#onExpiry = undefined;
     onExpiry?.();

@@ -7,46 +7,57 @@
 import { messageOf, SandboxError } from "../core/errors.ts";
 import type { Host } from "../core/repl.ts";
 import type { SandboxProcess } from "./process.ts";
-import { Clock, timerDelay } from "./clock.ts";
-import { INTERRUPT, type Message, type Order, type Wake, WITHDRAW_INTERRUPT } from "./protocol.ts";
+import { Clock } from "./clock.ts";
+import {
+  type Done,
+  INTERRUPT,
+  type Message,
+  type Order,
+  type Wake,
+  WITHDRAW_INTERRUPT,
+} from "./protocol.ts";
 
-type Done = Extract<Message, { type: "done" }>;
 type Wait = Extract<Message, { type: "wait" }>;
 
+/** A longer delay makes a timer fire at once. */
+const LONGEST_DELAY_MS = 2 ** 31 - 1;
 /** Python ignores an interrupt that comes at a delicate moment, so it is repeated. */
 const INTERRUPT_EVERY_MS = 100;
 const INTERRUPTS_BEFORE_KILL = 15;
 const MAX_OPEN_REQUESTS = 1_000_000;
 
 export class Conversation {
-  readonly child: SandboxProcess;
+  readonly process: SandboxProcess;
   /** An order is under way. */
   busy = false;
   /** The last order ran out of time. */
   overran = false;
+  /** The files that Python found changed during the last order. */
+  readonly changed = new Set<number>();
   readonly #host: Host;
   readonly #maxText: number;
-  readonly #replies = new Map<number, Promise<Wake>>();
+  readonly #requests = new Map<number, { reply: Promise<Wake>; work: AbortController }>();
   /** Set while Python is blocked in a wait. */
   #wake: ((wake: Wake) => void) | undefined;
   #waitTimer: ReturnType<typeof setTimeout> | undefined;
   #interrupter: ReturnType<typeof setInterval> | undefined;
 
-  constructor(child: SandboxProcess, host: Host, maxText: number) {
-    this.child = child;
+  constructor(process: SandboxProcess, host: Host, maxText: number) {
+    this.process = process;
     this.#host = host;
     this.#maxText = maxText;
   }
 
   /** Rejects, with the process ended, if it crashes, breaks the protocol or has to be killed. */
-  async order(order: Order, timeoutMs = Infinity): Promise<Done> {
+  async order(order: Order, timeoutMs: number): Promise<Done> {
     const clock = new Clock(timeoutMs, () => this.#stopStep());
     this.busy = true;
     this.overran = false;
-    this.child.send(order);
+    this.changed.clear();
+    this.process.send(order);
     try {
       while (true) {
-        const message = await this.child.receive();
+        const message = await this.process.receive();
         this.#endWait();
         clock.run();
         if (message.type === "done") {
@@ -54,29 +65,42 @@ export class Conversation {
         }
         if (message.type === "request") this.#startRequest(message.id, message.request);
         else if (message.type === "wait") this.#startWait(message, clock);
+        else if (message.type === "cancel") this.cancel(message.ids);
+        else if (message.type === "changed") this.changed.add(message.file);
         else throw new SandboxError("it sent a message out of turn");
       }
     } catch (error) {
-      this.child.kill();
+      this.process.kill();
+      this.cancel();
       throw error;
     } finally {
       this.busy = false;
       this.#endWait();
       clock.pause();
       clearInterval(this.#interrupter);
-      if (this.overran) this.child.sendLine(WITHDRAW_INTERRUPT);
+      if (this.overran) this.process.sendLine(WITHDRAW_INTERRUPT);
+    }
+  }
+
+  /** Stops the work of these requests, or of all. */
+  cancel(ids: Iterable<number> = this.#requests.keys()): void {
+    const reason = new Error("The call was cancelled");
+    for (const id of ids) {
+      this.#requests.get(id)?.work.abort(reason);
+      this.#requests.delete(id);
     }
   }
 
   #startRequest(id: number, request: unknown): void {
-    if (this.#replies.size >= MAX_OPEN_REQUESTS) {
+    if (this.#requests.size >= MAX_OPEN_REQUESTS) {
       throw new SandboxError(`it had more than ${MAX_OPEN_REQUESTS} calls open at once`);
     }
-    const reply = Promise.try(this.#host, request).then(
+    const work = new AbortController();
+    const reply = Promise.try(this.#host, request, work.signal).then(
       (json): Wake => ({ why: "reply", json }),
       (error): Wake => ({ why: "error", message: messageOf(error) }),
     );
-    this.#replies.set(id, reply);
+    this.#requests.set(id, { reply, work });
   }
 
   #startWait({ id, seconds }: Wait, clock: Clock): void {
@@ -84,17 +108,20 @@ export class Conversation {
       if (this.#wake !== wake) return;
       this.#endWait();
       if (id !== null && (reason.why === "reply" || reason.why === "error")) {
-        this.#replies.delete(id);
+        this.#requests.delete(id);
       }
       clock.run();
-      this.child.send(reason);
+      this.process.send(reason);
     };
     this.#wake = wake;
     if (this.overran) return wake({ why: "expired" });
     if (seconds !== null) {
-      this.#waitTimer = setTimeout(() => wake({ why: "timer" }), timerDelay(seconds * 1000));
+      this.#waitTimer = setTimeout(
+        () => wake({ why: "timer" }),
+        Math.min(seconds * 1000, LONGEST_DELAY_MS),
+      );
     }
-    const reply = id === null ? undefined : this.#replies.get(id);
+    const reply = id === null ? undefined : this.#requests.get(id)?.reply;
     if (reply) clock.pause();
     reply?.then(wake);
   }
@@ -108,8 +135,8 @@ export class Conversation {
     this.overran = true;
     let sent = 0;
     const interrupt = (): void => {
-      if (sent++ < INTERRUPTS_BEFORE_KILL) this.child.sendLine(INTERRUPT);
-      else this.child.kill();
+      if (sent++ < INTERRUPTS_BEFORE_KILL) this.process.sendLine(INTERRUPT);
+      else this.process.kill();
     };
     this.#interrupter = setInterval(interrupt, INTERRUPT_EVERY_MS);
     if (this.#wake) this.#wake({ why: "expired" });

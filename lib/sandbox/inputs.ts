@@ -3,19 +3,23 @@
  * @module
  */
 
-import type { Input } from "../core/input.ts";
-import type { Host } from "../core/repl.ts";
-import type { Grant, Source } from "./protocol.ts";
+import { FILE_CHANGED, type Input } from "../core/input.ts";
+import type { FileReport } from "../core/repl.ts";
+import type { Access, ContextSource, Done } from "./protocol.ts";
 
 /** The only files of the host's that a sandbox can read. */
-export function grantedFiles(input: Input): Pick<Grant, "files" | "converted"> {
+export function accessTo(input: Input): Pick<Access, "files" | "converted"> {
   if (input.kind === "value") return { files: [], converted: "" };
-  const files = input.files.map(({ name, path, size }) => ({ name, path, size }));
+  const sources = new Map(input.sources.map((source) => [source.path, source]));
+  const files = input.files.map(({ name, path, size }) => {
+    const { mtimeMs, digest } = sources.get(path) ?? {};
+    return { name, path, size, mtimeMs, digest };
+  });
   return { files, converted: input.converted };
 }
 
 /** `packed` is what a parent gave its child, or null for the run's input. */
-export function sourceOf(input: Input, packed: string | null): Source {
+export function sourceOf(input: Input, packed: string | null): ContextSource {
   if (packed !== null) return { kind: "packed", packed };
   if (input.kind === "value") return input;
   return {
@@ -25,16 +29,14 @@ export function sourceOf(input: Input, packed: string | null): Source {
   };
 }
 
-/** Answers the requests of python/files.py, and passes on the rest. */
-export function withFileRequests(input: Input, host: Host): Host {
-  return async (request) => {
-    const { type, file, problem } = Object(request);
-    if (input.kind === "value" || !Number.isInteger(file) || !input.files[file]) {
-      return host(request);
-    }
-    if (type === "convert") return JSON.stringify(await input.convert(file));
-    if (type !== "unloaded") return host(request);
-    input.report(file, String(problem));
-    return "null";
-  };
+/** Names the files that a sandbox reports by number, and tells the user of those that are no gap. */
+export function fileReportOf(input: Input, done: Done, changed: Iterable<number>): FileReport {
+  if (input.kind === "value") return {};
+  const nameOf = (file: number): string[] => input.files[file] ? [input.files[file].name] : [];
+  const problems = [...changed].map((file) => ({ file, problem: FILE_CHANGED, isGap: true }));
+  const unread = [...problems, ...done.problems].flatMap(({ file, problem, isGap }) => {
+    if (!isGap && input.files[file]) input.report(file, problem);
+    return isGap ? nameOf(file).map((name) => ({ name, problem })) : [];
+  });
+  return { unread, readWhole: done.readWhole.flatMap(nameOf) };
 }

@@ -5,21 +5,24 @@
  */
 
 import { messageOf, SandboxError } from "../core/errors.ts";
-import type { Sandboxes } from "../core/repl.ts";
+import type { SavingSandboxes } from "../core/repl.ts";
 import { SandboxProcess } from "./process.ts";
-import { type Lender, SandboxRepl, type SandboxRun } from "./repl.ts";
+import { type ProcessPool, SandboxRepl, type SandboxRun } from "./repl.ts";
 
 /**
  * How long agents wait with no sandbox coming free before more are started, as a share of the time
  * that a start takes. On a busy machine both take longer, and more processes would not help.
  */
 const PATIENCE = 1 / 3;
+const RETRIES = 2;
 
 export class SandboxPool implements AsyncDisposable {
-  readonly #children = new Set<SandboxProcess>();
+  readonly #processes = new Set<SandboxProcess>();
   readonly #idle = new Set<SandboxProcess>();
   readonly #waiting: PromiseWithResolvers<SandboxProcess>[] = [];
   #starting = 0;
+  /** In a row. */
+  #failedStarts = 0;
   #lastStartMs = 0;
   #growth: ReturnType<typeof setTimeout> | undefined;
   #closed = false;
@@ -29,26 +32,28 @@ export class SandboxPool implements AsyncDisposable {
     this.#start();
   }
 
-  serve(run: SandboxRun): Sandboxes {
-    const lender: Lender = {
+  serve(run: SandboxRun): SavingSandboxes {
+    const pool: ProcessPool = {
       take: () => this.#take(),
-      giveBack: (child) => this.#recycle(child),
+      giveBack: (process) => this.#recycle(process),
       isClosed: () => this.#closed,
     };
     return {
       open: (setup, host) => {
         // The root's sandbox will not come free, so the first child's boots during its first turn.
-        if (setup.context !== null && this.#children.size === 1 && !this.#closed) this.#start();
-        return new SandboxRepl(lender, { run, setup, host });
+        if (setup.context !== null && this.#processes.size === 1 && !this.#closed) this.#start();
+        return new SandboxRepl(pool, { run, setup, host });
       },
     };
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
     this.#closed = true;
-    this.#refuseWaiting("The sandbox has been closed");
-    for (const child of this.#children) child.kill();
-    await Promise.all([...this.#children].map((child) => child.ended));
+    this.#cancelGrowth();
+    const closed = new SandboxError("The sandbox has been closed");
+    for (const waiter of this.#waiting.splice(0)) waiter.reject(closed);
+    for (const process of this.#processes) process.kill();
+    await Promise.all([...this.#processes].map((process) => process.ended));
   }
 
   #take(): Promise<SandboxProcess> {
@@ -59,12 +64,12 @@ export class SandboxPool implements AsyncDisposable {
   }
 
   #dispatch(): void {
-    for (const child of this.#idle) {
+    for (const process of this.#idle) {
       const waiter = this.#waiting.shift();
       if (!waiter) break;
-      this.#idle.delete(child);
+      this.#idle.delete(process);
       this.#cancelGrowth();
-      waiter.resolve(child);
+      waiter.resolve(process);
     }
     if (this.#waiting.length === 0 || this.#starting > 0) return;
     this.#growth ??= setTimeout(() => this.#grow(), PATIENCE * this.#lastStartMs);
@@ -72,7 +77,7 @@ export class SandboxPool implements AsyncDisposable {
 
   /** Doubles the children's sandboxes, so that a slow model is soon kept busy. */
   #grow(): void {
-    const count = Math.min(this.#waiting.length, Math.max(1, this.#children.size - 1));
+    const count = Math.min(this.#waiting.length, Math.max(1, this.#processes.size - 1));
     for (let started = 0; started < count; started++) this.#start();
   }
 
@@ -81,34 +86,32 @@ export class SandboxPool implements AsyncDisposable {
     this.#starting++;
     try {
       const began = performance.now();
-      const child = new SandboxProcess();
-      this.#children.add(child);
-      child.ended.then(() => {
-        this.#children.delete(child);
-        this.#idle.delete(child);
+      const process = new SandboxProcess();
+      this.#processes.add(process);
+      process.ended.then(() => {
+        this.#processes.delete(process);
+        this.#idle.delete(process);
       });
-      await child.receive();
+      await process.receive();
       this.#lastStartMs = performance.now() - began;
-      this.#idle.add(child);
+      this.#failedStarts = 0;
+      this.#idle.add(process);
     } catch (error) {
-      this.#refuseWaiting(`Cannot start the Python sandbox: ${messageOf(error)}`);
+      // One failure may be a passing lack of memory, and the others can wait for a running sandbox.
+      const reason = `Cannot start the Python sandbox: ${messageOf(error)}`;
+      if (++this.#failedStarts > RETRIES) this.#waiting.shift()?.reject(new SandboxError(reason));
     }
     this.#starting--;
     this.#dispatch();
   }
 
   /** A process that is not worth reusing answers a reset by exiting. */
-  async #recycle(child: SandboxProcess): Promise<void> {
-    child.send({ op: "reset" });
-    const message = await child.receive().catch(() => null);
-    if (message?.type === "ready") this.#idle.add(child);
-    else child.kill();
+  async #recycle(process: SandboxProcess): Promise<void> {
+    process.send({ op: "reset" });
+    const message = await process.receive().catch(() => null);
+    if (message?.type === "ready") this.#idle.add(process);
+    else process.kill();
     this.#dispatch();
-  }
-
-  #refuseWaiting(reason: string): void {
-    this.#cancelGrowth();
-    for (const waiter of this.#waiting.splice(0)) waiter.reject(new SandboxError(reason));
   }
 
   #cancelGrowth(): void {

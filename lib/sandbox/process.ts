@@ -6,7 +6,7 @@
 import { messageOf, SandboxError } from "../core/errors.ts";
 import { SANDBOX_ROLE, selfCommand } from "../os/self.ts";
 import {
-  type Grant,
+  type Access,
   MAX_MESSAGE_BYTES,
   type Message,
   type Order,
@@ -28,7 +28,7 @@ export class SandboxProcess {
   readonly #stdin = this.#process.stdin.getWriter();
   readonly #lines = readLines(this.#process.stdout, MAX_MESSAGE_BYTES);
   readonly #stderr = tailOf(this.#process.stderr);
-  #granted = false;
+  #hasAccess = false;
   #killed = false;
 
   /** Resolves when the process has gone and its pipes are closed. */
@@ -37,10 +37,10 @@ export class SandboxProcess {
     await Promise.allSettled([this.#stdin.abort(), this.#stderr, this.#drain()]);
   });
 
-  /** Only the first grant counts. */
-  grant(grant: Grant): void {
-    if (!this.#granted) this.sendLine(JSON.stringify(grant));
-    this.#granted = true;
+  /** Only the first call counts. */
+  allow(access: Access): void {
+    if (!this.#hasAccess) this.sendLine(JSON.stringify(access));
+    this.#hasAccess = true;
   }
 
   send(message: Order | Wake): void {

@@ -5,15 +5,16 @@
  */
 
 import { Buffer } from "node:buffer";
-import type { JsonText, Kit, ToolGrant } from "../core/repl.ts";
+import type { Fingerprint } from "../os/fingerprint.ts";
+import type { JsonText, ToolShare, UserTools } from "../core/repl.ts";
 
 /** The longest line that a sandbox may send. Python refuses to build a longer one. */
 export const MAX_MESSAGE_BYTES = 256 * 2 ** 20;
 
 /** The host's first line: what the process may see and use for as long as it lives. */
-export interface Grant {
-  /** `name` is the path under /input. */
-  files: { name: string; path: string; size: number }[];
+export interface Access {
+  /** `name` is the path under /input. Only the user's own files, which can change, have a time. */
+  files: ({ name: string; path: string; size: number } & Partial<Fingerprint>)[];
   /** The host's folder where each file's conversion appears, under the file's place in `files`. */
   converted: string;
   maxMemoryMb: number;
@@ -26,7 +27,7 @@ export const INTERRUPT = "interrupt";
 export const WITHDRAW_INTERRUPT = "withdraw";
 
 /** Where Python finds `context`. */
-export type Source =
+export type ContextSource =
   | { kind: "packed"; packed: string }
   | { kind: "value"; json: JsonText }
   | {
@@ -35,15 +36,17 @@ export type Source =
     leftOut: string;
   };
 
-/** Each `op` but `reset` is a method of `Agent` in python/agent.py, and the rest its arguments. */
+/** Each `op` but `reset` is a method of `Repl` in python/repl.py, and the rest its arguments. */
 export type Order =
   | {
     op: "open";
-    source: Source;
+    source: ContextSource;
     seed: string;
     limits: { output: number; seconds: number; memory: number; message: number };
-    kit: Kit;
-    grant: ToolGrant | null;
+    user_tools: UserTools;
+    share: ToolShare | null;
+    /** What stands for each secret. */
+    masks: [secret: string, mark: string][];
   }
   | { op: "restore"; state: JsonText }
   | { op: "save" }
@@ -63,9 +66,26 @@ export type Message =
   | { type: "request"; id: number; request: unknown }
   /** Python is blocked until request `id` has its reply, or `seconds` have passed. */
   | { type: "wait"; id: number | null; seconds: number | null }
-  /** The result of an order. */
-  | { type: "done"; text: string; failed: boolean; final: JsonText | null };
+  | { type: "cancel"; ids: number[] }
+  /** Python tried to read a file that is no longer as it was selected. */
+  | { type: "changed"; file: number }
+  | Done;
 
+/** The result of an order. The last three fields come from python/trouble.py. */
+export interface Done {
+  type: "done";
+  text: string;
+  failed: boolean;
+  final: JsonText | null;
+  despite: string | null;
+  warnings: string[];
+  problems: { file: number; problem: string; isGap: boolean }[];
+  readWhole: number[];
+}
+
+const isText = (value: unknown): boolean => typeof value === "string";
+const isListOf = (value: unknown, isItem: (item: never) => boolean): boolean =>
+  Array.isArray(value) && (value as never[]).every(isItem);
 const isNumberOrNull = (value: unknown): boolean => value === null || typeof value === "number";
 
 /** Throws on anything but a message: the line may have been written by the model's code. */
@@ -76,7 +96,7 @@ export function parseMessage(line: string): Message {
   return message;
 }
 
-function isMessage(value: Record<string, unknown> | null): value is Message {
+function isMessage(value: Record<string, unknown> | null): boolean {
   switch (value?.type) {
     case "ready":
       return true;
@@ -84,9 +104,15 @@ function isMessage(value: Record<string, unknown> | null): value is Message {
       return typeof value.id === "number";
     case "wait":
       return isNumberOrNull(value.id) && isNumberOrNull(value.seconds);
+    case "cancel":
+      return isListOf(value.ids, Number.isInteger);
+    case "changed":
+      return Number.isInteger(value.file);
     case "done":
-      return typeof value.text === "string" && typeof value.failed === "boolean" &&
-        (value.final === null || typeof value.final === "string");
+      return isText(value.text) && typeof value.failed === "boolean" &&
+        [value.final, value.despite].every((field) => field === null || isText(field)) &&
+        isListOf(value.warnings, isText) && isListOf(value.readWhole, Number.isInteger) &&
+        isListOf(value.problems, (entry) => isText(Object(entry).problem));
     default:
       return false;
   }

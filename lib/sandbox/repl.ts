@@ -5,25 +5,35 @@
 
 import { messageOf, SandboxError, UsageError } from "../core/errors.ts";
 import type { Input } from "../core/input.ts";
-import type { Execution, Host, JsonText, Kit, Repl, ReplSetup } from "../core/repl.ts";
-import type { SandboxProcess } from "./process.ts";
+import { Mask } from "../core/mask.ts";
+import type {
+  Execution,
+  FileReport,
+  Host,
+  JsonText,
+  Look,
+  ReplSetup,
+  SavingRepl,
+  UserTools,
+} from "../core/repl.ts";
 import { Conversation } from "./conversation.ts";
-import { grantedFiles, sourceOf, withFileRequests } from "./inputs.ts";
-import { MAX_MESSAGE_BYTES } from "./protocol.ts";
+import { accessTo, fileReportOf, sourceOf } from "./inputs.ts";
+import type { SandboxProcess } from "./process.ts";
+import { type Done, MAX_MESSAGE_BYTES, type Order } from "./protocol.ts";
 
 export interface SandboxRun {
   input: Input;
-  kit: Kit;
+  userTools: UserTools;
   limits: { execTimeoutMs: number; maxMemoryMb: number; truncateLen: number };
 }
 
-export interface Lender {
+export interface ProcessPool {
   take(): Promise<SandboxProcess>;
-  giveBack(child: SandboxProcess): void;
+  giveBack(process: SandboxProcess): void;
   isClosed(): boolean;
 }
 
-interface Agent {
+interface ReplOptions {
   run: SandboxRun;
   setup: ReplSetup;
   host: Host;
@@ -31,66 +41,76 @@ interface Agent {
 
 /** Room beyond the output limit for the note on what was cut. A longer text is forged. */
 const TEXT_ALLOWANCE = 2000;
+const MAX_WARNINGS = 10;
+/** Loading a large input is not the model's doing, so a short limit on blocks does not bind it. */
+const MIN_LOADING_MS = 60_000;
 
-const LOSS =
-  "Python was restarted: `context` is as it was given, but this block's output and all " +
-  "variables, functions, imports and files in /tmp are lost.";
-
-const SESSION_LOSS = "Python was restarted, with the variables that the session had kept before " +
-  "this block. All else is lost.";
-
-export class SandboxRepl implements Repl {
-  readonly #lender: Lender;
-  readonly #agent: Agent;
+export class SandboxRepl implements SavingRepl {
+  readonly #pool: ProcessPool;
+  readonly #options: ReplOptions;
   readonly #disposal = Promise.withResolvers<null>();
   /** A process that replaces a killed one starts from this. */
-  #session: JsonText | undefined;
+  #saved: JsonText | undefined;
+  #blocksSinceSave = 0;
   #conversation: Conversation | undefined;
+  /** Of the orders since the last look or block. */
+  #reports: FileReport[] = [];
   #queue: Promise<unknown> = Promise.resolve();
   #disposed = false;
 
-  constructor(lender: Lender, agent: Agent) {
-    this.#lender = lender;
-    this.#agent = agent;
-    this.#session = agent.setup.session;
+  constructor(pool: ProcessPool, options: ReplOptions) {
+    this.#pool = pool;
+    this.#options = options;
+    this.#saved = options.setup.saved;
   }
 
-  look(): Promise<string> {
-    return this.#inTurn(async (conversation) =>
-      JSON.parse((await conversation.order({ op: "look" })).final!)
-    );
-  }
-
-  save(): Promise<JsonText | null> {
+  look(): Promise<Look> {
     return this.#inTurn(async (conversation) => {
-      // Pickling runs the model's code too, and may crash or never end.
-      const done = await conversation.order({ op: "save" }, this.#agent.run.limits.execTimeoutMs)
-        .catch(() => this.#conversation = undefined);
-      if (done?.final && this.#session) this.#session = done.final;
-      return this.#session ?? null;
+      const { final } = await this.#load(conversation, { op: "look" });
+      const { input } = this.#options.run;
+      if (input.kind !== "value") this.#reports.push({ unread: input.unread });
+      return { text: JSON.parse(final!), ...this.#takeReports() };
+    });
+  }
+
+  save(): ReturnType<SavingRepl["save"]> {
+    return this.#inTurn(async (conversation) => {
+      try {
+        // Pickling runs the model's code too, and may crash or never end.
+        this.#saved = (await this.#load(conversation, { op: "save" })).final!;
+        this.#blocksSinceSave = 0;
+        return { saved: this.#saved };
+      } catch {
+        this.#throwIfClosed();
+        const cause = "Saving the session crashed Python, perhaps on a value nested very deeply.";
+        return { loss: `${cause} ${this.#describeRestart()}` };
+      }
     });
   }
 
   execute(code: string): Promise<Execution> {
     return this.#inTurn(async (conversation) => {
-      const timeoutMs = this.#agent.run.limits.execTimeoutMs;
+      const timeoutMs = this.#options.run.limits.execTimeoutMs;
+      this.#blocksSinceSave++;
       try {
-        const { text, failed, final } = await conversation.order(
-          { op: "execute", code },
-          timeoutMs,
-        );
-        return { output: text, failed, final };
+        const done = await this.#order(conversation, { op: "execute", code }, timeoutMs);
+        return {
+          output: done.text,
+          failed: done.failed,
+          final: done.final,
+          despite: done.despite?.slice(0, TEXT_ALLOWANCE) || undefined,
+          warnings: done.warnings.slice(0, MAX_WARNINGS)
+            .map((text) => text.slice(0, TEXT_ALLOWANCE)),
+          lost: conversation.overran ? "step" : undefined,
+          ...this.#takeReports(),
+        };
       } catch (error) {
-        this.#conversation = undefined;
         this.#throwIfClosed();
         const cause = conversation.overran
           ? `TimeoutError: the block ran for more than ${timeoutMs / 1000} s and had to be killed.`
           : `The interpreter crashed: ${lastLine(error)}`;
-        return {
-          output: `${cause}\n${this.#session ? SESSION_LOSS : LOSS}`,
-          failed: true,
-          final: null,
-        };
+        const output = `${cause}\n${this.#describeRestart()}`;
+        return { output, failed: true, final: null, lost: "agent" };
       }
     });
   }
@@ -100,9 +120,54 @@ export class SandboxRepl implements Repl {
     this.#disposal.resolve(null);
     const conversation = this.#conversation;
     this.#conversation = undefined;
-    if (conversation?.busy) conversation.child.kill();
-    else if (conversation) this.#lender.giveBack(conversation.child);
+    conversation?.cancel();
+    if (conversation?.busy) conversation.process.kill();
+    else if (conversation) this.#pool.giveBack(conversation.process);
     await this.#queue;
+  }
+
+  #describeRestart(): string {
+    const blocks = this.#blocksSinceSave;
+    this.#blocksSinceSave = 0;
+    return this.#saved
+      ? "Python was restarted with the variables that the session had saved. All that was done in " +
+        `${blocks > 1 ? `the last ${blocks} blocks` : "this block"} is lost.`
+      : "Python was restarted: `context` is as it was given, but this block's output and all " +
+        "variables, functions, imports and files in /tmp are lost.";
+  }
+
+  #takeReports(): FileReport {
+    const reports = this.#reports.splice(0);
+    return {
+      unread: reports.flatMap(({ unread = [] }) => unread),
+      readWhole: reports.flatMap(({ readWhole = [] }) => readWhole),
+    };
+  }
+
+  /** If it rejects, the process has gone, and the next order starts another. */
+  async #order(conversation: Conversation, order: Order, timeoutMs: number): Promise<Done> {
+    try {
+      const done = await conversation.order(order, timeoutMs);
+      this.#reports.push(fileReportOf(this.#options.run.input, done, conversation.changed));
+      return done;
+    } catch (error) {
+      this.#conversation = undefined;
+      throw error;
+    }
+  }
+
+  /** For the orders that are not blocks. */
+  async #load(conversation: Conversation, order: Order): Promise<Done> {
+    const timeoutMs = Math.max(this.#options.run.limits.execTimeoutMs, MIN_LOADING_MS);
+    const tooSlow = `it took more than ${timeoutMs / 1000} s (--exec-timeout-ms)`;
+    try {
+      const done = await this.#order(conversation, order, timeoutMs);
+      return done.failed && conversation.overran ? { ...done, text: tooSlow } : done;
+    } catch (cause) {
+      this.#throwIfClosed();
+      const reason = conversation.overran ? tooSlow : lastLine(cause);
+      throw new SandboxError(`Cannot load the input into Python: ${reason}`, { cause });
+    }
   }
 
   #inTurn<T>(work: (conversation: Conversation) => Promise<T>): Promise<T> {
@@ -117,59 +182,44 @@ export class SandboxRepl implements Repl {
   }
 
   async #open(): Promise<Conversation> {
-    const { run: { input, limits, kit }, setup, host } = this.#agent;
-    const child = await this.#borrow();
-    const conversation = new Conversation(
-      child,
-      withFileRequests(input, host),
-      2 * limits.truncateLen + TEXT_ALLOWANCE,
-    );
-    this.#conversation = conversation;
-    try {
-      const { text, failed } = await conversation.order({
-        op: "open",
-        source: sourceOf(input, setup.context),
-        seed: setup.seed,
-        limits: {
-          output: limits.truncateLen,
-          seconds: limits.execTimeoutMs / 1000,
-          memory: limits.maxMemoryMb * 2 ** 20,
-          message: MAX_MESSAGE_BYTES,
-        },
-        kit,
-        grant: setup.grant ?? null,
-      });
-      if (failed) throw new UsageError(`Cannot load the tools: ${text}`);
-      if (this.#session) await conversation.order({ op: "restore", state: this.#session });
-      return conversation;
-    } catch (cause) {
-      if (cause instanceof UsageError) throw cause;
-      this.#conversation = undefined;
-      this.#throwIfClosed();
-      throw new SandboxError(`Cannot load the input into Python: ${lastLine(cause)}`, { cause });
-    }
+    const { run: { input, limits, userTools }, setup, host } = this.#options;
+    const maxText = 2 * limits.truncateLen + TEXT_ALLOWANCE;
+    const conversation = this.#conversation = new Conversation(await this.#borrow(), host, maxText);
+    const { text, failed } = await this.#load(conversation, {
+      op: "open",
+      source: sourceOf(input, setup.context),
+      seed: setup.seed,
+      limits: {
+        output: limits.truncateLen,
+        seconds: limits.execTimeoutMs / 1000,
+        memory: limits.maxMemoryMb * 2 ** 20,
+        message: MAX_MESSAGE_BYTES,
+      },
+      user_tools: userTools,
+      share: setup.share ?? null,
+      masks: [...new Mask(userTools.env).marks],
+    });
+    if (failed) throw new UsageError(`Cannot load the tools: ${text}`);
+    if (this.#saved) await this.#load(conversation, { op: "restore", state: this.#saved });
+    return conversation;
   }
 
   async #borrow(): Promise<SandboxProcess> {
-    const { run, setup } = this.#agent;
-    const taken = this.#lender.take().then((child) => {
+    const { run, setup } = this.#options;
+    const taken = this.#pool.take().then((process) => {
       // The root agent lasts as long as the run, so its process needs no copy of the clean heap.
       const reusable = setup.context !== null;
-      child.grant({
-        ...grantedFiles(run.input),
-        maxMemoryMb: run.limits.maxMemoryMb,
-        reusable,
-      });
-      return child;
+      process.allow({ ...accessTo(run.input), maxMemoryMb: run.limits.maxMemoryMb, reusable });
+      return process;
     });
     await Promise.race([taken, this.#disposal.promise]);
-    if (this.#disposed) taken.then((child) => this.#lender.giveBack(child), () => {});
+    if (this.#disposed) taken.then((process) => this.#pool.giveBack(process), () => {});
     this.#throwIfClosed();
     return taken;
   }
 
   #throwIfClosed(): void {
-    if (this.#disposed || this.#lender.isClosed()) {
+    if (this.#disposed || this.#pool.isClosed()) {
       throw new SandboxError("The sandbox has been closed");
     }
   }

@@ -30,7 +30,11 @@ const stateSchema = z.looseObject({
     final: z.unknown(),
     log_file: z.string().nullish(),
     run_id: z.string().nullish(),
+    /** The names of the inputs that had changed since the query before. */
+    changed_inputs: z.string().optional(),
   })).default([]),
+  /** A fingerprint of each file that the variables were made from. */
+  inputs: z.record(z.string(), z.string()).optional(),
   pending_query: z.string().nullish(),
   /** The run that last wrote here, until it answers. */
   pending_run_id: z.string().nullish(),

@@ -15,7 +15,7 @@ import { z } from "zod";
 import manifest from "../../deno.json" with { type: "json" };
 import type { McpServerSettings } from "../config/settings.ts";
 import { messageOf } from "../core/errors.ts";
-import { isJson, parseExactly } from "../core/json.ts";
+import { parseExactly } from "../core/json.ts";
 import type { Tool } from "../core/run.ts";
 import { quote, secretsIn } from "../core/secrets.ts";
 import { excerpt } from "../core/text.ts";
@@ -108,9 +108,14 @@ function stdioTransport(
   const transport: Transport = {
     start() {
       const stdout = byLine((line) => {
-        if (line.includes('"jsonrpc"') && isJson(line)) {
-          transport.onmessage?.(deserializeMessage(line));
+        let message;
+        try {
+          message = deserializeMessage(line);
+        } catch {
+          // Servers print their own logs here too, as text or as JSON.
+          return;
         }
+        transport.onmessage?.(message);
       });
       process = new Process(launch, groups, { stdout });
       process.exited.then(({ stderr }) => (onExit(stderr), transport.onclose?.()));

@@ -3,6 +3,7 @@
  * @module
  */
 
+import { isTurn } from "../core/events.ts";
 import { addUsage, noTotals } from "../core/usage.ts";
 import type { Entry } from "./entry.ts";
 import type { RunRecord } from "./record.ts";
@@ -24,7 +25,7 @@ export class Activity {
 
   constructor(readonly run: RunRecord) {}
 
-  /** What counts against the budget: this sitting and the earlier ones. */
+  /** What counts against the budget: with what was spent before a resume. */
   get spent(): Tally {
     const { total } = this.run;
     const calls = total.calls + this.#earlier.calls;
@@ -32,7 +33,7 @@ export class Activity {
   }
 
   add(entry: Entry): void {
-    const isTurn = entry.kind !== "ask";
+    const isOwnTurn = isTurn(entry.kind);
     switch (entry.event_type) {
       case "run_start":
         this.#earlier = entry.earlier;
@@ -41,11 +42,11 @@ export class Activity {
         return this.#switchTo("starting", entry);
       case "call_start":
         this.callsInFlight.add(entry.key);
-        if (isTurn) this.#switchTo("thinking", entry);
+        if (isOwnTurn) this.#switchTo("thinking", entry);
         return;
       case "model_call":
         this.callsInFlight.delete(entry.key);
-        if (isTurn && entry.error !== undefined) this.#switchTo("retrying", entry);
+        if (isOwnTurn && entry.error !== undefined) this.#switchTo("retrying", entry);
         return;
       case "step_start":
         return this.#switchTo("running", entry);

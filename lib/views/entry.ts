@@ -38,10 +38,13 @@ const entrySchema = z.object({
   status: z.enum(["answered", "stopped", "failed"]).optional().catch(undefined),
   error: optionalText,
   text,
+  gaps: z.array(text).catch([]),
+  despite: optionalText,
 
   model: optionalText,
   task: text,
-  result: z.string().refine(isJson).optional().catch(undefined),
+  result: z.string().transform((text) => isJson(text) ? text : JSON.stringify(text)).optional()
+    .catch(undefined),
 
   step: count,
   code: text,
@@ -55,12 +58,13 @@ const entrySchema = z.object({
   }),
 
   key: text,
-  kind: z.enum(["turn", "closing", "ask"]).catch("ask"),
+  kind: z.enum(["turn", "closing", "ask", "map"]).catch("ask"),
   name: text,
   started: instant,
   prompt: text,
   reply: text,
   spent: usage,
+  cancelled: flag,
 
   label: text,
   done: count,

@@ -20,7 +20,15 @@ export type Narrate = (event: RunEvent) => string | undefined;
 /** One cause can fail hundreds of agents, so it is told the 1st, 10th and 100th time, and so on. */
 export function eventLines(run: RunRecord, settings: Settings): Narrate {
   const failures = new Map<string, number>();
+  let gaps: string[] = [];
   return (event) => {
+    if (event.event_type === "gaps") {
+      const opened = event.gaps.filter((gap) => !gaps.includes(gap));
+      const isFilled = gaps.length > 0 && event.gaps.length === 0;
+      gaps = event.gaps;
+      if (isFilled) return "Nothing is missing now.";
+      return opened.map((gap) => `Missing so far: ${gap}`).join("\n");
+    }
     const text = describe(event, run, settings);
     const isFailure = text && "error" in event && event.error && event.event_type !== "run_end";
     if (!isFailure || settings.verbosity === "full") return text;
@@ -43,7 +51,7 @@ function describe(event: RunEvent, run: RunRecord, settings: Settings): string |
     case "notice":
       return `Note: ${event.text.replace(/\n/g, "\n  | ")}`;
     case "model_call":
-      return failure("a call", event.error);
+      return event.cancelled ? undefined : failure("a call", event.error);
     case "tool_call":
       return isFull ? failure(event.name, event.error) : undefined;
     case "step_start":

@@ -39,7 +39,8 @@ const DOING_STYLES: Record<AgentActivity["doing"], Style> = {
 
 export function liveFrame(scene: Scene): string[] {
   const { run, agents } = scene.activity;
-  const budget = run.sittings.length > 0 ? ["", ...budgetLines(scene)] : [];
+  const gaps = run.gaps.map((gap) => paint("yellow", `! ${inline(gap)}`));
+  const budget = run.starts.length > 0 ? ["", ...gaps, ...budgetLines(scene)] : [];
   // A frame as tall as the screen would scroll, and leave copies of itself behind.
   const height = Math.max(1, scene.rows - 2);
   const treeWith = (most: number): string[] =>

@@ -44,6 +44,7 @@ export const CALL_TITLES: Record<CallRecord["kind"], string> = {
   turn: "turn",
   closing: "closing turn",
   ask: "sub-call",
+  map: "llm_map call",
   tool: "tool",
 };
 

@@ -1,6 +1,6 @@
 /**
  * The one model of a run that every view reads, built an event at a time. Its times are
- * milliseconds on the run's own clock, which stands still between the sittings of a resumed run.
+ * milliseconds on the run's own clock, which stands still between a stop and its resume.
  * @module
  */
 
@@ -51,6 +51,8 @@ export interface CallRecord {
   prompt: string;
   reply: string;
   error?: string;
+  /** It has an `error`, but was cut off and did not fail. */
+  cancelled: boolean;
   spent?: Usage;
 }
 
@@ -60,10 +62,13 @@ export class RunRecord {
   /** In milliseconds since 1970. */
   began?: number;
   elapsed = 0;
-  /** When each sitting started. The Python package's logs have none. */
-  readonly sittings: number[] = [];
+  /** When the run started, and each resume. The Python package's logs have none. */
+  readonly starts: number[] = [];
   ending?: { status?: Ending["status"]; error?: string };
   readonly notices = new Set<string>();
+  /** What the root lacks at its latest step, or at the end. */
+  gaps: string[] = [];
+  despite?: string;
   readonly agents = new Map<string, AgentRecord>();
   readonly roots: AgentRecord[] = [];
   readonly calls: CallRecord[] = [];
@@ -84,7 +89,7 @@ export class RunRecord {
   }
 
   get status(): Ending["status"] | "unfinished" {
-    const isOurs = this.sittings.length > 0;
+    const isOurs = this.starts.length > 0;
     return this.ending?.status ?? (!isOurs && this.answer ? "answered" : "unfinished");
   }
 
@@ -92,11 +97,12 @@ export class RunRecord {
     const entry = toEntry(event);
     this.entries++;
     if (entry.event_type === "notice") this.notices.add(entry.text);
+    else if (entry.event_type === "gaps") this.gaps = entry.gaps;
     else if (entry.event_type !== "progress") this.#apply(entry);
     return entry;
   }
 
-  /** Puts an instant of the current sitting on the run's clock. */
+  /** Puts an instant since the latest start on the run's clock. */
   clock(instant: number | undefined): number {
     if (instant === undefined || this.began === undefined) return this.elapsed;
     return Math.max(0, instant - this.began - this.#paused);
@@ -107,12 +113,14 @@ export class RunRecord {
     if (entry.event_type === "run_start") this.#paused += this.clock(entry.time) - this.elapsed;
     this.elapsed = Math.max(this.elapsed, this.clock(entry.time));
     if (entry.event_type === "run_start") {
-      this.sittings.push(this.elapsed);
+      this.starts.push(this.elapsed);
       this.query = entry.query || this.query;
-      this.ending = undefined;
+      this.ending = this.despite = undefined;
+      this.gaps = [];
       this.#recordsCalls = true;
     } else if (entry.event_type === "run_end") {
       this.ending = { status: entry.status, error: entry.error };
+      [this.gaps, this.despite] = [entry.gaps, entry.despite];
     } else {
       const agent = this.agents.get(entry.run_id) ?? this.#addAgent(entry);
       this.#applyToAgent(agent, entry);
@@ -183,12 +191,12 @@ export class RunRecord {
   }
 
   #addCall(agent: AgentRecord, entry: Omit<Entry, "kind"> & Pick<CallRecord, "kind">): void {
-    const { kind, name, prompt, reply, error, spent, started } = entry;
+    const { kind, name, prompt, reply, error, cancelled, spent, started } = entry;
     const step = stepUnderWay(agent);
     const end = this.clock(entry.time);
     const start = Math.min(end, started === undefined ? agent.end : this.clock(started));
     const where = { index: this.calls.length, agent, step: step.number, start, end };
-    const call = { ...where, kind, name, prompt, reply, error, spent };
+    const call = { ...where, kind, name, prompt, reply, error, cancelled, spent };
     this.hasRoughTimes ||= started === undefined;
     this.calls.push(call);
     step.calls.push(call);

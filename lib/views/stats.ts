@@ -33,8 +33,9 @@ export function logStats(run: RunRecord): string {
     fact("Max depth", agents.reduce((most, { depth }) => Math.max(most, depth), 0)),
     totalLines(run.total),
     fact("Status", run.status + (error ? ` (${excerpt(error, EXCERPT_LENGTH)})` : "")),
+    ...run.gaps.map((gap) => fact("Missing", gap)),
     fact("Time", formatDuration(run.elapsed)),
-    run.sittings.length > 1 && fact("Sittings", run.sittings.length),
+    run.starts.length > 1 && fact("Resumes", run.starts.length - 1),
     tools && fact("Tool calls", tools),
   ], "\n");
   const tables = [table("Model", byModel(run.calls)), table("Depth", byDepth(run.calls))];

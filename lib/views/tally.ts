@@ -7,6 +7,7 @@ import { addCall, noTotals, type Totals } from "../core/usage.ts";
 import type { CallRecord } from "./record.ts";
 
 export interface Tally extends Totals {
+  /** Of the calls. */
   failed: number;
   /** Calls whose cost is unknown, and so is missing from `cost`. */
   unpriced: number;
@@ -21,8 +22,8 @@ export function noTally(): Tally {
 export function addToTally(tally: Tally, call: CallRecord): Tally {
   if (call.kind === "tool") return tally;
   return {
-    ...call.spent ? addCall(tally, call.spent) : tally,
-    failed: tally.failed + Number(call.error !== undefined),
+    ...addCall(tally, call.spent),
+    failed: tally.failed + Number(call.error !== undefined && !call.cancelled),
     unpriced: tally.unpriced + Number(call.spent?.cost === null),
     ms: tally.ms + call.end - call.start,
   };

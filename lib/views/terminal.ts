@@ -13,7 +13,23 @@ export function printable(text: string): string {
 
 /** Writes a line to stderr. */
 export function say(text: string): void {
-  console.error(printable(text));
+  writeLine(Deno.stderr, printable(text));
+}
+
+const FULL_PIPE_WAIT_MS = 2;
+
+/** Unlike `console.log`, it loses nothing to a full pipe that its reader has made non-blocking. */
+export function writeLine(stream: { writeSync(bytes: Uint8Array): number }, text: string): void {
+  const bytes = new TextEncoder().encode(text + "\n");
+  for (let done = 0; done < bytes.length;) {
+    try {
+      done += stream.writeSync(bytes.subarray(done));
+    } catch (error) {
+      // Any other error means that the reader has gone, as `head` does.
+      if (!(error instanceof Deno.errors.WouldBlock)) return;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, FULL_PIPE_WAIT_MS);
+    }
+  }
 }
 
 /** Whether a stream is a terminal that has a size and can move its cursor. */

@@ -31,7 +31,7 @@ for (const [agent, envOf] of Object.entries(BACK_ENDS)) {
     const run = await runWith([...failures, ...twoTurns()], "--llm-kwargs", '{"top_p": 0.5}');
     assertExit(run, 0);
     assert.partialDeepStrictEqual(run.json.usage, {
-      calls: 3,
+      calls: 5,
       total_tokens: 330,
       cost_estimated: true,
     });

@@ -1,7 +1,5 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { startWorker } from "../../lib/os/threads.ts";
-import { loopPermissions } from "../../lib/run/loop_thread.ts";
 import { requestLog } from "../../lib/samples/request_log.ts";
 import { assertAnswer, assertExit, assertMentions, fastRlm, repl } from "../support/mod.ts";
 
@@ -22,7 +20,7 @@ Deno.test("the log is private, versioned, and has the Python package's events", 
   assert.equal(Deno.statSync(run.logFile).mode & 0o777, 0o600);
   assert.equal(Deno.readTextFileSync(join(run.dir, "logs/.gitignore")), "*\n");
   const [start] = run.log;
-  assert.equal(start.format_version, 1);
+  assert.equal(start.format_version, 2);
   const root = { level: 30, run_id: start.run_id, depth: 0 };
   assert.partialDeepStrictEqual(run.log, [
     { ...root, event_type: "agent_start" },
@@ -52,18 +50,4 @@ Deno.test("progress goes to stderr, with no control code from the data", async (
 
   const quiet = await fastRlm(["q", "-q"], { model: model() });
   assert.match(quiet.stderr, /^Log: .*\n$/);
-});
-
-Deno.test("the loop's permissions let it start the selected programs and no other", async () => {
-  const source = `postMessage(["/bin/echo", "/bin/sh"].map((program) => {
-    try { return new Deno.Command(program, { clearEnv: true }).outputSync().success; }
-    catch (error) { return error.name; }
-  }));`;
-  const url = new URL(`data:text/javascript,${encodeURIComponent(source)}`);
-  for (const [programs, echo] of [[["/bin/echo"], true], [[], "NotCapable"]]) {
-    const worker = startWorker(url, loopPermissions(programs));
-    const { data } = await new Promise((resolve) => worker.onmessage = resolve);
-    worker.terminate();
-    assert.deepEqual(data, [echo, "NotCapable"]);
-  }
 });

@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { promptFor, readResults } from "../../lib/core/operations/packs.ts";
+import { promptFor, readResults } from "../../lib/core/operations/map/packs.ts";
 import { checkFor } from "../../lib/core/schema.ts";
 import {
   assertAnswer,
+  assertBestEffort,
   assertExit,
   assertMentions,
   fastRlm,
@@ -65,7 +66,7 @@ Deno.test("when nothing usable comes back, it gives up early", async () => {
     model: [repl("await llm_map(range(50_000), 'Double it.', int)"), repl("FINAL(0)")],
     ask: "I would rather not.",
   });
-  assertAnswer(run, 0);
+  assertBestEffort(run, 0, "50,000 items");
   assert.ok(run.requests.length < 15, `${run.requests.length} requests`);
 });
 
@@ -78,7 +79,7 @@ Deno.test("a map that the budget cannot cover is refused with its estimate", asy
       child: [],
       ask: (request) => ({ text: mapping(numberIn)(request), usage: { output: 900, cost: 0.3 } }),
     });
-    assertAnswer(run, "too dear");
+    assertBestEffort(run, "too dear", "refused", flag);
     assert.equal(run.requests.filter(isPlain).length, asks);
     assertMentions(lastText(run.requests.at(-1)), "refused", "about", flag);
   }
@@ -134,10 +135,9 @@ Deno.test("results are read whole, in the forms that models really write them", 
   const [text, word] = [{ type: "string" }, { enum: ["yes", "no"] }];
   for (
     const [schema, write, expected] of [
-      [text, (a, b) => `${a}|Dear a,\n\n- 404: twice\n${b}|"x\\ny"\nMore?`, [
-        "Dear a,\n\n- 404: twice",
-        "x\ny",
-      ]],
+      [text, (a, b) => `${a}|B\nThe next is harder.\n${b}|"x\\ny"\nMore?`, ["x\ny"]],
+      [text, (a) => `${a}|B\n099|C`, []],
+      [{ type: "integer" }, (a) => `${a}|5\n099|7`, [5]],
       [text, (a, b) => `${a}|[ERROR] full\n${b}|"Hamlet" by him`, [
         "[ERROR] full",
         '"Hamlet" by him',
@@ -160,7 +160,7 @@ Deno.test("one item that the provider rejects is found, and the rest are done", 
   assertMentions(lastText(run.requests.at(-1)), "1 of 100 items (at index 3)");
 });
 
-Deno.test("a resume pays nothing for maps that were refused, narrowed or finished in halves", async () => {
+Deno.test("under the same budget, a resume pays nothing for a refused map or one finished in halves", async () => {
   let calls = 0;
   const first = await fastRlm(["q", "--max-money-spent", "1"], {
     model: [CHECKED, repl(`items = items[50:350]\nfound = ${MAP}`), { failure: "usage_limit" }],
@@ -171,8 +171,8 @@ Deno.test("a resume pays nothing for maps that were refused, narrowed or finishe
         : { text: mapping(numberIn)(request), usage: { output: 900, cost: 0.2 } },
   });
   assertExit(first, 3);
-  const run = await fastRlm(["resume", first.logFile, "--max-money-spent", "9"], {
-    model: repl("FINAL(sum(found))"),
+  const run = await fastRlm(["resume", first.logFile], {
+    model: repl("FINAL(sum(found), despite='only these were wanted')"),
     ask: [],
   });
   assertAnswer(run, 59850);

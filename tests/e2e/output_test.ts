@@ -23,6 +23,10 @@ Deno.test("--json gives the answer, the log and the usage", async () => {
     status: "answered",
     results: 42,
     error: null,
+    gaps: [],
+    notes: [],
+    sources: [],
+    files: [],
     usage: {
       calls: 1,
       prompt_tokens: 70,

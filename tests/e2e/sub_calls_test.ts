@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import {
   allText,
   assertAnswer,
+  assertBestEffort,
   assertMentions,
   fastRlm,
   hang,
@@ -47,7 +48,7 @@ Deno.test("a failed or cut call leaves an error in its place, and the rest stay 
 FINAL([r if isinstance(r, str) else type(r).__name__ for r in results])`),
     ask: (request) => answers[lastText(request)],
   });
-  assertAnswer(run, ["A", "LLMError", "LLMError"]);
+  assertBestEffort(run, ["A", "LLMError", "LLMError"], "2 sub-calls got no reply");
 });
 
 Deno.test("llm_ask with a schema gives the checked value, asking again if it must", async () => {
@@ -67,7 +68,8 @@ Deno.test("a sub-call that is too deep or too large is a Python error, and is no
       repl("FINAL('done')"),
     ],
   });
-  assertAnswer(run, "done");
+  assertBestEffort(run, "done", "1 sub-call got no reply");
+  assert.doesNotMatch(run.stderr, /child agent/);
   assert.doesNotMatch(run.requests[0].system, /await llm_query/);
   assertMentions(lastText(run.requests[1]), "max_depth");
   assertMentions(lastText(run.requests[2]), "max_prompt_tokens");
@@ -76,7 +78,7 @@ Deno.test("a sub-call that is too deep or too large is a Python error, and is no
 
 Deno.test("a child that runs out of turns is an error that its parent can work round", async () => {
   const run = await fastRlm(["q", "--max-calls", "2"], {
-    model: [repl("await llm_query('x')"), repl("FINAL('did it myself')")],
+    model: [repl("await llm_query('x')"), repl("FINAL('did it myself', despite='I did its work')")],
     child: repl("print('thinking')"),
   });
   assertAnswer(run, "did it myself");

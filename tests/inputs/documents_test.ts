@@ -5,13 +5,19 @@ import * as fc from "fast-check";
 import { readXlsx } from "../../lib/input/convert/xlsx.ts";
 import { sampleDocx, samplePdf, sampleWorkbook } from "../../lib/samples/documents.ts";
 import { tempFolder } from "../sandbox/harness.ts";
-import { assertAnswer, assertMentions, repl, startFastRlm } from "../support/mod.ts";
+import {
+  assertAnswer,
+  assertBestEffort,
+  assertMentions,
+  repl,
+  startFastRlm,
+} from "../support/mod.ts";
 import { runOn, valuesOf } from "./support.ts";
 
 Deno.test("a PDF is its text, page by page", async () => {
   const files = { "a.PDF": samplePdf(["One (1)\nTwo\t2", "", "Three"]) };
   const run = await runOn(["a.PDF"], "FINAL([context])", { files });
-  assertAnswer(run, [
+  assertBestEffort(run, [
     "--- Page 1 ---\nOne (1)\nTwo\t2\n--- Page 2 ---\n[no text layer]\n--- Page 3 ---\nThree\n",
   ]);
   assertMentions(run.look, "3 pages");

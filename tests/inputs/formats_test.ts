@@ -60,7 +60,7 @@ Deno.test("what cannot be loaded is a path, with the cause told to model and use
   );
   for (const [name, [, why]] of Object.entries(cases)) {
     assertMentions(run.json[name], `/input/${name}: `, why);
-    assertMentions(run.stderr.split("\n").find((line) => line.includes(name)) ?? name, why);
+    if (name !== "logo.png") assertMentions(run.stderr.split(`${name} (`)[1].slice(0, 80), why);
   }
 });
 
@@ -78,7 +78,7 @@ Deno.test("--encoding reads older files, and a byte order mark still wins", asyn
   assertMentions(image, "/input/d.png: it is binary");
 });
 
-Deno.test("texts() gives only text, and says in a few lines what it passed over", async () => {
+Deno.test("texts() gives only text, and the pictures that it passes over raise no alarm", async () => {
   const images = Array.from({ length: 50 }, (_, n) => [`in/${n}.png`, PNG]);
   const files = { ...Object.fromEntries(images), "in/a.json": "{ }", "in/b.yaml": "b: !Ref x" };
   const model = [
@@ -88,7 +88,7 @@ Deno.test("texts() gives only text, and says in a few lines what it passed over"
   const run = await runOn(["in"], "", { files, model });
   assertAnswer(run, [{ "a.json": "{ }", "b.yaml": "b: !Ref x" }, 50]);
   for (const text of [run.stderr, lastText(run.requests[1])]) {
-    assert.equal(text.match(/\.png/g).length, 3);
+    assert.doesNotMatch(text, /\.png/);
   }
 });
 

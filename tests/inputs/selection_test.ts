@@ -7,6 +7,7 @@ import { selectInput } from "../../lib/input/select.ts";
 import { tempFolder } from "../sandbox/harness.ts";
 import {
   assertAnswer,
+  assertBestEffort,
   assertMentions,
   assertRefused,
   lastText,
@@ -156,7 +157,7 @@ Deno.test("a zip is read like a folder, and a bad member is reported and left ou
   const zip = Buffer.from(zipOf(members, { level: 0 }));
   zip.write("broken", zip.indexOf("intact"));
   const run = await runOn(["A.ZIP"], ON_DISK, { files: { "A.ZIP": zip } });
-  assertAnswer(run, { "d/é.txt": "a" });
+  assertBestEffort(run, { "d/é.txt": "a" });
   assertMentions(run.stderr, /up\.txt.*outside/, /bad\.txt.*damaged/, "2 hidden");
 });
 

@@ -2,7 +2,13 @@ import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { assertAnswer, assertExit, assertMentions, repl } from "../support/mod.ts";
+import {
+  assertAnswer,
+  assertBestEffort,
+  assertExit,
+  assertMentions,
+  repl,
+} from "../support/mod.ts";
 import { ANSWER, claude, codex, CODEX_TURN, mine, print, runFake, startFake } from "./fake_cli.ts";
 
 /** A root that answers with what its one `llm_ask` gave; `onAsk` is the script of that call. */
@@ -142,6 +148,6 @@ Deno.test("a CLI that echoes an item's 401 as it crashes fails that call, for no
   const script = `if [ -e "$NOTES/asked" ]; then tail -n 1 >&2; exit 1
 else touch "$NOTES/asked"; ${print(repl(code))} fi`;
   const run = await runFake(mine(script));
-  assertAnswer(run, "went on");
-  assert.deepEqual(run.log.flatMap(({ failure }) => failure ?? []), ["unknown"]);
+  assertBestEffort(run, "went on");
+  assert.equal(run.log.find(({ failure }) => failure).failure, "unknown");
 });

@@ -95,7 +95,7 @@ Deno.test("the programs in docs/library.md run", async () => {
   });
   assert.equal(await user.run("python3 caller.py"), "1\n");
   // A project that links ours would resolve its packages anew, which takes the network.
-  assert.equal(await user.run(`deno run -A --config '${ROOT}/deno.json' caller.ts`), "{} null\n");
+  assert.equal(await user.run(`deno run -A --config '${ROOT}/deno.json' caller.ts`), "{} 0\n");
 });
 
 Deno.test("the example in docs/repl.md runs", async () => {

@@ -85,33 +85,35 @@ Deno.test("a run that has answered gives its answer again for nothing", async ()
   assert.equal(again.stdout, "100000000000000000000\n");
 });
 
-Deno.test("a failure that the model has acted on is replayed, and any other is retried", async () => {
+Deno.test("a failure that the run got past is replayed, and any other is tried again", async () => {
   const first = await fastRlm(["q", "--api-max-retries", "0"], {
     model: [
-      repl("a = await batch_llm_query(llm_ask('seen'))"),
-      repl("b = await batch_llm_query(llm_ask('unseen'))"),
+      repl("a = await batch_llm_query(llm_ask('mended'))"),
+      repl("again = await llm_ask('mended')"),
+      repl("b = await batch_llm_query(llm_ask('open'))"),
+      repl("guess = 1"),
       { failure: "usage_limit" },
     ],
-    ask: { failure: "overloaded" },
+    ask: [{ failure: "cut_stream" }, "second try", { failure: "cut_stream" }],
   });
   assertExit(first, 3);
   const run = await fastRlm(["resume", first.logFile], {
-    model: repl("FINAL([type(a[0]).__name__, b[0]])"),
+    model: [repl("FINAL([type(a[0]).__name__, again, b[0], 'guess' in dir()])")],
     ask: ["now it works"],
   });
-  assertAnswer(run, ["LLMError", "now it works"]);
+  assertAnswer(run, ["LLMError", "second try", "now it works", false]);
 });
 
-Deno.test("a child that ran out of turns is not run on when the root is given more", async () => {
+Deno.test("a child that ran out of turns goes on from its last when it is given more", async () => {
   const first = await fastRlm(["q", "--max-calls", "2"], {
     model: [repl("[r] = await batch_llm_query(llm_query(1))"), repl("1"), repl("2")],
-    child: repl("1"),
+    child: [repl("n = 4"), repl("n += 1")],
   });
   const run = await fastRlm(["resume", first.logFile, "--max-calls", "4"], {
-    model: repl("FINAL(type(r).__name__)"),
-    child: [],
+    model: [repl("FINAL(r)")],
+    child: [repl("FINAL(n)")],
   });
-  assertAnswer(run, "LLMError");
+  assertAnswer(run, 5);
 });
 
 Deno.test("stdin is resumed from its copy, and a changed file is refused by name", async () => {

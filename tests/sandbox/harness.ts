@@ -12,7 +12,7 @@ export function start(
   const pool = new SandboxPool();
   const sandboxes = pool.serve({
     input,
-    kit: {
+    userTools: {
       files: {},
       functions: {},
       servers: [],
@@ -75,6 +75,7 @@ export function fileInput(path, format) {
   return {
     kind: "file",
     files: [file],
+    sources: [],
     leftOut: "",
     unread: [],
     converted: `${path}.converted`,

@@ -8,7 +8,10 @@ Deno.test("a text file keeps its characters, without its BOM and with plain line
   const path = folder.write("a b.txt", "\ufeff" + "café 日本 🙂\r\n".repeat(200_000));
   await using run = start({ input: fileInput(path, "text") });
   assert.equal(await finalOf(run.root, "FINAL(context == 'café 日本 🙂\\n' * 200_000)"), true);
-  assert.match(await run.root.look(), /str of 2,000,000 characters in 200,000 lines[^]*café/);
+  assert.match(
+    (await run.root.look()).text,
+    /str of 2,000,000 characters in 200,000 lines[^]*café/,
+  );
 });
 
 Deno.test("a string of 150 MB loads whole", async () => {
@@ -16,7 +19,7 @@ Deno.test("a string of 150 MB loads whole", async () => {
   const path = folder.write("big.txt", Buffer.alloc(150e6, "line\n"));
   await using run = start({ input: fileInput(path, "text"), limits: { maxMemoryMb: 512 } });
   assert.equal(await finalOf(run.root, "FINAL(len(context))"), 150e6);
-  assert.match(await run.root.look(), /150,000,000 characters in about 30,000,000 lines/);
+  assert.match((await run.root.look()).text, /150,000,000 characters in about 30,000,000 lines/);
 });
 
 Deno.test("what cannot be loaded becomes a path, and user and model are told why", async () => {
@@ -31,7 +34,7 @@ Deno.test("what cannot be loaded becomes a path, and user and model are told why
   for (const [format, data, why] of cases) {
     const input = fileInput(folder.write("data", data), format);
     await using run = start({ input, limits: { maxMemoryMb: 96 } });
-    assert.match(await run.root.look(), why);
+    assert.match((await run.root.look()).text, why);
     assert.match(input.warnings.join(), why);
     assert.equal(await finalOf(run.root, "FINAL(len(context.read_bytes()))"), data.length);
   }

@@ -66,7 +66,7 @@ const { spawn } = Deno.Command.prototype;
 let pid;
 Deno.Command.prototype.spawn = function () { const child = spawn.call(this); pid = child.pid; return child; };
 const host = () => { console.log(pid); Deno.kill(Deno.pid, "SIGKILL"); };
-await start({ host }).root.execute("import asyncio; asyncio.get_event_loop().request({}); sum(range(10**12))");`,
+await start({ host }).root.execute("import asyncio; asyncio.get_event_loop().request({'type': 'ask'}); sum(range(10**12))");`,
   );
   const pid = new TextDecoder().decode((await host.output()).stdout).match(/\d{3,}/)[0];
   const isRunning = () => {

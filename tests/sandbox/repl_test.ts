@@ -8,7 +8,7 @@ Deno.test("the REPL", async (t) => {
 
   await t.step("shows stdout, stderr and a trailing value, and keeps variables", async () => {
     const code = "import sys\nx = 2\nprint('a')\nprint('b', file=sys.stderr, end='')\n[x, context]";
-    assert.deepEqual(await root.execute(code), {
+    assert.partialDeepStrictEqual(await root.execute(code), {
       output: "a\nb\n[2, 'hello']\n",
       failed: false,
       final: null,
@@ -31,7 +31,7 @@ Deno.test("the REPL", async (t) => {
     const caught = await root.execute(
       "try: FINAL(1)\nexcept Exception: print('caught')\nprint('after')",
     );
-    assert.deepEqual(caught, { output: "", failed: false, final: "1" });
+    assert.partialDeepStrictEqual(caught, { output: "", failed: false, final: "1" });
     assert.equal(await finalOf(root, "try: FINAL(1)\nexcept: FINAL(2)"), 1);
     const inTask =
       "import asyncio\nasync def f(): FINAL(3)\nawait asyncio.gather(f(), asyncio.sleep(99))";

@@ -9,8 +9,19 @@ export function assertExit(run, code) {
 /** Stdout holds this answer and nothing else: a string as it is, anything else as JSON. */
 export function assertAnswer(run, answer) {
   assertExit(run, 0);
+  assertPrinted(run, answer);
+}
+
+function assertPrinted(run, answer) {
   if (typeof answer === "string") assert.equal(run.stdout, `${answer}\n`);
   else assert.deepEqual(run.json, answer);
+}
+
+/** The run gave this answer as a best effort, and stderr holds each fact. */
+export function assertBestEffort(run, answer, ...facts) {
+  assertExit(run, 3);
+  assertPrinted(run, answer);
+  assertMentions(run.stderr, "best effort", ...facts);
 }
 
 /** The user's mistake: nothing was spent, and stderr holds each fact. */

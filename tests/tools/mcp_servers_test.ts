@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { createMcpHandler, McpServer } from "@modelcontextprotocol/server";
 import {
   assertAnswer,
+  assertBestEffort,
   assertExit,
   assertMentions,
   assertRefused,
@@ -27,7 +28,8 @@ Deno.test("the six mcp functions work over stdio, and the server ends with the r
   const run = await fastRlm(["q", "--verbosity", "full"], {
     config: { mcp_servers: { all: everything } },
     model: [repl(`uri = mcp_list_resources()[0]["uri"]
-[failure] = await batch_llm_query(mcp_call("all", "echo", message=1))
+try: await mcp_call("all", "echo", message=1)
+except LLMError as error: failure = error
 FINAL([
     await mcp_call("all", "echo", message="hi"),
     sorted(mcp_list_tools("all")[0]),
@@ -70,12 +72,12 @@ Deno.test("over HTTP the token stays out of the log, and a child has only what i
   };
   const run = await fastRlm(["q"], {
     config: { mcp_servers: { a: entry, b: entry } },
-    model: [repl("FINAL([await llm_query(1), await llm_query(2, mcp=['a'])])")],
+    model: repl("FINAL([await llm_query(1), await llm_query(2, mcp=['a'])])"),
     child: repl(`if context == 1: FINAL("mcp_call" in globals())
 results = await batch_llm_query(mcp_call("a", "count"), mcp_call("b", "count"), llm_query(3, mcp=["b"]))
 FINAL([r if isinstance(r, dict) else "refused" for r in results])`),
   });
-  assertAnswer(run, [false, [{ n: 3 }, "refused", "refused"]]);
+  assertBestEffort(run, [false, [{ n: 3 }, "refused", "refused"]], "no server mcp:b");
   assert.ok(!readFileSync(run.logFile, "utf8").includes("private-token"));
 });
 

@@ -5,6 +5,7 @@ import { gzipSync } from "node:zlib";
 import {
   allText,
   assertAnswer,
+  assertBestEffort,
   assertExit,
   assertMentions,
   assertRefused,
@@ -113,8 +114,8 @@ FINAL([str(result)[:33] for result in results])`),
   };
   const args = ["q", "--input-file", "a.txt"];
   const guarded = await fastRlm(args, options);
-  assertAnswer(guarded, ["[FAILED CALL: DELEGATION_REJECTED", "9000"]);
-  assert.equal(guarded.requests.length, 2);
+  assertBestEffort(guarded, ["[FAILED CALL: DELEGATION_REJECTED", "9000"]);
+  assert.equal(guarded.requests.length, 3);
   assertAnswer(await fastRlm([...args, "--no-enable-compression-guard"], options), [
     "20000",
     "9000",

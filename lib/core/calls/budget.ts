@@ -1,12 +1,13 @@
 /**
- * Counts what a run spends. Every agent draws on this one budget, and calls in flight reserve
- * their expected cost, so a wide fan-out cannot multiply the limit.
+ * Counts what a run spends. Every agent draws on this one budget, and each call in flight reserves
+ * the most that it is likely to cost, so a wide fan-out cannot multiply the limit.
  * @module
  */
 
 import { Stop } from "../errors.ts";
 import { countOf, formatCount, formatDollars } from "../text.ts";
-import { addCall, type Totals, type Usage } from "../usage.ts";
+import { addCall, noTotals, type Usage, usageOf } from "../usage.ts";
+import { waitIn } from "./slots.ts";
 
 export interface BudgetLimits {
   max_money_spent: number;
@@ -14,7 +15,7 @@ export interface BudgetLimits {
   max_global_calls?: number;
 }
 
-export interface Purchase {
+export interface PlannedCall {
   model: string;
   /** One kind of call says little about the length of another's reply. */
   kind: string;
@@ -22,151 +23,165 @@ export interface Purchase {
   promptTokens: number;
 }
 
+export interface Attempt extends PlannedCall {
+  usage?: Usage;
+}
+
 export interface Forecast {
+  calls: number;
   promptTokens: number;
   completionTokens: number;
 }
 
-/** Ends a reservation, with what the call was charged, if anything. */
-export type Settle = (usage: Usage | undefined) => void;
+/** Ends a reservation. An attempt that was sent counts, with what it was charged, if anything. */
+export type Settle = (attempt?: { usage?: Usage }) => void;
+
+/** An amount of each thing that has a limit. */
+type Amounts = Required<BudgetLimits>;
+
+const FORMATS = {
+  max_global_calls: formatCount,
+  max_money_spent: formatDollars,
+  max_completion_tokens: formatCount,
+};
+const LIMITS = Object.keys(FORMATS) as (keyof Amounts)[];
 
 const LOW_SHARE = 0.8;
-/** Vendors charge about this many times more for output than for input. */
-const OUTPUT_WEIGHT = 5;
-/** Reserved for the reply to a kind of call that has not been seen. */
-const UNSEEN_REPLY_TOKENS = 16_000;
-
-interface Expense {
-  cost: number;
-  completionTokens: number;
-}
+/** What vendors charge for output and for cached input, as multiples of their price for input. */
+const WEIGHTS = { output: 5, cached: 0.1 };
+/** Short replies say nothing of the next one, so money is reserved for a reply this long. */
+const LONG_REPLY_TOKENS = 32_000;
+/** Of `max_completion_tokens`, for a kind of call that has had no reply yet. */
+const FIRST_REPLY_TOKENS = 4000;
 
 export class Budget {
-  readonly #limits: Required<BudgetLimits>;
-  #spent: Totals;
-  readonly #reservations = new Set<Expense & { model: string }>();
-  /** The dearest call so far, of each model and kind. */
-  readonly #dearest = new Map<string, Expense & { promptTokens: number }>();
+  readonly #limits: Amounts;
+  #spent = noTotals();
+  readonly #reservations = new Set<Amounts & { model: string }>();
+  /** The longest reply so far, of each model and kind. */
+  readonly #longest = new Map<string, number>();
   /** What each model has charged, and for how many weighted tokens. */
-  readonly #bills = new Map<string, { cost: number; tokens: number }>();
-  #settled = Promise.withResolvers<void>();
+  readonly #bills = new Map<string, { cost: number; tokens: number; highestRate: number }>();
+  readonly #waiting = new Set<() => void>();
 
-  constructor(limits: BudgetLimits, spentEarlier: Totals) {
+  /** `earlier` are the attempts before a resume, which also tell the models' prices. */
+  constructor(limits: BudgetLimits, earlier: readonly Attempt[]) {
     this.#limits = { ...limits, max_global_calls: limits.max_global_calls ?? Infinity };
-    this.#spent = spentEarlier;
+    for (const attempt of earlier) this.#charge(attempt, attempt.usage);
   }
 
   /** Waits while calls in flight might use up the rest. Throws `Stop` when nothing is left. */
-  async reserve(purchase: Purchase): Promise<Settle> {
-    while (this.#mustWait(purchase.model)) await this.#settled.promise;
+  async reserve(call: PlannedCall, signal: AbortSignal): Promise<Settle> {
+    while (this.#mustWait(call.model)) await waitIn(this.#waiting, signal);
     const stop = this.#exhaustion();
     if (stop) throw stop;
-    const reservation = { model: purchase.model, ...this.#expected(purchase) };
+    const reservation = { model: call.model, ...this.#mostUsedBy(call) };
     this.#reservations.add(reservation);
-    return (usage) => {
+    return (attempt) => {
       this.#reservations.delete(reservation);
-      if (usage) this.#charge(purchase, usage);
-      this.#settled.resolve();
-      this.#settled = Promise.withResolvers();
+      if (attempt) this.#charge(call, attempt.usage);
+      for (const wake of [...this.#waiting]) wake();
     };
   }
 
-  hasTried(model: string): boolean {
+  knowsPriceOf(model: string): boolean {
     return this.#bills.has(model);
   }
 
-  /** Says which limit these calls would pass, with the estimate. */
-  shortfall(model: string, calls: Forecast[]): string | undefined {
-    const { max_money_spent, max_completion_tokens, max_global_calls } = this.#limits;
-    const sum = (key: keyof Forecast): number => calls.reduce((all, call) => all + call[key], 0);
-    const output = sum("completionTokens");
-    const price = this.#priceOf(model, sum("promptTokens"), output);
-    const spent = this.#spent;
-    const needs = [
-      ["--max-global-calls", calls.length, max_global_calls - spent.calls, formatCount],
-      ["--max-money-spent", price, max_money_spent - (spent.cost ?? 0), formatDollars],
-      [
-        "--max-completion-tokens",
-        output,
-        max_completion_tokens - spent.completion_tokens,
-        formatCount,
-      ],
-    ] as const;
-    // With nothing left, the first call is refused as any other would be, which stops the run.
-    if (this.#exhaustion()) return;
-    const [flag, need, left, format] = needs.find(([, need, left]) => need > left) ?? [];
-    return format &&
-      `its ${countOf(calls.length, "call")} would use about ${format(need!)} of ${flag}, ` +
-        `and ${format(left!)} is left`;
+  /** A call that is cut off reports no usage, but its prompt has been paid for. */
+  usageOfPrompt({ model, promptTokens }: PlannedCall): Usage | undefined {
+    const cost = this.#priceOf(model, promptTokens, 0);
+    return cost ? usageOf({ prompt_tokens: promptTokens, cost, cost_estimated: true }) : undefined;
+  }
+
+  /** Says which limit these calls would pass. Throws `Stop` when nothing is left. */
+  shortfall(model: string, forecast: Forecast): Stop | undefined {
+    const stop = this.#exhaustion();
+    if (stop) throw stop;
+    const needs: Amounts = {
+      max_global_calls: forecast.calls,
+      max_money_spent: this.#priceOf(model, forecast.promptTokens, forecast.completionTokens),
+      max_completion_tokens: forecast.completionTokens,
+    };
+    const used = this.#used;
+    const limit = LIMITS.find((limit) => used[limit] + needs[limit] > this.#limits[limit]);
+    if (!limit) return;
+    const [need, left] = [needs[limit], this.#limits[limit] - used[limit]].map(FORMATS[limit]);
+    const message = `its ${countOf(forecast.calls, "call")} would use about ${need} of ` +
+      `--${limit.replaceAll("_", "-")}, and ${left} is left`;
+    return new Stop(message, limit, used[limit] + needs[limit]);
   }
 
   /** True when the agents should be told to finish. */
   get runsLow(): boolean {
-    const { max_money_spent, max_completion_tokens, max_global_calls } = this.#limits;
-    const { cost, completion_tokens, calls } = this.#spent;
-    return (cost ?? 0) >= max_money_spent * LOW_SHARE ||
-      completion_tokens >= max_completion_tokens * LOW_SHARE ||
-      calls + 1 >= max_global_calls * LOW_SHARE;
+    const used = { ...this.#used, max_global_calls: this.#spent.calls + 1 };
+    return LIMITS.some((limit) => used[limit] >= this.#limits[limit] * LOW_SHARE);
   }
 
   /** Resolves once no call is in flight, so that all that was paid for is on record. */
   async idle(): Promise<void> {
-    while (this.#reservations.size > 0) await this.#settled.promise;
+    while (this.#reservations.size > 0) await waitIn(this.#waiting, new AbortController().signal);
+  }
+
+  get #used(): Amounts {
+    const { cost, completion_tokens, calls } = this.#spent;
+    return {
+      max_money_spent: cost ?? 0,
+      max_completion_tokens: completion_tokens,
+      max_global_calls: calls,
+    };
   }
 
   #mustWait(model: string): boolean {
     const inFlight = [...this.#reservations];
     if (inFlight.length === 0) return false;
-    const { max_money_spent, max_completion_tokens, max_global_calls } = this.#limits;
-    const { cost, completion_tokens, calls } = this.#spent;
-    const reserved = (key: keyof Expense): number =>
-      inFlight.reduce((sum, call) => sum + call[key], 0);
-    const awaitsPrice = !this.hasTried(model) && inFlight.some((call) => call.model === model);
-    return awaitsPrice || (cost ?? 0) + reserved("cost") >= max_money_spent ||
-      completion_tokens + reserved("completionTokens") >= max_completion_tokens ||
-      calls + inFlight.length >= max_global_calls;
+    // A model's first call runs alone, to learn its price.
+    if (!this.knowsPriceOf(model) && inFlight.some((call) => call.model === model)) return true;
+    const used = this.#used;
+    return LIMITS.some((limit) =>
+      inFlight.reduce((sum, call) => sum + call[limit], used[limit]) >= this.#limits[limit]
+    );
   }
 
   #exhaustion(): Stop | undefined {
-    const { max_money_spent, max_completion_tokens, max_global_calls } = this.#limits;
-    const { cost, completion_tokens, calls } = this.#spent;
-    if (cost !== null && cost >= max_money_spent) {
-      return limitReached("max_money_spent", `${formatDollars(cost)} of $${max_money_spent}`);
-    }
-    if (completion_tokens >= max_completion_tokens) {
-      return limitReached("max_completion_tokens", countOf(completion_tokens, "token"));
-    }
-    if (calls >= max_global_calls) return limitReached("max_global_calls", countOf(calls, "call"));
+    const used = this.#used;
+    const amounts = {
+      max_money_spent: `${formatDollars(used.max_money_spent)} of $${this.#limits.max_money_spent}`,
+      max_completion_tokens: countOf(used.max_completion_tokens, "token"),
+      max_global_calls: countOf(used.max_global_calls, "call"),
+    };
+    const limit = LIMITS.find((limit) => used[limit] >= this.#limits[limit]);
+    return limit && limitReached(limit, amounts[limit]);
   }
 
-  #expected({ model, kind, promptTokens }: Purchase): Expense {
-    const dearest = this.#dearest.get(`${kind} ${model}`);
-    if (dearest) {
-      return { ...dearest, cost: dearest.cost * Math.max(1, promptTokens / dearest.promptTokens) };
-    }
-    const completionTokens = UNSEEN_REPLY_TOKENS;
-    return { cost: this.#priceOf(model, promptTokens, completionTokens), completionTokens };
+  #mostUsedBy({ model, kind, promptTokens }: PlannedCall): Amounts {
+    const longest = this.#longest.get(`${kind} ${model}`) ?? FIRST_REPLY_TOKENS;
+    const tokens = promptTokens + WEIGHTS.output * Math.max(longest, LONG_REPLY_TOKENS);
+    return {
+      max_money_spent: tokens * (this.#bills.get(model)?.highestRate ?? 0),
+      max_completion_tokens: longest,
+      max_global_calls: 1,
+    };
   }
 
   /** At the rate that the model has charged so far. */
   #priceOf(model: string, promptTokens: number, completionTokens: number): number {
     const { cost = 0, tokens = 1 } = this.#bills.get(model) ?? {};
-    return cost / tokens * (promptTokens + OUTPUT_WEIGHT * completionTokens);
+    return cost / tokens * (promptTokens + WEIGHTS.output * completionTokens);
   }
 
-  #charge({ model, kind, promptTokens }: Purchase, usage: Usage): void {
+  #charge({ model, kind, promptTokens }: PlannedCall, usage?: Usage): void {
     this.#spent = addCall(this.#spent, usage);
-    const [cost, completionTokens] = [usage.cost ?? 0, usage.completion_tokens];
-    const bill = this.#bills.getOrInsert(model, { cost: 0, tokens: 0 });
-    bill.cost += cost;
-    bill.tokens += Math.max(promptTokens, usage.prompt_tokens) + OUTPUT_WEIGHT * completionTokens;
-    const dearest = this.#dearest.getOrInsert(`${kind} ${model}`, {
-      cost,
-      completionTokens,
-      promptTokens,
-    });
-    if (cost > dearest.cost) Object.assign(dearest, { cost, promptTokens });
-    dearest.completionTokens = Math.max(dearest.completionTokens, completionTokens);
+    if (!usage) return;
+    const { prompt_tokens, cached_tokens, completion_tokens } = usage;
+    const tokens = Math.max(promptTokens, prompt_tokens, cached_tokens, 1) -
+      (1 - WEIGHTS.cached) * cached_tokens + WEIGHTS.output * completion_tokens;
+    const bill = this.#bills.getOrInsert(model, { cost: 0, tokens: 0, highestRate: 0 });
+    bill.cost += usage.cost ?? 0;
+    bill.tokens += tokens;
+    bill.highestRate = Math.max(bill.highestRate, (usage.cost ?? 0) / tokens);
+    const key = `${kind} ${model}`;
+    this.#longest.set(key, Math.max(this.#longest.get(key) ?? 0, completion_tokens));
   }
 }
 

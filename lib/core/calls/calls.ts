@@ -1,26 +1,22 @@
 /**
- * The one path of every model call: replay it, or else wait for a slot, reserve budget, call, record
- * and retry. No back end has retries, budgets or logging of its own.
+ * The one path of every model call: wait for a slot, reserve budget, call, record and retry. No
+ * back end has retries, budgets or logging of its own.
  * @module
  */
 
 import { setTimeout as sleep } from "node:timers/promises";
-import pLimit, { type LimitFunction } from "p-limit";
-import { Budget, type BudgetLimits } from "./budget.ts";
 import { messageOf, Stop } from "../errors.ts";
-import { type CallFields, type Emit, now } from "../events.ts";
+import { type CallFields, type Emit, isTurn, now } from "../events.ts";
+import type { Mask } from "../mask.ts";
 import { type Chat, type Message, type Model, ModelError, type Reply } from "../model.ts";
-import { type Redact, redactorFor, reveal } from "../redact.ts";
-import type { JsonText } from "../repl.ts";
-import { type Replay, replayed } from "./replay.ts";
 import { excerpt } from "../text.ts";
-import { type Usage, usageOf } from "../usage.ts";
+import { type Attempt, Budget, type BudgetLimits } from "./budget.ts";
+import { Slots } from "./slots.ts";
 
 export interface CallLimits extends BudgetLimits {
   max_concurrency: number;
   api_max_retries: number;
   api_timeout_ms: number;
-  env_variables?: Record<string, string>;
 }
 
 export interface Call {
@@ -41,122 +37,88 @@ const PROMPT_EXCERPT_LENGTH = 300;
 
 export class Calls {
   readonly budget: Budget;
-  readonly toolSlots: LimitFunction;
-  readonly #slots: LimitFunction;
-  readonly #redact: Redact;
+  readonly #slots: Slots;
   /** Aborts with the failure that no later call could get past: a login, a plan's limit. */
   readonly #halt = new AbortController();
 
-  constructor(private readonly limits: CallLimits, private readonly replay: Replay) {
-    this.budget = new Budget(limits, replay.spent);
-    this.#redact = redactorFor(limits.env_variables);
-    this.toolSlots = pLimit(limits.max_concurrency);
-    this.#slots = pLimit(limits.max_concurrency);
+  constructor(
+    private readonly limits: CallLimits,
+    private readonly mask: Mask,
+    earlier: readonly Attempt[],
+  ) {
+    this.budget = new Budget(limits, earlier);
+    this.#slots = new Slots(limits.max_concurrency);
   }
 
   /** The reply is never both empty and whole. */
   async make(call: Call): Promise<Reply> {
-    const recorded = replayed(this.replay, call.key);
-    if (recorded) return { truncated: false, ...recorded, usage: usageOf() };
+    // Turns go first, since an agent's next block may cancel the sub-calls that are waiting.
     // A call keeps its slot while it backs off, which eases the load on a struggling service.
-    return await this.#slots(async () => {
-      for (let retries = 0;; retries++) {
-        try {
-          return await this.#attempt(call);
-        } catch (error) {
-          const isTransient = error instanceof ModelError &&
-            ["transient", "rate_limit"].includes(error.failure);
-          if (!isTransient || retries >= this.limits.api_max_retries) throw error;
-          const backoff = FIRST_BACKOFF_MS * 2 ** retries * (1 + Math.random() / 2);
-          const delay = Math.min(Math.max(backoff, error.retryAfterMs ?? 0), MAX_BACKOFF_MS);
-          const signal = AbortSignal.any([call.signal, this.#halt.signal]);
-          // The next attempt reports why the wait was cut short.
-          await sleep(delay, undefined, { signal }).catch(() => {});
-        }
+    using _slot = await this.#slots.take(call.signal, { urgent: isTurn(call.kind) });
+    for (let retries = 0;; retries++) {
+      try {
+        return await this.#attempt(call);
+      } catch (error) {
+        const isTransient = error instanceof ModelError &&
+          (error.failure === "transient" || error.failure === "rate_limit");
+        if (!isTransient || retries >= this.limits.api_max_retries) throw error;
+        const backoff = FIRST_BACKOFF_MS * 2 ** retries * (1 + Math.random() / 2);
+        const delay = Math.min(Math.max(backoff, error.retryAfterMs ?? 0), MAX_BACKOFF_MS);
+        const signal = AbortSignal.any([call.signal, this.#halt.signal]);
+        // The next attempt reports why the wait was cut short.
+        await sleep(delay, undefined, { signal }).catch(() => {});
       }
-    });
-  }
-
-  /** A tool's or a child's recorded result, with the secrets that the log left out. */
-  recall(key: string): JsonText | undefined {
-    const recorded = replayed(this.replay, key);
-    return recorded && reveal(recorded.text, this.limits.env_variables);
-  }
-
-  /** Does work that is no model call, unless the log has its outcome already. */
-  async once(
-    { emit, ...call }: {
-      event_type: "tool_call" | "budget_check";
-      key: string;
-      name: string;
-      emit: Emit;
-    },
-    work: () => JsonText | Promise<JsonText>,
-  ): Promise<JsonText> {
-    const recorded = this.recall(call.key);
-    if (recorded !== undefined) return recorded;
-    const record = { ...call, started: now() };
-    try {
-      const result = await work();
-      emit({ ...record, result });
-      return result;
-    } catch (error) {
-      emit({ ...record, error: messageOf(error) });
-      throw error;
     }
   }
 
   async #attempt(call: Call): Promise<Reply> {
-    const { key, kind, model, promptTokens, emit } = call;
-    const settle = await this.budget.reserve({ model: model.name, kind, promptTokens });
-    let spent: Usage | undefined;
+    const { key, kind, model, promptTokens, emit, signal } = call;
+    const planned = { model: model.name, kind, promptTokens };
+    const settle = await this.budget.reserve(planned, signal);
+    const obstacle = signal.reason ?? this.#halt.signal.reason;
+    if (obstacle) throw settle(), obstacle;
+
+    const history = this.mask.hide(call.history);
+    const fields = { key, kind, model: model.name };
+    const prompt = isTurn(kind) ? undefined : excerpt(history[0]!.text, PROMPT_EXCERPT_LENGTH);
+    const record = {
+      event_type: "model_call",
+      ...fields,
+      started: now(),
+      prompt,
+      prompt_estimate: promptTokens,
+    } as const;
+    emit({ event_type: "call_start", ...fields });
+    using timeout = this.#startTimeout(model);
+    const cutOff = AbortSignal.any([signal, timeout.signal]);
     try {
-      call.signal.throwIfAborted();
-      this.#halt.signal.throwIfAborted();
-      emit({ event_type: "call_start", key, kind, model: model.name });
-      const record = {
-        event_type: "model_call",
-        key,
-        kind,
-        model: model.name,
-        started: now(),
-        prompt: kind === "ask"
-          ? excerpt(this.#redact(call.history[0]!.text), PROMPT_EXCERPT_LENGTH)
-          : undefined,
-      } as const;
-      try {
-        const reply = await this.#send(call);
-        spent = reply.usage;
-        emit({ ...record, reply: reply.text, truncated: reply.truncated, spent });
-        return reply;
-      } catch (error) {
-        const { failure, usage }: Partial<ModelError> = error instanceof ModelError ? error : {};
-        spent = usage?.total_tokens ? usage : undefined;
-        emit({ ...record, error: messageOf(error), failure, spent });
-        throw this.#escalate(error);
+      const reply = await call.chat.reply(history, cutOff);
+      if (!reply.text.trim() && !reply.truncated) {
+        throw new ModelError("transient", `${model.name} gave an empty reply`, reply);
       }
-    } finally {
-      settle(spent);
+      const { text, truncated, usage: spent, model: answered_by } = reply;
+      emit({ ...record, answered_by, reply: text, truncated, spent });
+      settle(reply);
+      return reply;
+    } catch (error) {
+      const { failure, usage }: Partial<ModelError> = error instanceof ModelError ? error : {};
+      const estimate = cutOff.aborted ? this.budget.usageOfPrompt(planned) : undefined;
+      const spent = usage?.total_tokens ? usage : estimate;
+      const cancelled = signal.aborted || undefined;
+      emit({ ...record, error: messageOf(error), failure, cancelled, spent });
+      settle({ usage: spent });
+      throw this.#escalate(error);
     }
   }
 
-  async #send({ model, chat, history, signal }: Call): Promise<Reply> {
+  #startTimeout(model: Model): { signal: AbortSignal } & Disposable {
     const timeoutMs = model.timeoutMs ?? this.limits.api_timeout_ms;
     const timeout = new AbortController();
     const timer = setTimeout(() => {
       const message = `${model.name} timed out: no reply in ${timeoutMs} ms`;
       timeout.abort(new ModelError("transient", message));
     }, timeoutMs);
-    try {
-      const reply = await chat.reply(
-        this.#redact(history),
-        AbortSignal.any([signal, timeout.signal]),
-      );
-      if (reply.text.trim() || reply.truncated) return reply;
-      throw new ModelError("transient", `${model.name} gave an empty reply`, reply);
-    } finally {
-      clearTimeout(timer);
-    }
+    return { signal: timeout.signal, [Symbol.dispose]: () => clearTimeout(timer) };
   }
 
   #escalate(error: unknown): unknown {

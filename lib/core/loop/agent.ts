@@ -3,65 +3,78 @@
  * @module
  */
 
+import { addAbortListener } from "node:events";
 import { limitReached } from "../calls/budget.ts";
+import type { RecordedTurn } from "../calls/ledger.ts";
 import { messageOf } from "../errors.ts";
 import { type CallFields, type Emit, emitterFor, now } from "../events.ts";
-import { History } from "./history.ts";
 import { type Chat, type Model, ModelError, type Reply } from "../model.ts";
+import { OperationRunner } from "../operations/runner.ts";
 import { paragraphs, prompt, systemPrompt } from "../prompts.ts";
-import type { JsonText, Repl } from "../repl.ts";
-import { parseReply } from "./reply.ts";
+import type { Answer, Execution, Repl } from "../repl.ts";
 import type { Assignment, Run } from "../run.ts";
 import { type Check, checkFor } from "../schema.ts";
-import { runStep } from "./step.ts";
-import { SubCalls } from "../sub_calls.ts";
 import { countOf, excerpt, formatCount } from "../text.ts";
 import { addUsage, usageOf } from "../usage.ts";
+import { History } from "./history.ts";
+import { type ParsedReply, parseReply } from "./reply.ts";
+import { runStep, type StepResult } from "./step.ts";
+import { Trouble } from "./trouble.ts";
 
 const WARN_AT_TURNS_LEFT = 3;
 const SHRINK_AT_SHARE = 0.9;
 const TASK_EXCERPT_LENGTH = 300;
 
 export class Agent implements AsyncDisposable {
-  /** The last value accepted from FINAL. A best effort if `solve` threw. */
-  answer: JsonText | null = null;
+  /** The last value given to FINAL, even if it was held back. A best effort if `solve` threw. */
+  answer?: Answer;
+  /** No step has run since. */
+  answerIsLatest = false;
   readonly #emit: Emit;
   readonly #model: Model;
   readonly #chat: Chat;
   readonly #history: History;
-  readonly #subCalls: SubCalls;
+  readonly #trouble: Trouble;
+  readonly #operations: OperationRunner;
   readonly #repl: Repl;
-  /** Cancels the sub-calls that the code left behind. */
-  readonly #ended = new AbortController();
+  readonly #onAbort: Disposable;
+  /** Emptied where a replay leaves the recorded course. */
+  #recorded: readonly RecordedTurn[];
   #check?: Check;
   #step = 0;
+  #isHeld = false;
   #failure?: string;
 
   constructor(private readonly run: Run, private readonly assignment: Assignment) {
     const { place, handover } = assignment;
-    const signal = AbortSignal.any([assignment.signal, this.#ended.signal]);
     const canDelegate = place.depth < run.settings.max_depth;
     const system = systemPrompt(run.settings, { canDelegate });
     this.#emit = emitterFor(place, run.observe);
     this.#model = handover ? run.sub : run.primary;
     this.#chat = this.#model.open({ system, role: handover ? "child" : "root" });
     this.#history = new History(system);
-    this.#subCalls = new SubCalls(run, { ...assignment, signal }, this.#emit);
+    this.#recorded = run.ledger.turns.get(place.run_id) ?? [];
+    this.#trouble = new Trouble(run.gaps, place.run_id);
+    const { warn } = this.#trouble;
+    this.#operations = new OperationRunner({ run, agent: assignment, emit: this.#emit, warn });
     this.#repl = run.sandboxes.open(
-      { context: handover?.context ?? null, grant: handover?.grant, seed: place.run_id },
-      (request) => this.#subCalls.serve(request),
+      { context: handover?.context ?? null, share: handover?.share, seed: place.run_id },
+      (request, signal) => this.#operations.serve(request, signal),
     );
+    // A block that is running ends only with its sandbox.
+    this.#onAbort = addAbortListener(assignment.signal, () => this.#repl[Symbol.asyncDispose]());
   }
 
-  async solve(): Promise<JsonText> {
+  async solve(): Promise<Answer> {
     const turns = this.run.settings.max_calls_per_subagent;
     try {
+      this.assignment.signal.throwIfAborted();
       await this.#begin();
       while (this.#step < turns) {
-        await this.#takeTurn("turn");
-        // An answer built on refused sub-calls is not a whole one.
-        if (this.#subCalls.refusal) throw this.#subCalls.refusal;
-        if (this.answer !== null) return this.answer;
+        const answer = await this.#takeTurn("turn");
+        // No further call could be made to fill what was refused.
+        if (this.#operations.refusal) throw this.#operations.refusal;
+        if (answer) return answer;
         this.#history.add("user", this.#warning(turns - this.#step));
       }
       throw this.#ownLimit("max_calls_per_subagent", countOf(turns, "turn"), "max-calls");
@@ -77,59 +90,61 @@ export class Agent implements AsyncDisposable {
     await this.#takeTurn("closing");
   }
 
+  /** Closing the REPL cancels the requests that its code left behind. */
   async [Symbol.asyncDispose](): Promise<void> {
-    this.#ended.abort(new Error("The agent that made this call has ended"));
-    this.#emit({ event_type: "agent_end", error: this.#failure });
+    this.#onAbort[Symbol.dispose]();
+    if (this.#isHeld && !this.assignment.handover) {
+      this.#emit({ event_type: "final_result", result: this.answer!.value });
+    }
+    const gaps = this.#trouble.describe();
+    this.#emit({ event_type: "agent_end", error: this.#failure, ...gaps.length > 0 && { gaps } });
     await Promise.all([this.#repl[Symbol.asyncDispose](), this.#chat[Symbol.asyncDispose]()]);
   }
 
   async #begin(): Promise<void> {
     const { task, schema, tools, handover } = this.assignment;
-    const summary = excerpt(task ?? handover?.look ?? "", TASK_EXCERPT_LENGTH);
+    const summary = excerpt(this.run.mask.hide(task ?? handover?.look ?? ""), TASK_EXCERPT_LENGTH);
     this.#emit({ event_type: "agent_start", model: this.#model.name, task: summary });
     if (schema !== null) this.#check = await checkFor(schema);
     const execution_start = now();
     const servers = [...tools.values()].flatMap(({ summary }) => summary ?? []).join("\n");
-    const look = paragraphs(
-      handover?.look ?? await this.#repl.look(),
-      servers && prompt("mcp", { servers }),
-    );
-    this.#history.add("user", look);
+    const look = handover ? { text: handover.look } : await this.#repl.look();
+    this.#trouble.add(look);
+    const output = paragraphs(look.text, servers && prompt("mcp", { servers }), this.#takeNews());
+    this.#history.add("user", output);
     if (schema !== null) this.#history.add("user", prompt("schema", { schema }));
     this.#history.add("user", task === null ? prompt("task_in_context") : prompt("task", { task }));
     this.#emit({
       event_type: "execution_result",
       step: 0,
       code: "",
-      output: look,
+      output,
       hasError: false,
       usage: usageOf(),
       timestamps: { execution_start, execution_end: now() },
     });
   }
 
-  async #takeTurn(kind: CallFields["kind"]): Promise<void> {
+  /** Gives the answer, if this turn finishes the agent. */
+  async #takeTurn(kind: CallFields["kind"]): Promise<Answer | undefined> {
     const llm_call_start = now();
-    const reply = await this.#askModel(kind);
+    const recorded = kind === "turn" && this.#recorded[this.#step];
+    const reply: Reply = recorded
+      ? { text: recorded.text, truncated: !!recorded.truncated, usage: usageOf() }
+      : await this.#askModel(kind);
     const llm_call_end = now();
     const parsed = parseReply(reply.text);
     const code = parsed.blocks.join("\n\n");
     this.#emit({ event_type: "step_start", step: this.#step + 1, code });
-    const { output, failed, final } = await runStep(parsed, {
-      repl: this.#repl,
-      check: this.#check,
-      truncated: reply.truncated,
-      truncateLen: this.run.settings.truncate_len,
-    });
+    const { output, failed, answer } = await this.#runCode(parsed, reply.truncated);
     this.#history.add("assistant", parsed.text);
     this.#history.add("user", output);
-    this.answer = final;
 
     const step = {
       step: ++this.#step,
       code,
       reasoning: reply.reasoning,
-      usage: addUsage(reply.usage, this.#subCalls.endStep()),
+      usage: addUsage(reply.usage, this.#operations.endStep()),
       timestamps: {
         llm_call_start,
         llm_call_end,
@@ -137,12 +152,66 @@ export class Agent implements AsyncDisposable {
         execution_end: now(),
       },
     };
+    if (answer) {
+      this.#emit({ event_type: "code_generated", ...step });
+      this.#emit({ event_type: "final_result", despite: answer.despite, result: answer.value });
+      return answer;
+    }
     this.#emit(
-      final === null && code
+      code
         ? { event_type: "execution_result", ...step, output, hasError: failed }
         : { event_type: "code_generated", ...step },
     );
-    if (final !== null) this.#emit({ event_type: "final_result", result: final });
+    if (code) this.#checkCourse(output, failed);
+  }
+
+  /** Holds an answer back while there is trouble that the model has not seen. */
+  async #runCode(reply: ParsedReply, truncated: boolean): Promise<StepResult> {
+    const { output, failed, answer } = await runStep(reply, {
+      execute: (code) => this.#execute(code),
+      check: this.#check,
+      truncated,
+      truncateLen: this.run.settings.truncate_len,
+    });
+    this.answer = answer ?? this.answer;
+    this.answerIsLatest = answer !== undefined;
+    // The model may well run the same code again, to fill the gap.
+    if (this.#trouble.hasNewGap) this.#operations.keepResults("step");
+    const news = this.#takeNews();
+    if (answer) this.#isHeld = news !== "";
+    return {
+      output: paragraphs(output, news, answer && news && prompt("held")) || prompt("no_output"),
+      failed,
+      answer: news ? undefined : answer,
+    };
+  }
+
+  async #execute(code: string): Promise<Execution> {
+    const execution = await this.#repl.execute(code);
+    this.#trouble.add(execution);
+    if (execution.failed) this.#trouble.dropMistakes();
+    if (execution.lost) this.#operations.keepResults(execution.lost);
+    return execution;
+  }
+
+  #takeNews(): string {
+    if (!this.assignment.handover) {
+      this.#emit({ event_type: "gaps", gaps: this.#trouble.describe() });
+    }
+    return this.#trouble.takeNews();
+  }
+
+  /** The recorded turns answered what the model was shown then, so they go if that has changed. */
+  #checkCourse(output: string, failed: boolean): void {
+    const { after } = this.#recorded[this.#step] ?? {};
+    if (!after) return;
+    const shown = this.run.mask.hide(output);
+    if (after.failed === failed && (after.output ?? shown) === shown) return;
+    this.#recorded = [];
+    if (this.assignment.handover) return;
+    const text =
+      `Step ${this.#step} came out differently this time, so the model goes on from there`;
+    this.#emit({ event_type: "notice", text });
   }
 
   /** Shrinks the history when it nears the limit, or the model says that it is too long. */

@@ -6,21 +6,21 @@
 
 import { isJson } from "../json.ts";
 import { paragraphs, prompt } from "../prompts.ts";
-import type { JsonText, Repl } from "../repl.ts";
-import type { ParsedReply } from "./reply.ts";
+import type { Answer, Execution } from "../repl.ts";
 import type { Check } from "../schema.ts";
 import { clip } from "../text.ts";
+import type { ParsedReply } from "./reply.ts";
 
 export interface StepResult {
-  /** What the model is shown next. */
+  /** What the code printed, and any note on why it did not finish. */
   output: string;
   failed: boolean;
-  /** The accepted answer. */
-  final: JsonText | null;
+  /** What FINAL was given, if that meets the schema. */
+  answer?: Answer;
 }
 
 export interface StepOptions {
-  repl: Repl;
+  execute(code: string): Promise<Execution>;
   check?: Check;
   truncated: boolean;
   truncateLen: number;
@@ -29,21 +29,22 @@ export interface StepOptions {
 export async function runStep(reply: ParsedReply, options: StepOptions): Promise<StepResult> {
   const { blocks } = reply;
   if (reply.unclosed || blocks.length === 0) {
-    return { output: whyNothingRan(reply, options.truncated), failed: true, final: null };
+    return { output: whyNothingRan(reply, options.truncated), failed: true };
   }
   const outputs: string[] = [];
-  const result = (note: string | false, failed: boolean, final: JsonText | null = null) => {
+  const result = (note: string | false, failed: boolean, answer?: Answer): StepResult => {
     const printed = outputs.length > 1 ? clip(outputs.join("\n"), options.truncateLen) : outputs[0];
-    return { output: paragraphs(printed, note) || prompt("no_output"), failed, final };
+    return { output: paragraphs(printed, note), failed, answer };
   };
   for (const [index, code] of blocks.entries()) {
     const hasUnseenOutput = outputs.length > 0;
-    const { output, failed, final } = await options.repl.execute(code);
+    const { output, failed, final, despite } = await options.execute(code);
     if (output.trim()) outputs.push(output.trimEnd());
     if (final !== null && isJson(final)) {
       if (hasUnseenOutput) return result(prompt("unseen_output"), false);
       const fault = options.check?.(JSON.parse(final));
-      return fault ? result(prompt("schema_fault", { fault }), true) : result(false, false, final);
+      if (fault) return result(prompt("schema_fault", { fault }), true);
+      return result(false, false, { value: final, despite });
     }
     const count = blocks.length - index - 1;
     if (failed) return result(count > 0 && prompt("skipped", { count }), true);

@@ -3,37 +3,63 @@
  * @module
  */
 
-import pLimit, { type LimitFunction } from "p-limit";
-import { Agent } from "./agent.ts";
 import { Calls } from "../calls/calls.ts";
-import { messageOf, Stop } from "../errors.ts";
-import { type Ending, endingOf } from "../events.ts";
+import { Slots } from "../calls/slots.ts";
+import { messageOf, Stop, UsageError } from "../errors.ts";
+import { emitterFor, type Ending, endingOf } from "../events.ts";
+import { describeGaps, type Gap, Gaps } from "../gaps.ts";
+import { Mask } from "../mask.ts";
 import type { Assignment, Run, RunParts } from "../run.ts";
+import { Agent } from "./agent.ts";
 
 export async function solve(root: Assignment, parts: RunParts): Promise<Ending> {
+  const run = startRun(root, parts);
+  const agent = new Agent(run, root);
+  // An answer outweighs any trouble in closing a sandbox or a chat.
+  const ending = await endingOfRoot(agent, run)
+    .finally(() => agent[Symbol.asyncDispose]().catch(() => {}));
+  await run.calls.budget.idle();
+  return withGaps(ending, run.gaps.of(root.place.run_id));
+}
+
+function startRun(root: Assignment, parts: RunParts): Run {
+  const { settings, ledger } = parts;
+  const mask = new Mask(settings.env_variables);
   // One limit for each depth: a parent waits only for deeper agents, so none can deadlock.
-  const seats: LimitFunction[] = [];
+  const agentSlots: Slots[] = [];
+  const emit = emitterFor(root.place, parts.observe);
   const run: Run = {
     ...parts,
-    calls: new Calls(parts.settings, parts.replay),
-    delegate: (child) =>
-      (seats[child.place.depth] ??= pLimit(parts.settings.max_concurrency))(async () => {
-        child.signal.throwIfAborted();
-        const recorded = run.calls.recall(child.place.run_id);
-        if (recorded !== undefined) return recorded;
-        await using agent = new Agent(run, child);
-        return await agent.solve();
-      }),
+    mask,
+    calls: new Calls(settings, mask, ledger.attempts),
+    toolSlots: new Slots(settings.max_concurrency),
+    gaps: new Gaps(({ keys }, by) => {
+      if (keys.length > 0) emit({ event_type: "gap_close", keys, by });
+    }),
+    async delegate(child) {
+      const slots = agentSlots[child.place.depth] ??= new Slots(settings.max_concurrency);
+      using _slot = await slots.take(child.signal);
+      await using agent = new Agent(run, child);
+      return await agent.solve();
+    },
   };
+  return run;
+}
 
-  await using agent = new Agent(run, root);
+async function endingOfRoot(agent: Agent, run: Run): Promise<Ending> {
   try {
-    return { status: "answered", answer: await agent.solve(), error: null };
+    const { value, despite } = await agent.solve();
+    return { status: "answered", answer: value, error: null, despite, gaps: [] };
   } catch (error) {
-    await run.calls.budget.idle();
-    if (!(error instanceof Stop)) return endingOf(error);
-    const excuse = agent.answer === null ? await askForBestEffort(agent) : "";
-    return { ...endingOf(error), answer: agent.answer, error: error.message + excuse };
+    if (error instanceof UsageError) throw error;
+    let excuse = "";
+    if (error instanceof Stop) {
+      // The calls in flight are paid for, so their replies are worth the wait.
+      await run.calls.budget.idle();
+      if (!agent.answerIsLatest) excuse = await askForBestEffort(agent);
+    }
+    const ending = { ...endingOf(error), error: messageOf(error) + excuse };
+    return agent.answer ? { ...ending, status: "stopped", answer: agent.answer.value } : ending;
   }
 }
 
@@ -41,8 +67,18 @@ export async function solve(root: Assignment, parts: RunParts): Promise<Ending> 
 async function askForBestEffort(agent: Agent): Promise<string> {
   try {
     await agent.close();
-    return agent.answer === null ? ". The closing call gave no answer" : "";
+    return agent.answer ? "" : ". The closing call gave no answer";
   } catch (error) {
     return error instanceof Stop ? "" : `. The closing call failed: ${messageOf(error)}`;
   }
+}
+
+/** An answer with a gap is a best effort, unless the model has said why it stands. */
+function withGaps(ending: Ending, open: Gap[]): Ending {
+  const gaps = describeGaps(open);
+  if (gaps.length === 0) return { ...ending, despite: undefined };
+  if (ending.status !== "answered" || ending.despite) return { ...ending, gaps };
+  const { limit, needed } = open.findLast((gap) => gap.limit)?.limit ?? {};
+  const error = `Part of the work is missing. ${gaps.join(". ")}`;
+  return { ...ending, status: "stopped", error, gaps, limit, needed };
 }

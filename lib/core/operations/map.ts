@@ -1,43 +1,60 @@
 /**
  * `llm_map`: one result for each item. The model judges each; this code sees that none is missing,
- * and that none is paid for twice.
+ * and that none is paid for twice, whichever agent of the run asks.
  * @module
  */
 
-import { type MapServices, MapWork } from "./map_work.ts";
-import type { JsonText } from "../repl.ts";
-import type { RequestOf } from "../requests.ts";
+import { z } from "zod";
 import { checkFor } from "../schema.ts";
 import { formatCount } from "../text.ts";
+import { digestOf } from "./keys.ts";
+import { recoverFormat1 } from "./map/format1.ts";
+import { MapResults } from "./map/results.ts";
+import { MapWork } from "./map/work.ts";
+import { defineOperation, type Scope } from "./operation.ts";
+import { checkOfRequest } from "./schemas.ts";
 
-/** The maps of one agent with one instruction and schema, which share their results. */
-export class Mapper {
-  readonly #results = new Map<string, JsonText>();
-  /** Claimed when a map is asked for, so that the packs do not depend on any call's timing. */
-  readonly #underWay = new Map<string, Promise<unknown>>();
+const TEXT_SCHEMA = '{"type":"string"}';
 
-  constructor(private readonly services: MapServices) {}
+export const map = defineOperation({
+  schema: z.object({
+    items: z.array(z.string()),
+    instruction: z.string().min(1),
+    schema: z.string().nullable(),
+  }),
+  identity: ({ items, instruction, schema }) => [instruction, schema, ...sampleOf(items)],
+  want: ({ items, instruction }) => ({ kind: "map", subject: digestOf(instruction), parts: items }),
+  async run({ items, instruction, schema }, scope) {
+    const check = await (schema === null ? checkFor(TEXT_SCHEMA) : checkOfRequest(schema, scope));
+    const results = new MapResults({ instruction, schema: schema ?? TEXT_SCHEMA, check }, scope);
+    const distinct = [...new Set(items)];
+    if (scope.run.ledger.hasFormat1) recoverFormat1(distinct, results, scope);
+    const fault = await fill(results, distinct, scope);
 
-  async map(request: RequestOf<"map">): Promise<JsonText> {
-    const { items, instruction } = request;
-    const schema = request.schema ?? '{"type":"string"}';
-    const wanted = [...new Set(items)].filter((item) => !this.#results.has(item));
-    const mine = wanted.filter((item) => !this.#underWay.has(item));
-    const others = new Set(wanted.map((item) => this.#underWay.get(item)));
-    const work = checkFor(schema)
-      .then((check) =>
-        new MapWork({ instruction, schema, check }, this.#results, this.services).run(mine)
-      )
-      .finally(() => mine.forEach((item) => this.#underWay.delete(item)));
-    for (const item of mine) this.#underWay.set(item, work);
-    const [fault] = await Promise.all([work, Promise.allSettled(others)]);
-
-    const missing = [...items.keys()].filter((index) => !this.#results.has(items[index]!));
-    if (missing.length === 0) return `[${items.map((item) => this.#results.get(item))}]`;
+    const found = items.map((item) => results.get(item));
+    if (!found.includes(undefined)) return `[${found}]`;
+    const missing = [...found.keys()].filter((index) => found[index] === undefined);
     throw new Error(
       `llm_map has no result for ${formatCount(missing.length)} of ${formatCount(items.length)} ` +
-        `items (at index ${missing.slice(0, 10).join(", ")}): ${fault || "another map failed"}. ` +
+        `items (at index ${missing.slice(0, 10).join(", ")}): ${fault}. ` +
         "The rest are kept: with the same instruction and schema, they cost nothing again.",
     );
+  },
+});
+
+/** Enough to tell one list from another, where hashing all of it would take seconds. */
+function sampleOf(items: string[]): string[] {
+  return [`${items.length}`, items[0] ?? "", items[items.length >> 1] ?? "", items.at(-1) ?? ""];
+}
+
+/** Gives the last fault met. Items that another map is at are waited for, and taken if it fails. */
+async function fill(results: MapResults, items: string[], scope: Scope): Promise<string> {
+  let fault = "";
+  for (let wanted = results.missing(items); wanted.length > 0; wanted = results.missing(wanted)) {
+    const claim = results.claim(wanted);
+    fault = await new MapWork(results, scope).run(claim.mine).finally(claim.release) || fault;
+    await claim.othersDone;
+    wanted = claim.theirs;
   }
+  return fault;
 }

@@ -12,7 +12,9 @@ export interface FsNode {
   /** A folder's entries. */
   contents: Record<string, FsNode>;
   mode: number;
-  /** Ours: the number by which the keeper knows a granted file. */
+  /** In milliseconds. */
+  atime: number;
+  /** Ours: the number by which the keeper knows an input file. */
   file?: number;
   node_ops: Operations;
   stream_ops: StreamOps;
@@ -21,6 +23,8 @@ export interface FsNode {
 export interface FsStream {
   fd: number;
   node: FsNode;
+  /** Ours: how far an input file has been read from its start, with nothing skipped. */
+  readTo?: number;
 }
 
 type Transfer = (

@@ -1,5 +1,5 @@
 /**
- * The files that Python sees: the granted ones, the device that leads to the host, and a scratch
+ * The files that Python sees: the selected ones, the device that leads to the host, and a scratch
  * /tmp. Only /tmp can change, so replacing it leaves nothing of the last agent.
  * @module
  */
@@ -11,9 +11,9 @@ import {
   type FsStream,
   type Operations,
 } from "./emscripten.ts";
-import { addGrantedFiles } from "./granted.ts";
+import { addInputFiles } from "./input_files.ts";
 import type { KeeperLink } from "./link.ts";
-import type { Grant } from "../protocol.ts";
+import type { Access } from "../protocol.ts";
 import timeZones from "../python/tzdata.zip" with { type: "bytes" };
 
 /** The share of the memory limit that /tmp may hold, beside the heap. */
@@ -29,12 +29,12 @@ export class SandboxFiles {
   /** Never less than what /tmp holds. It is recounted only when it passes the capacity. */
   #used = 0;
 
-  constructor(python: Emscripten, keeper: KeeperLink, grant: Grant) {
+  constructor(python: Emscripten, keeper: KeeperLink, access: Access) {
     this.#python = python;
     this.#keeper = keeper;
-    this.#capacity = grant.maxMemoryMb * 2 ** 20 * SCRATCH_SHARE;
+    this.#capacity = access.maxMemoryMb * 2 ** 20 * SCRATCH_SHARE;
     this.#addHostDevice();
-    addGrantedFiles(python, keeper, grant);
+    addInputFiles(python, keeper, access);
     python.FS.writeFile("/lib/tzdata.zip", timeZones, { canOwn: true });
     this.#scratch = this.#mountScratch();
     this.#guardChanges();

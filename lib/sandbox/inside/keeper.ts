@@ -1,11 +1,12 @@
 /**
  * The sandbox's second thread, which stays responsive while Python is busy. It reads the host's
- * lines, interrupts Python, serves the bytes of the granted files and no others, and ends the
+ * lines, interrupts Python, serves the bytes of the selected files and no others, and ends the
  * process when the host goes away.
  * @module
  */
 
-import { type Grant, INTERRUPT, readLines, WITHDRAW_INTERRUPT } from "../protocol.ts";
+import { type Fingerprint, isUnchanged, readFully } from "../../os/fingerprint.ts";
+import { type Access, INTERRUPT, readLines, WITHDRAW_INTERRUPT } from "../protocol.ts";
 import { FAILED, type SharedMemory, type Span, type Wanted } from "./link.ts";
 
 const SIGINT = 2;
@@ -18,7 +19,7 @@ const { interrupt, status, sizes, lines, data } = await new Promise<SharedMemory
   };
 });
 
-let grant: Grant | undefined;
+let access: Access | undefined;
 const unread: Uint8Array[] = [];
 /** How many of the host's bytes the interpreter is waiting for. */
 let awaited = 0;
@@ -42,7 +43,7 @@ function serve(wanted: Wanted): void {
 }
 
 function pathOf(file: number): string {
-  const { files, converted } = grant!;
+  const { files, converted } = access!;
   if (!Number.isInteger(file) || file < 0 || file >= 2 * files.length) throw new RangeError();
   return files[file]?.path ?? `${converted}/${file - files.length}`;
 }
@@ -54,7 +55,12 @@ function readSpans(spans: Span[]): number[] {
     try {
       using opened = Deno.openSync(pathOf(file));
       if (position > 0) opened.seekSync(position, Deno.SeekMode.Start);
-      return opened.readSync(room) ?? 0;
+      const size = readFully(opened, room);
+      // Checked after the read, so that no change can come between the two.
+      const selected = access!.files[file];
+      const isSound = selected?.mtimeMs === undefined ||
+        isUnchanged(opened, selected as Fingerprint);
+      return isSound ? size : FAILED;
     } catch {
       return FAILED;
     }
@@ -77,7 +83,7 @@ try {
     if (start === INTERRUPT) Atomics.store(interrupt, 0, SIGINT);
     else if (start === WITHDRAW_INTERRUPT) Atomics.store(interrupt, 0, 0);
     else {
-      grant ??= JSON.parse(line.toString());
+      access ??= JSON.parse(line.toString());
       unread.push(line);
       passOnLine();
     }

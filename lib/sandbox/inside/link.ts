@@ -4,7 +4,9 @@
  * @module
  */
 
-/** Part of a file. A file's number is its place in the grant; its conversion's comes after them all. */
+import type { Message } from "../protocol.ts";
+
+/** Part of a file. A file's number is its place among the inputs; its conversion's comes after them all. */
 export interface Span {
   file: number;
   position: number;
@@ -98,7 +100,7 @@ export class KeeperLink {
     for (let done = 0; done < bytes.length;) done += Deno.stdout.writeSync(bytes.subarray(done));
   }
 
-  announceReady(): void {
-    this.write(new TextEncoder().encode('{"type":"ready"}\n'));
+  tell(message: Message): void {
+    this.write(new TextEncoder().encode(JSON.stringify(message) + "\n"));
   }
 }

@@ -12,7 +12,7 @@ import { SandboxFiles } from "./files.ts";
 import { rememberHeap } from "./heap.ts";
 import { KeeperLink } from "./link.ts";
 import { capMemory, seal } from "./seal.ts";
-import type { Grant } from "../protocol.ts";
+import type { Access } from "../protocol.ts";
 
 /** A heap cannot shrink, so one that has grown past this is not kept for another agent. */
 const MAX_REUSED_HEAP_BYTES = 96 * 2 ** 20;
@@ -21,18 +21,18 @@ async function serveAgents(): Promise<void> {
   const keeper = new KeeperLink();
   const python = await startInterpreter(keeper.interrupt);
   seal();
-  keeper.announceReady();
+  keeper.tell({ type: "ready" });
 
-  const grant: Grant = JSON.parse(keeper.readLine());
-  capMemory(grant.maxMemoryMb);
-  const files = new SandboxFiles(python, keeper, grant);
-  const restoreHeap = grant.reusable ? rememberHeap(python.HEAPU8) : null;
+  const access: Access = JSON.parse(keeper.readLine());
+  capMemory(access.maxMemoryMb);
+  const files = new SandboxFiles(python, keeper, access);
+  const restoreHeap = access.reusable ? rememberHeap(python.HEAPU8) : null;
   while (true) {
-    runPython(python, "import rlm.agent; rlm.agent.serve()");
+    runPython(python, "import rlm.repl; rlm.repl.serve()");
     if (!restoreHeap || python.HEAPU8.length > MAX_REUSED_HEAP_BYTES) return;
     restoreHeap(python.HEAPU8);
     files.reset();
-    keeper.announceReady();
+    keeper.tell({ type: "ready" });
   }
 }
 

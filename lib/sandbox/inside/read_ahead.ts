@@ -4,7 +4,7 @@
  * @module
  */
 
-import type { Grant } from "../protocol.ts";
+import type { Access } from "../protocol.ts";
 import { DATA_BYTES, type KeeperLink, MAX_SPANS, type Span } from "./link.ts";
 
 /** What even the smallest file counts for. */
@@ -14,12 +14,12 @@ const MAX_SKIP = 8;
 
 export class ReadAhead {
   readonly #keeper: KeeperLink;
-  readonly #files: Grant["files"];
+  readonly #files: Access["files"];
   readonly #fetched = new Map<number, { position: number; bytes: Int8Array | null }>();
   #last: Span = { file: -1, position: 0, length: 0 };
   #budget = 0;
 
-  constructor(keeper: KeeperLink, files: Grant["files"]) {
+  constructor(keeper: KeeperLink, files: Access["files"]) {
     this.#keeper = keeper;
     this.#files = files;
   }

@@ -9,6 +9,7 @@ import { join } from "node:path";
 import { crc32 } from "node:zlib";
 import { version } from "pyodide";
 import { writeAtomically } from "../../os/files.ts";
+import { readFully } from "../../os/fingerprint.ts";
 import { cacheFolder } from "../../os/folders.ts";
 import { EMBEDDED_CACHE } from "../../os/self.ts";
 import { type Range, usedRanges } from "./heap.ts";
@@ -49,7 +50,11 @@ export function openSnapshot(): Snapshot | undefined {
   } catch {
     return undefined;
   }
-  const read = (length: number): Buffer => readInto(file, Buffer.alloc(length));
+  const read = (length: number): Buffer => {
+    const bytes = Buffer.alloc(length);
+    readFully(file, bytes);
+    return bytes;
+  };
   if (read(4).readUInt32LE() !== checksumOfRest(file)) return void file.close();
   file.seekSync(4, Deno.SeekMode.Start);
   const { header, heapBytes, ranges }: Index = JSON.parse(read(read(4).readUInt32LE()).toString());
@@ -57,7 +62,7 @@ export function openSnapshot(): Snapshot | undefined {
     header: new Uint8Array(Buffer.from(header, "base64")),
     heapBytes,
     fill(heap) {
-      for (const range of ranges) readInto(file, heap.subarray(...range));
+      for (const range of ranges) readFully(file, heap.subarray(...range));
       file.close();
     },
   };
@@ -101,11 +106,4 @@ function checksumOfRest(file: Deno.FsFile): number {
     checksum = crc32(block.subarray(0, size), checksum);
   }
   return checksum;
-}
-
-function readInto<T extends Uint8Array>(file: Deno.FsFile, target: T): T {
-  for (let done = 0; done < target.length;) {
-    done += file.readSync(target.subarray(done)) ?? Infinity;
-  }
-  return target;
 }

@@ -3,7 +3,6 @@
  * @module
  */
 
-import agent from "../python/agent.py" with { type: "text" };
 import calls from "../python/calls.py" with { type: "text" };
 import channel from "../python/channel.py" with { type: "text" };
 import definitions from "../python/definitions.py" with { type: "text" };
@@ -16,14 +15,15 @@ import mcp from "../python/mcp.py" with { type: "text" };
 import output from "../python/output.py" with { type: "text" };
 import prepare from "../python/prepare.py" with { type: "text" };
 import readers from "../python/readers.py" with { type: "text" };
+import repl from "../python/repl.py" with { type: "text" };
 import session from "../python/session.py" with { type: "text" };
 import step from "../python/step.py" with { type: "text" };
 import tools from "../python/tools.py" with { type: "text" };
+import trouble from "../python/trouble.py" with { type: "text" };
 import values from "../python/values.py" with { type: "text" };
 import web from "../python/web.py" with { type: "text" };
 
 export const PYTHON_MODULES: Record<string, string> = {
-  agent,
   calls,
   channel,
   definitions,
@@ -36,9 +36,11 @@ export const PYTHON_MODULES: Record<string, string> = {
   output,
   prepare,
   readers,
+  repl,
   session,
   step,
   tools,
+  trouble,
   values,
   web,
 };

@@ -5,10 +5,12 @@ import inspect
 from collections.abc import Awaitable, Callable, Coroutine, Generator, Iterable, Mapping
 from typing import Any, NoReturn
 
+from . import trouble
 from .channel import Message
 from .inputs import pack, unpack
 from .look import describe
 from .loop import LLMError
+from .output import hide
 from .values import schema_json, to_json
 
 
@@ -92,17 +94,17 @@ def query_child(
     share: tuple[Message, str],
     parent_size: int,
 ) -> UnawaitedCall:
-    """`share` is the child's grant of tools, and their description."""
+    """`share` is the child's share of the tools, and their description."""
     if instruction is not None:
         require_text(instruction, "llm_query's instruction")
-    packed, (grant, tools) = pack(context), share
+    packed, (names, tools) = pack(context), share
     request = {
         "type": "query",
         "context": packed,
         "look": f"{describe(unpack(packed))}\n\n{tools}".strip(),
         "schema": schema_json(schema),
         "instruction": instruction,
-        "grant": grant,
+        "share": names,
         "parentSize": parent_size,
     }
     return host_call("llm_query", request)
@@ -123,11 +125,14 @@ def batch_llm_query(*calls: Awaitable[Any] | Iterable[Awaitable[Any]]) -> Unawai
 
 async def _gather(calls: Iterable[Awaitable[Any]]) -> list[Any]:
     results = await asyncio.gather(*calls, return_exceptions=True)
-    failures = [result for result in results if isinstance(result, LLMError)]
-    if failures:
-        print(
-            f"Note: {len(failures)} of {len(results)} calls failed. The first: {failures[0]!s:.200}"
-        )
+    errors = [
+        result
+        for result in results
+        if isinstance(result, BaseException) and getattr(result, "is_from_tool", True)
+    ]
+    if errors:
+        first = hide(f"{type(errors[0]).__name__}: {errors[0]}")[:200]
+        trouble.warn(f"Note: {len(errors)} of {len(results)} calls failed. The first: {first}")
     # Put into a text, a failure must not read like a result.
     return [
         LLMError(f"[FAILED CALL: {result}]") if isinstance(result, LLMError) else result

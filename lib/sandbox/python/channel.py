@@ -13,6 +13,8 @@ class Channel:
         self.max_bytes = 0
         # While set, an interrupt must not raise: it would leave half an exchange behind.
         self.busy = False
+        # Sent together, so that the host starts none of them in the place of another.
+        self.cancelled: list[int] = []
 
     def encode(self, message: Message, spare: int = 0) -> bytes:
         """Refuses a line that the host would refuse, were it `spare` bytes longer."""
@@ -25,6 +27,9 @@ class Channel:
         return line
 
     def send(self, message: Message) -> None:
+        if self.cancelled:
+            ids, self.cancelled = self.cancelled, []
+            self._writer.write(self.encode({"type": "cancel", "ids": ids}))
         self._writer.write(self.encode(message))
 
     def receive(self) -> Message:

@@ -7,15 +7,13 @@ import glob
 import json
 import os
 import re
-import sys
-from collections import Counter
 from collections.abc import Iterable, Iterator, KeysView, Mapping
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
-from . import readers
+from . import readers, trouble
 
 # A file's number, name, size and format, and whether the host has to convert it: see core/input.ts.
 type Entry = tuple[int, str, int, str, bool]
@@ -23,9 +21,15 @@ type Entry = tuple[int, str, int, str, bool]
 HEAD_BYTES = 8192
 UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 SQLITE_MARK = b"SQLite format 3\0"
-NOTES_PER_CAUSE = 3
+# A binary file of such a name should have had text. Any other is a picture, a program or the like.
+TEXT_NAME = re.compile(
+    r"(?i)\.(txt|log|out|csv|tsv|md|jsonl?|ndjson|xml|html?|ya?ml|sql|rtf|eml|msg|mbox|epub|parquet"
+    r"|pdf|docx?|pptx?|xls[xmb]?|od[tsp]|zip|gz|tgz|zst|xz|bz2|tar|7z|rar)(\.\d+)?$"
+)
 
 BINARY = "it is binary (or UTF-16 with no BOM, which needs --encoding)"
+CHANGED = "it has changed or gone since the run began"
+DATABASE = "it is a SQLite database"
 NOT_UTF8 = "it is not valid UTF-8 (--encoding names another encoding)"
 
 # Python's heap limit, in bytes.
@@ -36,7 +40,13 @@ class Unloadable(Exception):
     pass
 
 
-def load_file(entry: Entry) -> tuple[object, str | None]:
+class Problem(NamedTuple):
+    reason: str
+    # The file is text, which code can read in pieces or parse in its own way.
+    has_text: bool
+
+
+def load_file(entry: Entry) -> tuple[object, Problem | None]:
     """The file's value, or its path and the reason."""
     number, name, size, form, converts = entry
     path = original = "/input/" + name
@@ -49,24 +59,25 @@ def load_file(entry: Entry) -> tuple[object, str | None]:
             head = _read_head(path, size)
         return _parse(path, size, head, form), None
     except Unloadable as error:
-        problem = str(error)
+        problem = Problem(str(error), False)
     except MemoryError:
-        problem = f"it does not fit in Python's {memory >> 20} MB (--max-memory-mb)"
+        problem = Problem(f"it does not fit in Python's {memory >> 20} MB (--max-memory-mb)", True)
     except UnicodeDecodeError:
-        problem = BINARY if 0 in head else NOT_UTF8
+        problem = Problem(BINARY, False) if 0 in head else Problem(NOT_UTF8, True)
     except json.JSONDecodeError as error:
         where = f"line {error.lineno}, column {error.colno}"
-        problem = f"it is not valid {form.upper()} ({where}: {error.msg})"
+        problem = Problem(f"it is not valid {form.upper()} ({where}: {error.msg})", True)
     except readers.TooDeep:
-        problem = f"it is nested too deeply (the limit is {readers.MAX_DEPTH:,} levels)"
+        limit = f"{readers.MAX_DEPTH:,} levels"
+        problem = Problem(f"it is nested too deeply (the limit is {limit})", True)
     except OSError:
-        problem = "it can no longer be read"
+        problem = Problem(CHANGED, False)
     return Path(original if form == "yaml" else path), problem
 
 
-def report(entry: Entry, problem: str) -> None:
-    """Tells the user."""
-    asyncio.get_running_loop().ask({"type": "unloaded", "file": entry[0], "problem": problem})
+def lacks_text(name: str, problem: Problem) -> bool:
+    """Whether the file should have given text. A picture, a program or a database should not."""
+    return bool(TEXT_NAME.search(name)) if problem.reason == BINARY else problem.reason != DATABASE
 
 
 def _convert(number: int) -> bool:
@@ -93,7 +104,7 @@ def _read_head(path: str, size: int) -> bytes:
 
 def _parse(path: str, size: int, head: bytes, form: str) -> object:
     if head.startswith(SQLITE_MARK):
-        raise Unloadable("it is a SQLite database")
+        raise Unloadable(DATABASE)
     # Text may hold a stray NUL.
     if 0 in head and head.count(0, 0, HEAD_BYTES) > min(size, HEAD_BYTES) / 20:
         raise Unloadable(BINARY)
@@ -119,7 +130,6 @@ class Files(Mapping[str, object]):
         self.entries = {entry[1]: entry for entry in entries}
         self.left_out = left_out
         self.problems: dict[str, str] = {}
-        self._causes: Counter[str] = Counter()
         self._parsed: dict[str, object] = {}
         self._parsed_bytes = 0
 
@@ -190,22 +200,17 @@ class Files(Mapping[str, object]):
     def _load(self, entry: Entry) -> object:
         value, problem = load_file(entry)
         if problem and entry[1] not in self.problems:
-            self._note(entry, problem)
+            self._report(entry, problem, str(value))
         return value
 
-    def _note(self, entry: Entry, problem: str) -> None:
-        name, cause = entry[1], problem.partition(" (")[0]
-        self.problems[name] = problem
-        self._causes[cause] += 1
-        if self._causes[cause] < NOTES_PER_CAUSE:
-            more = ""
-        elif self._causes[cause] == NOTES_PER_CAUSE:
-            more = "; further files like it are not listed"
-        else:
-            return
-        report(entry, problem + more)
-        where = more and " (see .problems)"
-        print(f"Note: {name!r} gives only a Path: {problem}{more}{where}", file=sys.stderr)
+    def _report(self, entry: Entry, problem: Problem, path: str) -> None:
+        number, name = entry[:2]
+        self.problems[name] = problem.reason
+        if lacks_text(name, problem):
+            text_at = path if problem.has_text else None
+            trouble.report_file(number, problem.reason, is_gap=True, text_at=text_at)
+        elif problem.reason == DATABASE:
+            trouble.warn(f"Note: {name!r} gives only a Path: {DATABASE}, for sqlite3.connect.")
 
 
 def _weight(entry: Entry) -> int:

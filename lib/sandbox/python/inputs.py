@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from . import files
+from . import files, trouble
 from .files import Files
 from .values import to_json
 
@@ -59,9 +59,12 @@ def _load(source: dict[str, Any]) -> Loaded:
             return Loaded(Files(source["files"], source["leftOut"]))
     [entry] = source["files"]
     value, problem = files.load_file(entry)
-    if problem:
-        files.report(entry, problem)
-    return Loaded(value, problem, entry[1])
+    if not problem:
+        return Loaded(value, None, entry[1])
+    # The model is given the path, so text that is only too large or malformed is not missing.
+    is_gap = not problem.has_text and files.lacks_text(entry[1], problem)
+    trouble.report_file(entry[0], problem.reason, is_gap=is_gap)
+    return Loaded(value, problem.reason, entry[1])
 
 
 def rough_size(value: object, depth: int = 0) -> int:

@@ -24,10 +24,25 @@ class LLMError(Exception):
     """A sub-call failed."""
 
     __module__ = "builtins"  # A traceback then calls it by the name that the REPL has for it.
+    # The host keeps count of failed sub-calls, but not of a tool's errors.
+    is_from_tool = False
 
 
 class OutOfTime(BaseException):
     """The step's time is up. `except Exception` does not catch it."""
+
+
+class Request(asyncio.Future[Any]):
+    """The reply to come. Cancelling it stops the host's work too."""
+
+    def __init__(self, loop: "Loop", number: int, kind: str) -> None:
+        super().__init__(loop=loop)
+        self.number, self.kind, self._channel = number, kind, loop.channel
+
+    def cancel(self, msg: object = None) -> bool:
+        if not self.done():
+            self._channel.cancelled.append(self.number)
+        return super().cancel(msg)
 
 
 class Loop(asyncio.BaseEventLoop):
@@ -36,23 +51,21 @@ class Loop(asyncio.BaseEventLoop):
         self.channel = channel
         self.expired = False
         self._ids = itertools.count()
-        self._requests: deque[tuple[int, asyncio.Future[Any]]] = deque()
+        self._requests: deque[Request] = deque()
         self._busy_turns = 0
         self._swept_at = 0.0
 
-    def request(self, request: Message) -> asyncio.Future[Any]:
+    def request(self, request: Message) -> Request:
         """Asks something of the host. The future holds the reply's value, or an LLMError."""
-        request_id, future = next(self._ids), self.create_future()
-        self.channel.send({"type": "request", "id": request_id, "request": request})
-        self._requests.append((request_id, future))
-        return future
+        self._requests.append(pending := self._send(request))
+        return pending
 
     def ask(self, request: Message) -> Any:
         """Like `request`, but blocks for the reply, and no other task runs meanwhile."""
-        request_id = next(self._ids)
-        self.channel.send({"type": "request", "id": request_id, "request": request})
-        wake = self._wait(request_id, None)
+        pending = self._send(request)
+        wake = self._wait(pending.number, None)
         if wake["why"] == "expired":
+            pending.cancel()
             raise OutOfTime
         if wake["why"] == "error":
             raise OSError(wake["message"])
@@ -110,6 +123,11 @@ class Loop(asyncio.BaseEventLoop):
     def _write_to_self(self) -> None:
         """There is no other thread to wake this one."""
 
+    def _send(self, request: Message) -> Request:
+        pending = Request(self, next(self._ids), request["type"])
+        self.channel.send({"type": "request", "id": pending.number, "request": request})
+        return pending
+
     def _turn(self) -> None:
         self._busy_turns += 1
         if not self._ready or self._busy_turns > MAX_BUSY_TURNS:
@@ -126,30 +144,32 @@ class Loop(asyncio.BaseEventLoop):
                 pass  # The task that raised it holds it too, for whoever awaits that.
 
     def _idle(self) -> None:
-        while self._requests and self._requests[0][1].done():
+        while self._requests and self._requests[0].done():
             self._requests.popleft()
         while self._scheduled and self._scheduled[0].cancelled():
             heapq.heappop(self._scheduled)
         seconds = max(0.0, self._scheduled[0].when() - self.time()) if self._scheduled else None
         if self._requests:
-            self._take_reply(*self._requests[0], seconds)
+            self._take_reply(self._requests[0], seconds)
         elif not self._ready:
             self._wait(None, seconds)
 
-    def _take_reply(self, number: int, future: asyncio.Future[Any], seconds: float | None) -> None:
-        wake = self._wait(number, seconds)
+    def _take_reply(self, pending: Request, seconds: float | None) -> None:
+        wake = self._wait(pending.number, seconds)
         if wake["why"] == "reply":
-            future.set_result(json.loads(wake["json"]))
+            pending.set_result(json.loads(wake["json"]))
         elif wake["why"] == "error":
-            future.set_exception(LLMError(wake["message"]))
+            error = LLMError(wake["message"])
+            error.is_from_tool = pending.kind == "tool"
+            pending.set_exception(error)
 
     def _delivers_first(self) -> bool:
         """A timeout must not catch a call that has finished and only waits behind a slower one."""
         if self._swept_at < self._scheduled[0].when():
             self._swept_at, self._busy_turns = self.time(), 0
-            for number, future in self._requests:
-                if not future.done():
-                    self._take_reply(number, future, 0)
+            for pending in self._requests:
+                if not pending.done():
+                    self._take_reply(pending, 0)
         return bool(self._ready) and self._busy_turns < MAX_BUSY_TURNS
 
     def _wait(self, request_id: int | None, seconds: float | None) -> Message:

@@ -8,20 +8,12 @@ import traceback
 BLOCK_PREFIX = "<block "
 MAX_FRAMES = 4
 MAX_MESSAGE = 600
-# As in core/redact.ts.
-MIN_SECRET_LENGTH = 8
 
-# Each value of the user's `env_variables`, and what stands for it.
+# Each value of the user's `env_variables`, and what stands for it, as core/mask.ts has them.
 secrets: dict[str, str] = {}
 
 
-def keep_secret(variables: dict[str, str]) -> None:
-    for name, value in sorted(variables.items(), key=lambda pair: -len(pair[1])):
-        if len(value) >= MIN_SECRET_LENGTH:
-            secrets[value] = f"[env:{name}]"
-
-
-def _hide(text: str) -> str:
+def hide(text: str) -> str:
     """The host hides them too, but could not recognise one that a cut has split."""
     for value, mark in secrets.items():
         text = text.replace(value, mark)
@@ -52,7 +44,7 @@ class Capture(io.TextIOBase):
     def write(self, text: str) -> int:
         if not isinstance(text, str):
             raise TypeError(f"write() argument must be str, not {type(text).__name__}")
-        length, text = len(text), _hide(text)
+        length, text = len(text), hide(text)
         if self._total < self._limit:
             self._head += text[: self._limit - self._total]
         self._total += len(text)
@@ -104,7 +96,7 @@ def _summarize(error: BaseException) -> str:
     if isinstance(error, MemoryError):
         return "MemoryError: Python's memory is used up; work in smaller pieces."
     report = traceback.TracebackException.from_exception(error, lookup_lines=False)
-    text = _hide("".join(report.format_exception_only(show_group=True)).rstrip())
+    text = hide("".join(report.format_exception_only(show_group=True)).rstrip())
     if len(text) > MAX_MESSAGE:
         return f"{text[: MAX_MESSAGE // 2]} … {text[-MAX_MESSAGE // 2 :]}"
     return text

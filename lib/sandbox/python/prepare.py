@@ -15,7 +15,7 @@ from typing import Any, NoReturn
 PRELOADED = """
     collections csv datetime decimal difflib encodings.utf_8_sig functools hashlib heapq itertools
     json math operator pathlib pprint random re statistics string textwrap unicodedata _strptime
-    rlm.agent
+    rlm.repl
 """.split()
 
 

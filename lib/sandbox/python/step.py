@@ -10,11 +10,12 @@ from types import CodeType, FrameType
 from typing import Any, NoReturn
 
 from .loop import Loop, OutOfTime
-from .output import BLOCK_PREFIX, Capture
+from .output import BLOCK_PREFIX, Capture, hide
 from .values import to_json
 
 # The name under which a block finds the function that prints its trailing expression.
 SHOW = "__show__"
+MAX_REASON = 1000
 RESERVE_PIECES = 12
 RESERVE_PIECE_BYTES = 1 << 18
 
@@ -28,14 +29,16 @@ class Step:
         self._loop = loop
         self._output = output
         self.final: str | None = None
+        self.despite: str | None = None
         self.error: BaseException | None = None
 
-    def finish(self, value: object) -> NoReturn:
+    def finish(self, value: object, despite: str | None) -> NoReturn:
         final = to_json(value)
         # Too large an answer is the block's error. The output has to fit beside it.
         self._loop.channel.encode({"final": final}, spare=self._output.max_bytes)
         # The first call stands, even if a bare `except` lets the code go on.
-        self.final = self.final or final
+        if self.final is None:
+            self.final, self.despite = final, despite and hide(despite).strip()[:MAX_REASON]
         raise Finished
 
     def run(self, code: str, number: int, namespace: dict[str, Any]) -> None:

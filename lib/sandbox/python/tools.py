@@ -18,59 +18,59 @@ type Function = Callable[..., Any]
 
 
 class Tools:
-    """`kit` is the run's, and `grant` this agent's share of it (both in core/repl.ts)."""
+    """`user_tools` are the run's, and `share` this agent's part of them (both in core/repl.ts)."""
 
-    def __init__(self, kit: dict[str, Any], grant: dict[str, Any] | None) -> None:
-        os.environ.update(kit["env"])
-        self._kit = kit
-        self._servers: list[str] = grant["servers"] if grant else kit["servers"]
-        functions = {name: _host_function(name, text) for name, text in kit["functions"].items()}
-        if not grant or grant["functions"]:
-            for name, source in kit["files"].items():
+    def __init__(self, user_tools: dict[str, Any], share: dict[str, Any] | None) -> None:
+        os.environ.update(user_tools["env"])
+        self._user_tools = user_tools
+        self._servers: list[str] = share["servers"] if share else user_tools["servers"]
+        functions = {name: _host_function(name, text) for name, text in user_tools["functions"].items()}
+        if not share or share["functions"]:
+            for name, source in user_tools["files"].items():
                 functions |= _public_functions(name, source)
         self.functions = {
-            k: f for k, f in functions.items() if not grant or k in grant["functions"]
+            k: f for k, f in functions.items() if not share or k in share["functions"]
         }
-        self._sources: dict[str, str] = grant["sources"] if grant else {}
+        self._sources: dict[str, str] = share["sources"] if share else {}
         for name, source in self._sources.items():
             self.functions |= _public_functions(name, source)
 
     def names(self) -> dict[str, Function]:
         """What joins the REPL."""
-        http = {"http_request": web.http_request} if self._kit["hosts"] else {}
+        http = {"http_request": web.http_request} if self._user_tools["hosts"] else {}
         return http | (Mcp(self._servers).names() if self._servers else {}) | self.functions
 
     def describe(self, functions: Iterable[Function] | None = None) -> str:
         lines = [
             _describe(f) for f in (self.functions.values() if functions is None else functions)
         ]
-        if self._kit["hosts"]:
-            lines.append(f"- {web.USAGE}. It reaches only {', '.join(self._kit['hosts'])}.")
+        if self._user_tools["hosts"]:
+            lines.append(f"- {web.USAGE}. It reaches only {', '.join(self._user_tools['hosts'])}.")
         return "Tools in your REPL:\n" + "\n".join(lines) if lines else ""
 
     def share(
         self, functions: list[Function] | None, servers: list[str] | None, written: dict[str, str]
     ) -> tuple[dict[str, Any], str]:
-        """A child's grant, and its description. `written` has the source of the model's own."""
+        """A child's share, and its description. `written` has the source of the model's own."""
         if functions is None:
-            functions = list(self.functions.values()) if self._kit["inheritTools"] else []
+            functions = list(self.functions.values()) if self._user_tools["inheritTools"] else []
         if servers is None:
-            servers = self._servers if self._kit["inheritMcp"] else []
-        grant: dict[str, Any] = {"functions": [], "sources": {}, "servers": list(servers)}
+            servers = self._servers if self._user_tools["inheritMcp"] else []
+        share: dict[str, Any] = {"functions": [], "sources": {}, "servers": list(servers)}
         for function in functions:
             name = getattr(function, "__name__", repr(function))
             if self.functions.get(name) is function and name not in self._sources:
-                grant["functions"].append(name)
+                share["functions"].append(name)
             elif name in written:
                 imports = [
                     text for text in written.values() if text.startswith(("import ", "from "))
                 ]
-                grant["sources"][name] = "\n".join([*imports, written[name]])
+                share["sources"][name] = "\n".join([*imports, written[name]])
             elif name in self._sources:
-                grant["sources"][name] = self._sources[name]
+                share["sources"][name] = self._sources[name]
             else:
                 raise TypeError(f"tools takes your tools, or functions made with def, not {name}")
-        return grant, self.describe(functions)
+        return share, self.describe(functions)
 
 
 def explain_load_error(error: BaseException, files: Container[str]) -> str:

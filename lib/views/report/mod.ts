@@ -4,6 +4,7 @@
  */
 
 import { createHash } from "node:crypto";
+import { noteOfDespite } from "../../core/events.ts";
 import { displayJson } from "../../core/json.ts";
 import { countOf, excerpt, formatCount } from "../../core/text.ts";
 import {
@@ -35,6 +36,8 @@ export async function renderReport(run: RunRecord, logName: string): Promise<str
     html`<section><h2>${heading}</h2>${content}</section>`;
   const plain = (text: string): Markup => textBlock({ text, style: "plain" });
   const notices = [...run.notices].map((text) => html`<li>${text}</li>`);
+  const missing = [...run.gaps, ...run.despite ? [noteOfDespite(run.despite)] : []]
+    .map((text) => html`<li>${text}</li>`);
   const page = await html`
     <!DOCTYPE html>
     <html lang="en">
@@ -57,6 +60,7 @@ export async function renderReport(run: RunRecord, logName: string): Promise<str
         ${run.query.trim().length > TITLE_LENGTH && part("Query", plain(run.query))}
         ${run.ending?.error &&
           part("Why it ended", textBlock({ text: run.ending.error, style: "error" }))}
+        ${missing.length > 0 && part("Missing", html`<ul>${missing}</ul>`)}
         ${run.answer !== undefined &&
           part(
             run.status === "answered" ? "Answer" : "Answer (a best effort)",
@@ -72,10 +76,10 @@ export async function renderReport(run: RunRecord, logName: string): Promise<str
   return page.trimStart();
 }
 
-function figuresOf({ total, agents, elapsed, sittings }: RunRecord): Markup[] {
+function figuresOf({ total, agents, elapsed, starts }: RunRecord): Markup[] {
   const figures = [
     ["Cost", shortCost(total), costCaveats(total)],
-    ["Time", formatDuration(elapsed), sittings.length > 1 && countOf(sittings.length, "sitting")],
+    ["Time", formatDuration(elapsed), starts.length > 1 && countOf(starts.length - 1, "resume")],
     ["Calls", formatCount(total.calls), total.failed > 0 && `${formatCount(total.failed)} failed`],
     ["Agents", formatCount(agents.size)],
     ["Tokens in", shortCount(total.prompt_tokens), `${cacheHits(total)} cached`],

@@ -27,7 +27,7 @@ export function timelineOf(run: RunRecord): Markup {
   };
   const rules = [
     ...ticks.map((time) => rule(time, "tick")),
-    ...run.sittings.slice(1).map((time) => rule(time, "resumed")),
+    ...run.starts.slice(1).map((time) => rule(time, "resumed")),
   ];
   const tracks = Object.entries(TRACKS).map(([track, label]) => {
     const calls = groups.get(track);
@@ -50,7 +50,7 @@ export function timelineOf(run: RunRecord): Markup {
   const notes = joinFacts([
     "Each bar opens its call.",
     run.calls.some(({ error }) => error !== undefined) && "Red ones failed.",
-    run.sittings.length > 1 && "A dashed line marks a resume; the pause before it is left out.",
+    run.starts.length > 1 && "A dashed line marks a resume; the pause before it is left out.",
     run.hasRoughTimes && ROUGH_TIMES,
   ], " ");
   return html`
@@ -60,7 +60,8 @@ export function timelineOf(run: RunRecord): Markup {
 }
 
 function trackOf({ kind, agent }: CallRecord): string {
-  if (kind === "ask" || kind === "tool") return kind;
+  if (kind === "ask" || kind === "map") return "ask";
+  if (kind === "tool") return kind;
   return agent.depth === 0 ? "root" : "child";
 }
 

@@ -9,11 +9,11 @@ from functools import cached_property
 from types import ModuleType
 from typing import NoReturn
 
-from . import calls, inputs, look
+from . import calls, inputs, look, trouble
 from .channel import Channel, Message
 from .definitions import Definitions
 from .loop import LLMError, Loop, OutOfTime
-from .output import Capture, format_error, keep_secret
+from .output import Capture, format_error, secrets
 from .session import Session
 from .step import Step
 from .tools import Function, Tools, explain_load_error
@@ -27,13 +27,14 @@ REASSIGNED_NOTE = "Note: `context` was reassigned. The input is still in `origin
 
 def serve() -> None:
     channel = Channel()
-    agent = Agent(channel)
+    repl = Repl(channel)
     while (order := channel.receive())["op"] != "reset":
-        result = getattr(agent, order.pop("op"))(**order)
-        channel.send({"type": "done", "text": "", "failed": False, "final": None} | result)
+        result = getattr(repl, order.pop("op"))(**order)
+        done = {"type": "done", "text": "", "failed": False, "final": None, "despite": None}
+        channel.send(done | trouble.take() | result)
 
 
-class Agent:
+class Repl:
     """Each public method is an order, and returns the fields of its `done` message."""
 
     def __init__(self, channel: Channel) -> None:
@@ -45,20 +46,26 @@ class Agent:
         self._session: Session | None = None
 
     def open(
-        self, source: Message, seed: str, limits: Message, kit: Message, grant: Message | None
+        self,
+        source: Message,
+        seed: str,
+        limits: Message,
+        user_tools: Message,
+        share: Message | None,
+        masks: list[tuple[str, str]],
     ) -> Message:
         random.seed(seed)
         self._seconds = limits["seconds"]
         self._loop.channel.max_bytes = limits["message"]
         self._output = Capture(limits["output"])
-        keep_secret(kit["env"])
-        self._structured = kit["structured"]
+        secrets.update(masks)
+        self._structured = user_tools["structured"]
         self._input = inputs.load(source, limits["memory"])
         self._input = self._input._replace(value=self._as_context(self._input.value))
         try:
-            self._tools = Tools(kit, grant)
+            self._tools = Tools(user_tools, share)
         except BaseException as error:
-            return {"failed": True, "text": explain_load_error(error, kit["files"])}
+            return {"failed": True, "text": explain_load_error(error, user_tools["files"])}
         self._helpers = self._tools.names() | self._own_helpers()
         return {}
 
@@ -95,12 +102,16 @@ class Agent:
         if was_original and namespace.get("context", original) is not original:
             self._output.write_line(REASSIGNED_NOTE)
         failed, step.error = step.error is not None, None
-        return {"text": self._output.take(), "failed": failed, "final": step.final}
+        text = self._output.take()
+        return {"text": text, "failed": failed, "final": step.final, "despite": step.despite}
 
     def _own_helpers(self) -> dict[str, object]:
-        def FINAL(value: object) -> NoReturn:
-            """Ends the block and the agent with this value."""
-            self._step.finish(value)
+        def FINAL(value: object, *, despite: str | None = None) -> NoReturn:
+            """Ends the block and the agent with this value. `despite` says why it does not depend
+            on work that is missing."""
+            if despite is not None:
+                calls.require_text(despite, "FINAL's despite")
+            self._step.finish(value, despite)
 
         def llm_query(
             context: object,

@@ -4,14 +4,14 @@
  */
 
 import { crc32 } from "node:zlib";
-import type { Forecast } from "../calls/budget.ts";
-import { isJson } from "../json.ts";
-import type { Reply } from "../model.ts";
-import { prompt } from "../prompts.ts";
-import type { JsonText } from "../repl.ts";
-import type { Check } from "../schema.ts";
-import { estimateTokens } from "../usage.ts";
-import { type Reading, readValue } from "../value_text.ts";
+import type { Forecast } from "../../calls/budget.ts";
+import type { Recorded } from "../../calls/ledger.ts";
+import { isJson } from "../../json.ts";
+import { paragraphs, prompt } from "../../prompts.ts";
+import type { JsonText } from "../../repl.ts";
+import type { Check } from "../../schema.ts";
+import { estimateTokens } from "../../usage.ts";
+import { type Reading, readValue } from "../../value_text.ts";
 
 export interface MapJob {
   instruction: string;
@@ -68,18 +68,30 @@ export function pack(items: string[], job: MapJob, maxPromptTokens: number): str
 }
 
 /** Errs on the low side, so that no map is refused for a length that its results may not have. */
-export function forecast(items: string[], job: MapJob): Forecast {
+export function forecast(packs: string[][], job: MapJob): Forecast {
   const replySizeOf = replySizer(job);
-  const replySizes = items.map((item) =>
-    Math.min(replySizeOf(item), LABEL_TOKENS + estimateTokens(item))
-  );
-  return {
-    promptTokens: estimateTokens(promptFor(items, job)),
-    completionTokens: replySizes.reduce((sum, size) => sum + size, 0),
-  };
+  let promptTokens = packs.length * estimateTokens(promptFor([], job));
+  let completionTokens = 0;
+  for (const item of packs.flat()) {
+    const size = estimateTokens(item);
+    promptTokens += size + 1;
+    completionTokens += Math.min(replySizeOf(item), LABEL_TOKENS + size);
+  }
+  return { calls: packs.length, promptTokens, completionTokens };
 }
 
-export function promptFor(items: string[], { instruction, schema }: MapJob): string {
+/** The packs in which the missing items of `sent` go again, none more than half its size. */
+export function halvesOf(missing: string[], sent: string[]): string[][] {
+  const half = Math.ceil(sent.length / 2);
+  return [missing.slice(0, half), missing.slice(half)].filter((items) => items.length > 0);
+}
+
+/** `complaint` is what was wrong with an earlier reply for these items. */
+export function promptFor(
+  items: string[],
+  { instruction, schema }: MapJob,
+  complaint = "",
+): string {
   const lines = idsOf(items).map((id, index) => `${id}|${onOneLine(items[index]!)}`);
   const { enum: choices } = JSON.parse(schema);
   const areWords = Array.isArray(choices) &&
@@ -87,7 +99,10 @@ export function promptFor(items: string[], { instruction, schema }: MapJob): str
   const form = areWords
     ? prompt("map_choices", { choices: choices.join(", ") })
     : prompt("map_schema", { schema });
-  return prompt("map", { instruction, form, count: items.length, items: lines.join("\n") });
+  return paragraphs(
+    prompt("map", { instruction, form, count: items.length, items: lines.join("\n") }),
+    complaint && prompt("map_again", { fault: complaint }),
+  );
 }
 
 /** So that no item can pose as another. */
@@ -97,7 +112,7 @@ function onOneLine(item: string): string {
 
 /** The results that can be trusted, by item, and what was wrong with one of the rest. */
 export function readResults(
-  reply: Reply,
+  reply: Recorded,
   items: string[],
   { check }: MapJob,
 ): { results: Map<string, JsonText>; fault: string } {
@@ -112,7 +127,7 @@ export function readResults(
       ? { fault: "an item had no result" }
       : others.some(({ body }) => body.trim() !== entry.body.trim())
       ? { fault: "an item had two results" }
-      : readEntry(entry.body.trim(), check, { isLast: entry === entries.at(-1) });
+      : readEntry(entry.body.trim(), check);
     if ("json" in reading) results.set(items[index]!, reading.json);
     else fault ||= reading.fault;
   }
@@ -136,14 +151,17 @@ function entriesOf(text: string, ids: Set<string>): { id: string; body: string }
   return entries;
 }
 
-function readEntry(body: string, check: Check, { isLast }: { isLast: boolean }): Reading {
+function readEntry(body: string, check: Check): Reading {
   const [first = "", ...more] = body.split("\n");
-  const whole = readValue(body, check);
-  if (more.length === 0) return whole;
-  if ("fault" in whole || (first.startsWith('"') && isJson(first))) return readValue(first, check);
-  // Nothing tells the rest of the last text from a closing remark.
-  const isAmbiguous = isLast && whole.json === JSON.stringify(body);
-  return isAmbiguous ? { fault: "a result took more than one line" } : whole;
+  if (more.length === 0) return readValue(body, check);
+  const json = [first, body].find((text) => isJson(text) && check(JSON.parse(text)) === null);
+  if (json !== undefined) return { json };
+  // Nothing tells the rest of a text from a remark, or from a line whose id was mistyped.
+  if (check(body) === null) return { fault: "a result took more than one line" };
+  const reading = readValue(first, check);
+  if ("json" in reading) return reading;
+  const foreign = more.findIndex((line) => /^\W*\w+\W*\|/.test(line));
+  return readValue([first, ...foreign < 0 ? more : more.slice(0, foreign)].join("\n"), check);
 }
 
 /**

@@ -6,7 +6,7 @@
 import { resolve } from "node:path";
 import type { McpServerSettings, Settings } from "../config/settings.ts";
 import { messageOf, UsageError } from "../core/errors.ts";
-import type { JsonText, Kit } from "../core/repl.ts";
+import type { JsonText, UserTools } from "../core/repl.ts";
 import { readUserText } from "../os/files.ts";
 import { findProgram } from "../os/process.ts";
 
@@ -17,7 +17,7 @@ export interface HostFunction {
 }
 
 export interface ToolPlan {
-  kit: Kit;
+  userTools: UserTools;
   /** Each command is an absolute path. */
   servers: Record<string, McpServerSettings>;
 }
@@ -31,7 +31,7 @@ export function planTools(
   const files = enabled((settings.tools ?? []).map((name) => [name, resolve(cwd, name)]));
   const servers = enabled(Object.entries(settings.mcp_servers ?? {}));
   return {
-    kit: {
+    userTools: {
       files: Object.fromEntries(files.map(([name, path]) => [name, readTools(path)])),
       functions: Object.fromEntries(
         enabled(Object.entries(functions)).map(([name, { description }]) => [name, description]),

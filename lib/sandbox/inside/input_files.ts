@@ -4,7 +4,7 @@
  * @module
  */
 
-import type { Grant } from "../protocol.ts";
+import type { Access } from "../protocol.ts";
 import { type Emscripten, ERRNO, type FsNode, type Operations } from "./emscripten.ts";
 import type { KeeperLink } from "./link.ts";
 import { ReadAhead } from "./read_ahead.ts";
@@ -12,24 +12,31 @@ import { ReadAhead } from "./read_ahead.ts";
 const FOLDER_MODE = 0o040555;
 const FILE_MODE = 0o100444;
 
-export function addGrantedFiles(python: Emscripten, keeper: KeeperLink, { files }: Grant): void {
+export function addInputFiles(python: Emscripten, keeper: KeeperLink, { files }: Access): void {
   const { FS, MEMFS } = python;
   const reader = new ReadAhead(keeper, files);
   const { dir, file: plain } = MEMFS.ops_table;
 
   const streamOps: FsNode["stream_ops"] = {
     llseek: plain.stream.llseek,
-    read({ node }, heap, offset, length, position) {
+    read(stream, heap, offset, length, position) {
+      const { node } = stream;
       // A log that is still growing keeps the size that it had when it was selected.
       const end = Math.min(position + length, node.usedBytes!);
       let at = position;
       while (at < end) {
         const bytes = reader.read({ file: node.file!, position: at, length: end - at });
-        if (!bytes) throw new FS.ErrnoError(ERRNO.EIO);
-        if (bytes.length === 0) break;
+        if (!bytes?.length) {
+          // The host hears of it even if the code catches the error.
+          keeper.tell({ type: "changed", file: node.file! % files.length });
+          throw new FS.ErrnoError(ERRNO.EIO);
+        }
         heap.set(bytes, offset + at - position);
         at += bytes.length;
       }
+      if (position <= (stream.readTo ?? 0)) stream.readTo = Math.max(stream.readTo ?? 0, at);
+      // python/trouble.py takes a later access time to mean that all of the file has been read.
+      if (stream.readTo === node.usedBytes) node.atime += 1000;
       return at - position;
     },
   };

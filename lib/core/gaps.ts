@@ -1,0 +1,165 @@
+/**
+ * What the code asked for and never got. A gap belongs to one agent at a time, and closes when the
+ * same thing later succeeds, whichever agent asks for it.
+ * @module
+ */
+
+import type { Stop } from "./errors.ts";
+import { countOf, excerpt, listOf } from "./text.ts";
+
+/** Something that code asks for. */
+export interface Want {
+  kind: "call" | "child" | "map" | "file";
+  /** Equal for two requests for the same thing. */
+  subject: string;
+  /** For what can be had piece by piece, such as a map's items. */
+  parts?: readonly string[];
+}
+
+export interface Gap {
+  kind: Want["kind"];
+  subject: string;
+  /** Those that are still missing. */
+  parts?: Set<string>;
+  reason: string;
+  /** What the model is told. In a replay it is the recorded reason, so that the run stays the same. */
+  reasonForModel: string;
+  /** The limit that it would have passed. */
+  limit?: Stop;
+  /** The operations that failed to get it. */
+  keys: string[];
+  /** The agent whose answer lacks it. */
+  owner: string;
+  /** The subjects of the child agents that passed it up. Running one again can close it. */
+  children: string[];
+  /** The request was malformed. Once its error has been shown, nothing is missing. */
+  isMistake: boolean;
+  isShown: boolean;
+  isBeingRetried: boolean;
+}
+
+export interface Cause extends Partial<Pick<Gap, "reasonForModel" | "isMistake" | "limit">> {
+  reason: string;
+  key?: string;
+}
+
+const FILES_SHOWN = 12;
+const REASON_LENGTH = 300;
+
+export class Gaps {
+  readonly #bySubject = new Map<string, Set<Gap>>();
+
+  constructor(private readonly onClose: (gap: Gap, by: string) => void) {}
+
+  of(owner: string): Gap[] {
+    return [...this.#bySubject.values()].flatMap((gaps) => [...gaps])
+      .filter((gap) => gap.owner === owner);
+  }
+
+  /**
+   * Call it as a request starts. Equal prompts in one batch are each wanted, so a request makes up
+   * for one failure at most, and only for one that came before it.
+   */
+  claim({ subject, parts }: Want): Gap | undefined {
+    const gap = parts ? undefined : this.#with(subject).find((gap) => !gap.isBeingRetried);
+    if (gap) gap.isBeingRetried = true;
+    return gap;
+  }
+
+  /** `retried` is what `claim` gave. */
+  open(owner: string, want: Want, cause: Cause, retried?: Gap): void {
+    const { reason, reasonForModel = reason, isMistake = false, key, limit } = cause;
+    const keys = key === undefined ? [] : [key];
+    if (retried?.owner === owner && this.#with(want.subject).includes(retried)) {
+      Object.assign(retried, { reason, reasonForModel, keys: [...retried.keys, ...keys] });
+      return;
+    }
+    const { kind, subject, parts } = want;
+    const shown = this.#with(subject).filter((gap) => gap.owner === owner && gap.isShown);
+    this.#bySubject.getOrInsert(subject, new Set()).add({
+      kind,
+      subject,
+      parts: parts && new Set(parts),
+      reason,
+      reasonForModel,
+      limit,
+      keys,
+      owner,
+      children: [],
+      isMistake,
+      isShown: parts?.every((part) => shown.some((gap) => gap.parts!.has(part))) ?? false,
+      isBeingRetried: false,
+    });
+  }
+
+  /** The agent `by` has got what it wanted. */
+  supply(by: string, { subject, parts }: Want, retried?: Gap): void {
+    if (retried) this.#close(retried, by);
+    for (const gap of parts ? this.#with(subject) : []) {
+      for (const part of parts!) gap.parts!.delete(part);
+      if (gap.parts!.size === 0) this.#close(gap, by);
+    }
+  }
+
+  /** A child has answered. If it has no gap, those that an equal child left earlier close. */
+  passUp(child: { id: string; subject: string }, parent: string): void {
+    const own = this.of(child.id);
+    for (const gap of this.of(parent)) {
+      if (own.length === 0 && gap.children.includes(child.subject)) this.#close(gap, parent);
+    }
+    for (const gap of own) {
+      Object.assign(gap, { owner: parent, isShown: false });
+      gap.children.push(child.subject);
+    }
+  }
+
+  /** For gaps that no answer rests on. */
+  drop(gaps: Gap[]): void {
+    for (const gap of gaps) this.#remove(gap);
+  }
+
+  #with(subject: string): Gap[] {
+    return [...this.#bySubject.get(subject) ?? []];
+  }
+
+  #close(gap: Gap, by: string): void {
+    if (this.#remove(gap)) this.onClose(gap, by);
+  }
+
+  #remove(gap: Gap): boolean {
+    const gaps = this.#bySubject.get(gap.subject);
+    const wasOpen = gaps?.delete(gap) ?? false;
+    if (gaps?.size === 0) this.#bySubject.delete(gap.subject);
+    return wasOpen;
+  }
+}
+
+export function fileWant(name: string): Want {
+  return { kind: "file", subject: `file ${name}`, parts: [name] };
+}
+
+/** One sentence for each kind of gap. It depends on no call's timing, so a replay repeats it. */
+export function describeGaps(gaps: Gap[], field: "reason" | "reasonForModel" = "reason"): string[] {
+  const reasonOf = (gap: Gap): string => excerpt(gap[field], REASON_LENGTH).replace(/\.$/, "");
+  const byKind = Map.groupBy(gaps, ({ kind }) => kind);
+  return [...byKind].map(([kind, group]) => {
+    if (kind === "file") {
+      const files = new Map(group.map((gap) => [[...gap.parts!][0], reasonOf(gap)]));
+      const names = [...files].map(([name, reason]) => `${name} (${reason})`).sort();
+      return `${countOf(names.length, "file")} could not be read whole: ${
+        listOf(names, FILES_SHOWN)
+      }`;
+    }
+    const [reason, ...others] = [...new Set(group.map(reasonOf))].sort();
+    const why = `${others.length > 0 ? ", among other causes" : ""}: ${reason}`;
+    if (kind === "call") return `${countOf(group.length, "sub-call")} got no reply${why}`;
+    if (kind === "child") return `${countOf(group.length, "child agent")} gave no answer${why}`;
+    return `${countOf(countParts(group), "item")} of llm_map got no result${why}`;
+  }).sort();
+}
+
+function countParts(gaps: Gap[]): number {
+  return Map.groupBy(gaps, ({ subject }) => subject).values()
+    .map((same) => same.map(({ parts }) => parts!).reduce((all, parts) => all.union(parts)).size)
+    .reduce((sum, size) => sum + size, 0);
+}

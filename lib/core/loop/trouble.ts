@@ -1,0 +1,50 @@
+/**
+ * The gaps and warnings of one agent, and which of them its model has yet to see.
+ * @module
+ */
+
+import { describeGaps, fileWant, type Gaps } from "../gaps.ts";
+import { paragraphs, prompt } from "../prompts.ts";
+import type { FileReport } from "../repl.ts";
+
+export class Trouble {
+  /** Each warning, and whether it has been shown. */
+  readonly #warnings = new Map<string, boolean>();
+
+  constructor(private readonly gaps: Gaps, private readonly agent: string) {}
+
+  readonly warn = (text: string): void => void this.#warnings.getOrInsert(text, false);
+
+  /** Takes in what the sandbox reports with the result of an order. */
+  add({ unread = [], readWhole = [], warnings = [] }: FileReport & { warnings?: string[] }): void {
+    for (const { name, problem } of unread) {
+      this.gaps.open(this.agent, fileWant(name), { reason: problem });
+    }
+    for (const name of readWhole) this.gaps.supply(this.agent, fileWant(name));
+    warnings.forEach(this.warn);
+  }
+
+  /** A block that failed shows its error, so a malformed request in it hides nothing. */
+  dropMistakes(): void {
+    this.gaps.drop(this.gaps.of(this.agent).filter(({ isMistake }) => isMistake));
+  }
+
+  get hasNewGap(): boolean {
+    return this.gaps.of(this.agent).some(({ isShown }) => !isShown);
+  }
+
+  /** For the user. */
+  describe(): string[] {
+    return describeGaps(this.gaps.of(this.agent));
+  }
+
+  /** What the model has not seen, which then counts as seen. */
+  takeNews(): string {
+    const warnings = [...this.#warnings].flatMap(([text, isShown]) => isShown ? [] : text);
+    for (const text of warnings) this.#warnings.set(text, true);
+    const open = this.hasNewGap ? this.gaps.of(this.agent) : [];
+    for (const gap of open) gap.isShown = true;
+    const gaps = describeGaps(open, "reasonForModel").map((gap) => `- ${gap}`).join("\n");
+    return paragraphs(warnings.join("\n"), gaps && prompt("gaps", { gaps }));
+  }
+}

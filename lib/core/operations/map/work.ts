@@ -1,0 +1,99 @@
+/**
+ * The calls of one `llm_map`: each pack, and then what is missing from it, in halves.
+ * @module
+ */
+
+import pLimit from "p-limit";
+import { endsRun } from "../../calls/calls.ts";
+import { messageOf } from "../../errors.ts";
+import { ModelError } from "../../model.ts";
+import { Refusal, type Scope } from "../operation.ts";
+import { forecast, halvesOf, pack, promptFor, readResults } from "./packs.ts";
+import type { MapResults } from "./results.ts";
+
+interface Attempt {
+  items: string[];
+  triesLeft: number;
+  /** What was wrong with the last reply for these items. */
+  complaint?: string;
+}
+
+const TRIES_PER_ITEM = 3;
+/** With no usable result yet, this many show that the request itself is at fault. */
+const GIVE_UP_AFTER = { replies: 3, rejections: 15 };
+
+export class MapWork {
+  readonly #count = { total: 0, done: 0, replies: 0, rejections: 0 };
+  #fault = "";
+  #stop?: unknown;
+
+  constructor(private readonly results: MapResults, private readonly scope: Scope) {}
+
+  /** Adds to the results, and gives the last fault that was met. */
+  async run(items: string[]): Promise<string> {
+    const { settings, calls: { budget }, sub } = this.scope.run;
+    const packs = pack(items, this.results.job, settings.max_prompt_tokens);
+    if (packs.length === 0) return "";
+    this.#admit(packs);
+    this.#count.total = items.length;
+    this.#showProgress();
+    if (!budget.knowsPriceOf(sub.name) && packs.length > 1) {
+      await this.#finish(packs.shift()!);
+      if (!this.#stop) this.#admit(packs);
+    }
+    await pLimit(settings.max_concurrency).map(packs, (items) => this.#finish(items));
+    if (this.#stop) throw this.#stop;
+    return this.#fault;
+  }
+
+  #admit(packs: string[][]): void {
+    const { calls: { budget }, sub } = this.scope.run;
+    const limit = budget.shortfall(sub.name, forecast(packs, this.results.job));
+    if (!limit) return;
+    throw new Refusal(`llm_map was refused: ${limit.message}`, limit);
+  }
+
+  /** Retries breadth first, so that good items succeed before we give up on the map. */
+  async #finish(items: string[]): Promise<void> {
+    const attempts: Attempt[] = [{ items, triesLeft: TRIES_PER_ITEM }];
+    for (const attempt of attempts) {
+      const { done, replies, rejections } = this.#count;
+      const isHopeless = done === 0 &&
+        (replies >= GIVE_UP_AFTER.replies || rejections >= GIVE_UP_AFTER.rejections);
+      if (this.#stop || isHopeless) return;
+      const next = await this.#send(attempt);
+      if (next.triesLeft === 0) continue;
+      for (const items of halvesOf(this.results.missing(attempt.items), attempt.items)) {
+        attempts.push({ ...next, items });
+      }
+    }
+  }
+
+  async #send({ items, triesLeft, complaint }: Attempt): Promise<Omit<Attempt, "items">> {
+    const { scope, results: { job } } = this;
+    const text = promptFor(items, job, complaint);
+    try {
+      const reply = await scope.complete(text, { key: scope.nextKey("ask", text), kind: "map" });
+      const { results, fault } = readResults(reply, items, job);
+      this.results.add(results);
+      this.#count.replies++;
+      this.#count.done += results.size;
+      this.#showProgress();
+      this.#fault = fault || this.#fault;
+      return { triesLeft: triesLeft - 1, complaint: fault };
+    } catch (error) {
+      if (endsRun(error) || scope.signal.aborted) this.#stop = error;
+      this.#fault = messageOf(error);
+      // A rejection may be down to one item, which halving finds. Anything else has been retried.
+      const isRejected = error instanceof ModelError &&
+        ["rejected", "too_long", "unknown"].includes(error.failure);
+      this.#count[isRejected ? "rejections" : "replies"]++;
+      return { triesLeft: isRejected && items.length > 1 ? triesLeft : 0 };
+    }
+  }
+
+  #showProgress(): void {
+    const { done, total } = this.#count;
+    this.scope.emit({ event_type: "progress", label: "items", done, total });
+  }
+}

@@ -1,0 +1,66 @@
+/**
+ * An operation is one thing that Python can ask for. To add one, write its file, list it in
+ * `table.ts`, and send its request from a Python function.
+ * @module
+ */
+
+import type { z } from "zod";
+import type { Stop } from "../errors.ts";
+import type { Emit } from "../events.ts";
+import type { Want } from "../gaps.ts";
+import type { Reply } from "../model.ts";
+import type { JsonText } from "../repl.ts";
+import type { Assignment, Run } from "../run.ts";
+
+export interface Operation<Request> {
+  /** The request comes from model-written code. */
+  schema: z.ZodType<Request>;
+  /** What tells this request from another. Its key is a hash of that. */
+  identity(request: Request): (string | null)[];
+  /** What the answer lacks if it fails. Without this, a failure opens no gap. */
+  want?(request: Request): Want;
+  /** Logs the result under this name, so that a replay does not run it again. */
+  recordAs?(request: Request): string;
+  /** Counts as a sub-call: it shows in the progress bar, and a result that is lost is kept. */
+  isSubCall?: boolean;
+  /** A rejection's message becomes a Python exception. */
+  run(request: Request, scope: Scope): Promise<JsonText>;
+}
+
+/** What all the operations of one agent share. */
+export interface AgentScope {
+  run: Run;
+  agent: Assignment;
+  emit: Emit;
+  /** The model sees this after the block, and cannot finish until it has. */
+  warn(text: string): void;
+}
+
+/** What one running operation can use. */
+export interface Scope extends AgentScope {
+  /** The same in a replay, whatever order the calls finish in. */
+  key: string;
+  want?: Want;
+  /** Aborts when Python cancels the request, or its sandbox or its agent ends. */
+  signal: AbortSignal;
+  /** Names a further call, as `key` names the first. */
+  nextKey(...identity: string[]): string;
+  /** One plain call to the sub-agent model. */
+  complete(prompt: string, call: { key: string; kind: "ask" | "map" }): Promise<Reply>;
+  /** The result is not whole, so it must not stand in for a second try. */
+  markPartial(): void;
+}
+
+/** A request that is wrong whatever the data. Nothing was sent. */
+export class Mistake extends Error {}
+
+/** Work that was not started, because it would pass a limit. The run goes on. */
+export class Refusal extends Error {
+  constructor(message: string, readonly limit: Stop) {
+    super(message);
+  }
+}
+
+export function defineOperation<Request>(operation: Operation<Request>): Operation<Request> {
+  return operation;
+}

@@ -1,0 +1,163 @@
+/**
+ * Runs the operations of one agent's code. Here each is named, replayed, counted and recorded, and
+ * here its failure becomes a gap.
+ * @module
+ */
+
+import { endsRun } from "../calls/calls.ts";
+import { messageOf } from "../errors.ts";
+import { now } from "../events.ts";
+import type { Reply } from "../model.ts";
+import { prompt } from "../prompts.ts";
+import type { JsonText } from "../repl.ts";
+import { formatCount } from "../text.ts";
+import { addUsage, estimateTokens, type Usage, usageOf } from "../usage.ts";
+import { digestOf, Occurrences } from "./keys.ts";
+import { type AgentScope, Mistake, type Operation, Refusal, type Scope } from "./operation.ts";
+
+/** Resolves to nothing if the sub-call gave no whole result. */
+type Paid = { digest: string; result: Promise<JsonText | undefined> };
+
+/** Loaded on first use, through one promise so that requests keep their order. */
+let table: Promise<typeof import("./table.ts")> | undefined;
+
+export class OperationRunner {
+  /** Set once a request is refused for a reason that ends the run. Code may have caught it. */
+  refusal?: Error;
+  #spent: Usage = usageOf();
+  #batch = { done: 0, total: 0 };
+  readonly #occurrences = new Occurrences();
+  readonly #paid: Paid[] = [];
+  #paidBeforeStep = 0;
+  /** Results that the code may have lost, by digest. An equal request gets them for nothing. */
+  readonly #spare = new Map<string, Paid["result"][]>();
+
+  constructor(private readonly shared: AgentScope) {}
+
+  async serve(untrusted: unknown, signal: AbortSignal): Promise<JsonText> {
+    const { parseRequest } = await (table ??= import("./table.ts"));
+    const { type, operation, request } = parseRequest(untrusted);
+    const digest = this.#digest(type, ...operation.identity(request));
+    const spare = this.#spare.get(digest)?.shift();
+    let isWhole = true;
+    const scope: Scope = {
+      ...this.shared,
+      key: this.#occurrences.next(digest),
+      want: operation.want?.(request),
+      signal,
+      nextKey: (...identity) => this.#occurrences.next(this.#digest(...identity)),
+      complete: (text, call) => this.#complete(text, { ...call, signal }),
+      markPartial: () => isWhole = false,
+    };
+    const work = this.#trackGaps(
+      scope,
+      async () => (spare && await spare) ?? await replayOrRun(operation, request, scope),
+    );
+    if (!operation.isSubCall) return await work;
+    const result = work.then((json) => isWhole ? json : undefined, () => undefined);
+    this.#paid.push({ digest, result });
+    return await this.#showProgress(work);
+  }
+
+  /** Keeps results for code that is likely to be run again: this step's, or all the agent's. */
+  keepResults(of: "step" | "agent"): void {
+    for (const { digest, result } of this.#paid.splice(of === "step" ? this.#paidBeforeStep : 0)) {
+      this.#spare.getOrInsert(digest, []).push(result);
+    }
+  }
+
+  /** Ends a step, and gives what its plain calls cost. */
+  endStep(): Usage {
+    const spent = this.#spent;
+    this.#spent = usageOf();
+    this.#batch = { done: 0, total: 0 };
+    this.#paidBeforeStep = this.#paid.length;
+    return spent;
+  }
+
+  /** Closes the gaps that the work fills, or opens one if it fails. */
+  async #trackGaps(scope: Scope, work: () => Promise<JsonText>): Promise<JsonText> {
+    const { key, want, signal, emit, run: { gaps, ledger, mask }, agent: { place } } = scope;
+    const retried = want && gaps.claim(want);
+    try {
+      const result = await work();
+      if (want) gaps.supply(place.run_id, want, retried);
+      return result;
+    } catch (error) {
+      if (endsRun(error)) this.refusal ??= error;
+      if (!want || signal.aborted) throw error;
+      const [reason, isMistake] = [mask.hide(messageOf(error)), error instanceof Mistake];
+      if (isMistake || endsRun(error)) {
+        gaps.open(place.run_id, want, { reason, isMistake }, retried);
+        throw error;
+      }
+      // Other words for the same failure would set a replay on another course.
+      const reasonForModel = ledger.failures.get(key)?.error ?? reason;
+      const limit = error instanceof Refusal ? error.limit : undefined;
+      gaps.open(place.run_id, want, { key, reason, reasonForModel, limit }, retried);
+      emit({ event_type: "gap_open", key, error: reasonForModel });
+      throw new Error(reasonForModel, { cause: error });
+    } finally {
+      if (retried) retried.isBeingRetried = false;
+    }
+  }
+
+  #digest(...identity: (string | null)[]): string {
+    return digestOf(this.shared.agent.place.run_id, ...identity);
+  }
+
+  #showProgress(work: Promise<JsonText>): Promise<JsonText> {
+    const batch = this.#batch;
+    const show = (): void => {
+      if (batch === this.#batch) {
+        this.shared.emit({ event_type: "progress", label: "sub-calls", ...batch });
+      }
+    };
+    batch.total++;
+    show();
+    return work.finally(() => (batch.done++, show()));
+  }
+
+  async #complete(
+    text: string,
+    call: Parameters<Scope["complete"]>[1] & { signal: AbortSignal },
+  ): Promise<Reply> {
+    const { run: { settings, sub: model, calls }, emit } = this.shared;
+    const promptTokens = estimateTokens(text);
+    if (promptTokens > settings.max_prompt_tokens) {
+      throw new Error(
+        `The prompt was not sent: it has about ${formatCount(promptTokens)} tokens, and ` +
+          `max_prompt_tokens is ${formatCount(settings.max_prompt_tokens)}. Split it.`,
+      );
+    }
+    await using chat = model.open({ system: prompt("plain"), role: "plain" });
+    const history = [{ role: "user", text }] as const;
+    const reply = await calls.make({ ...call, model, chat, history, promptTokens, emit });
+    this.#spent = addUsage(this.#spent, reply.usage);
+    return reply;
+  }
+}
+
+async function replayOrRun<Request>(
+  operation: Operation<Request>,
+  request: Request,
+  scope: Scope,
+): Promise<JsonText> {
+  const { key, signal, emit, run: { ledger } } = scope;
+  signal.throwIfAborted();
+  const failure = ledger.failures.get(key);
+  if (failure?.isFinal) throw new Error(failure.error);
+  const name = operation.recordAs?.(request);
+  if (name === undefined) return await operation.run(request, scope);
+  const recorded = ledger.results.get(key);
+  if (recorded) return recorded.text;
+  const record = { event_type: "tool_call", key, name, started: now() } as const;
+  try {
+    const result = await operation.run(request, scope);
+    emit({ ...record, result });
+    return result;
+  } catch (error) {
+    if (!signal.aborted) emit({ ...record, error: messageOf(error) });
+    throw error;
+  }
+}

@@ -1,0 +1,93 @@
+/**
+ * A workspace is all that can outlive a question: the input, the sandboxes, and the run worker with
+ * its models and tools.
+ * @module
+ */
+
+import type { Settings } from "../config/settings.ts";
+import type { Ending } from "../core/events.ts";
+import type { Input } from "../core/input.ts";
+import type { JsonText, Sandboxes, SavingSandboxes } from "../core/repl.ts";
+import { type InputRequest, selectInput } from "../input/select.ts";
+import { Reaper } from "../os/reaper.ts";
+import { SandboxPool } from "../sandbox/pool.ts";
+import type { Job } from "./bridge.ts";
+import { fileServicesOf } from "./file_services.ts";
+import { type LoopServices, LoopThread } from "./loop_thread.ts";
+import { type Plan, type PlanRequest, planRun } from "./plan.ts";
+
+export interface WorkspaceRequest extends PlanRequest {
+  /** Files, folders, globs and `-`. */
+  paths: string[];
+  /** A context that a program gives as a value. */
+  value?: JsonText;
+  /** The folders that every input must lie in. */
+  within?: string[];
+  /** One that has been starting already. The workspace closes it. */
+  pool?: SandboxPool;
+}
+
+export type InputOptions = Omit<InputRequest, keyof WorkspaceRequest | "folder">;
+
+export interface QuestionServices extends Pick<LoopServices, "observe" | "notify" | "transcribe"> {
+  /** The workspace's own, or the question's text where it has none. */
+  input: Input;
+  /** Lets a session take part in what the root's REPL does. */
+  wrap?(sandboxes: SavingSandboxes): Sandboxes;
+  aborter: AbortController;
+}
+
+export class Workspace implements AsyncDisposable {
+  #loop?: LoopThread;
+
+  private constructor(
+    readonly plan: Plan,
+    /** Null when nothing was named or piped. */
+    readonly input: Input | null,
+    private readonly request: WorkspaceRequest,
+    private readonly parts: { pool: SandboxPool; reaper: Reaper; opened: AsyncDisposableStack },
+  ) {}
+
+  /** Rejects with the user's mistakes. Nothing is spent here. */
+  static async open(request: WorkspaceRequest, options: InputOptions): Promise<Workspace> {
+    await using opened = new AsyncDisposableStack();
+    const pool = opened.use(request.pool ?? new SandboxPool());
+    const reaper = opened.use(new Reaper());
+    const plan = await planRun(request, options.notify);
+    const input: Input | null = request.value === undefined
+      ? await selectInput({ ...request, ...options, folder: reaper.folder })
+      : { kind: "value", json: request.value };
+    return new Workspace(plan, input, request, { pool, reaper, opened: opened.move() });
+  }
+
+  /** Takes one question at a time. */
+  solve(job: Omit<Job, "plan" | "folder">, services: QuestionServices): Promise<Ending> {
+    const { plan, parts: { pool, reaper, opened } } = this;
+    const { input, wrap, aborter } = services;
+    const sandboxes = pool.serve({
+      input,
+      userTools: plan.userTools,
+      limits: limitsOf(plan.settings),
+    });
+    this.#loop ??= opened.use(new LoopThread(plan.programs));
+    return this.#loop.solve({ ...job, plan, folder: reaper.folder }, {
+      ...services,
+      sandboxes: wrap?.(sandboxes) ?? sandboxes,
+      files: fileServicesOf(input, (error) => aborter.abort(error)),
+      groups: reaper,
+      functions: this.request.functions ?? {},
+    }, aborter.signal);
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.parts.opened.disposeAsync();
+  }
+}
+
+function limitsOf(settings: Settings): Parameters<SandboxPool["serve"]>[0]["limits"] {
+  return {
+    execTimeoutMs: settings.exec_timeout_ms,
+    maxMemoryMb: settings.max_memory_mb,
+    truncateLen: settings.truncate_len,
+  };
+}
