@@ -38,6 +38,8 @@ function compile(target: string, output: string): Promise<void> {
     "--frozen",
     "--no-check",
     "--exclude-unused-npm",
+    // ripgrep, and the library that DuckDB's addon links to, have to be real files.
+    "--self-extracting",
     // A binary would keep its code cache under a fixed name in the shared temp folder.
     "--no-code-cache",
     // A binary ignores DENO_V8_FLAGS.

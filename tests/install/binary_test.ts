@@ -71,6 +71,11 @@ Deno.test("the binary", { ignore: !hasRuntime && os !== "linux" }, async (t) => 
     assert.ok(holds(relative(ROOT, snapshot), snapshot));
     assert.deepEqual(others, []);
   });
+  await t.step("holds both engines, and unpacks itself so that they can run", () => {
+    const names = [...files.keys()].join("\n");
+    assertMentions(names, /\/bin\/rg$/m, /\/duckdb\.node$/m, /\/libduckdb\.(so|dylib)$/m);
+    assert.ok(binary.includes('"self_extracting":"'));
+  });
   await t.step(
     "holds the packages that the npm package lists, and none that only tests use",
     () => {

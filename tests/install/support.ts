@@ -64,7 +64,7 @@ export async function newUser() {
   return user;
 }
 
-/** Takes every worker, the time zones, a lazily loaded package and Python's whole stack. */
+/** Takes every worker, both engines, the time zones, a lazily loaded package and Python's whole stack. */
 export async function assertMainJob(user, command) {
   writeFiles(user.dir, { "lease.pdf": samplePdf(["It renews in May."]) });
   user.model = repl(`import datetime, zoneinfo
