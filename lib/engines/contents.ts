@@ -4,7 +4,7 @@
  * @module
  */
 
-import { type Buffer, isUtf8 } from "node:buffer";
+import type { Buffer } from "node:buffer";
 import { constants } from "node:fs";
 import { copyFile } from "node:fs/promises";
 import { join } from "node:path";
@@ -108,9 +108,8 @@ export class Contents {
   }
 }
 
-/** Text may hold a stray NUL. */
+/** Text may hold a stray NUL, and a stray byte that is not UTF-8. */
 export function isBinary(head: Buffer): boolean {
   if (!head.includes(0)) return false;
-  const nuls = head.reduce((count, byte) => count + Number(byte === 0), 0);
-  return nuls > head.length / 20 || !isUtf8(head.subarray(0, head.lastIndexOf(0)));
+  return head.toString().match(/[\0\ufffd]/g)!.length > head.length / 20;
 }

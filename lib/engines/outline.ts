@@ -7,8 +7,8 @@ import type { Content } from "./contents.ts";
 import type { Page } from "./places.ts";
 import { Columns, usualMarkOf } from "./tables/columns.ts";
 import { TEXT } from "./tables/kinds.ts";
-import { firstRows, layoutOf, recordsOf, SAMPLE_BYTES, type TableText } from "./tables/layout.ts";
-import { TableError } from "./tables/rows.ts";
+import { firstRows, layoutOf, recordsOf, SAMPLE_BYTES } from "./tables/layout.ts";
+import { TableError, type TableText } from "./tables/rows.ts";
 
 export interface Outline {
   sheet?: string;

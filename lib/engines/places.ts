@@ -1,5 +1,5 @@
 /**
- * Where a byte of a file's text lies: on which line, and on which page, slide or sheet.
+ * Where a byte of a file's text lies: on which line, and on which page, slide, sheet or message.
  * @module
  */
 
@@ -21,7 +21,7 @@ export interface Place {
 }
 
 const MARK =
-  /(?<=^|\n)--- (?:(?:Page|Slide) (\d+)(?: \(.*\))?|Sheet (.*) \(([\d,]+) rows?.*\)) ---\n/g;
+  /(?<=^|\n)--- (?:(?:Page|Slide|Message) (\d+)(?: \(.*\))?|Sheet (.*) \(([\d,]+) rows?.*\)) ---\n/g;
 const MAX_MARK_BYTES = 1000;
 const NEWLINE = 10;
 

@@ -5,7 +5,7 @@
 
 import { join } from "node:path";
 import type { JsonText } from "../core/repl.ts";
-import type { Content, Contents, Unread } from "./contents.ts";
+import { type Content, type Contents, isBinary, type Unread } from "./contents.ts";
 import { SqlProcess } from "./duckdb/process.ts";
 import type { Part, Table } from "./duckdb/protocol.ts";
 import type { Answer, EngineSetup } from "./job.ts";
@@ -83,6 +83,10 @@ export class Sql implements AsyncDisposable {
   #partOf(content: Content, sheet: string | null): Part {
     const { name, path, start, end, file } = content;
     const format = tableFormatOf(this.#setup.input.files[file]!);
+    const head = format === "delimited" && this.#contents.inspect(content);
+    if (head && isBinary(head)) {
+      throw new Error(`${name} is binary. If it is a SQLite database, use the sqlite3 module.`);
+    }
     if (format !== "sheet" && sheet === null) return { name, path, start, end, format };
     const sheets = this.#contents.pagesOf(content).filter((page) => page.name !== undefined);
     if (sheets.length === 0) throw new Error(`${name} has no sheets. Use search() or page().`);

@@ -92,6 +92,18 @@ Deno.test("counts and passages are those of a plain loop, for any limit and reac
   await fc.assert(check, { seed: 1, numRuns: 40 });
 });
 
+Deno.test("a letter outside ASCII is not missed in silence in another encoding", async () => {
+  await using engines = await enginesOn({
+    "a.txt": "café\n",
+    "b.txt": Buffer.from("café\n", "latin1"),
+  });
+  assert.match(
+    (await engines.search("café")).notes.join(),
+    /^b.txt holds bytes that are not UTF-8/,
+  );
+  assert.deepEqual((await engines.search("caf")).notes, []);
+});
+
 Deno.test("a long line is cut around its match", async () => {
   await using engines = await enginesOn({
     "a.js": `${"é".repeat(9e4)}needle${"x".repeat(9e4)}\nend`,

@@ -6,6 +6,7 @@
 
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
+import { excerpt } from "../../core/text.ts";
 import { readSpan } from "../spans.ts";
 import { Columns, usualMarkOf } from "../tables/columns.ts";
 import {
@@ -32,6 +33,7 @@ interface File {
   link?: string;
 }
 
+const NOT_UTF8 = "bytes that are not UTF-8 were read as \ufffd (--encoding names another encoding)";
 const TAIL_BYTES = 4096;
 const ROWS_PER_WRITE = 5000;
 const MAX_LINE_BYTES = 2 ** 25;
@@ -79,7 +81,7 @@ export class DelimitedSource implements Source {
     const layout = layoutOf({ ...part, isSheet });
     this.columns.usualMark ??= usualMarkOf(layout.delimiter, isSheet);
     if (isSheet || part.end <= SAMPLE_BYTES) return { part, layout, needsCleaning: true };
-    const rows = [...firstRows(part, layout)];
+    const rows = [...firstRows({ ...part, isSheet }, layout)];
     const records = [...recordsOf(rows, layout)];
     this.columns.add(layout.columns, records);
     const lastRows = readSpan({ ...part, start: part.end - TAIL_BYTES }).trimEnd().split(/\r?\n/)
@@ -92,16 +94,28 @@ export class DelimitedSource implements Source {
   #clean(file: File, folder: string): string {
     const { part, layout } = file;
     const path = join(folder, `table-${crypto.randomUUID()}`);
-    const leaveOut = (row: string): void =>
-      void this.notes.push(`${part.name}: left out "${row}" at its foot, which is not a record`);
+    // One example of each kind is enough.
+    const notes = new Map<string, string>();
+    const leaveOut = (row: string): unknown =>
+      notes.set(row, `left out "${row}" at its foot, which is not a record`);
+    const onMarks = (marks: string): unknown =>
+      notes.getOrInsert(
+        marks.slice(0, 5),
+        `its rows are read without their marks, such as ${
+          excerpt(marks, 80)
+        }; search() finds those`,
+      );
+    const rows = rowsOf({ ...part, isSheet: part.format === "sheet" }, layout, { onMarks });
     let batch: string[][] = [];
     const write = (): void => {
       this.columns.add(layout.columns, batch);
-      appendFileSync(path, formatRows(batch));
+      const text = formatRows(batch);
+      if (text.includes("\ufffd")) notes.set("", NOT_UTF8);
+      appendFileSync(path, text);
       batch = [];
     };
     try {
-      for (const record of recordsOf(rowsOf(part, layout), layout, leaveOut)) {
+      for (const record of recordsOf(rows, layout, leaveOut)) {
         if (batch.push(record) === ROWS_PER_WRITE) write();
       }
     } catch (error) {
@@ -111,6 +125,7 @@ export class DelimitedSource implements Source {
       return this.#clean(file, folder);
     }
     write();
+    this.notes.push(...notes.values().map((note) => `${part.name}: ${note}`));
     return path;
   }
 }

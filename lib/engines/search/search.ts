@@ -3,7 +3,7 @@
  * @module
  */
 
-import { formatCount } from "../../core/text.ts";
+import { countOf, formatCount } from "../../core/text.ts";
 import { type Content, type Contents, isBinary, type Unread } from "../contents.ts";
 import { type Answer, type EngineSetup, MAX_ANSWER_BYTES, withinTime } from "../job.ts";
 import { markLengthOf } from "../spans.ts";
@@ -32,6 +32,8 @@ interface Found {
 const MAX_SHOWN = 500_000;
 /** In so few files, finding comes first: where it finds all, they need no second reading. */
 const FEW_FILES = 4;
+/** A first byte with nothing to follow it, or a following byte with no first. */
+const NOT_UTF8 = String.raw`(?-u:[\xC0-\xFF]([ -~]|$)|[ -~][\x80-\xBF])`;
 
 export async function search(
   request: SearchRequest,
@@ -42,14 +44,16 @@ export async function search(
   const unread: Unread = [];
   // Converting is the user's cost, not the code's, so it comes before the clock starts.
   const texts = await contents.of(request.files, unread);
+  const notes: string[] = [];
   const json = await withinTime(setup, signal, async (signal) => {
     const searcher = new Searcher(request, { setup, contents, unread, signal });
     const found = await searcher.count(texts);
     const hits = await searcher.show(found);
+    if (/[^ -~\s]/.test(request.pattern)) notes.push(...await searcher.otherEncodings(texts));
     const counts = found.map(({ content, count }) => [content.name, count]);
     return `{"counts":${JSON.stringify(counts)},"hits":[${hits}]}`;
   });
-  return { json, used: texts.map(({ file }) => file), unread, notes: [] };
+  return { json, used: texts.map(({ file }) => file), unread, notes };
 }
 
 interface SearchTools {
@@ -130,6 +134,23 @@ class Searcher {
       }
     }
     return hits;
+  }
+
+  /** In a file that is not UTF-8, a letter such as é would be missed in silence. */
+  async otherEncodings(texts: Content[]): Promise<string[]> {
+    const { setup, signal, contents } = this.#tools;
+    const query = { regex: NOT_UTF8, multiline: false, caseSensitive: true };
+    const { found } = await new Ripgrep(setup, query, signal).find(texts, 1);
+    const [first, ...others] = texts.filter((content) => {
+      const head = found.has(content) && contents.inspect(content);
+      return head && !isBinary(head);
+    });
+    if (!first) return [];
+    const more = others.length > 0 ? ` (and ${countOf(others.length, "other file")})` : "";
+    return [
+      `${first.name}${more} holds bytes that are not UTF-8, so letters outside ASCII may ` +
+      "be missed there (--encoding names another encoding)",
+    ];
   }
 
   #byPattern(texts: Content[]): [Ripgrep, Content[]][] {

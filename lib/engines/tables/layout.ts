@@ -6,14 +6,9 @@
  */
 
 import { countOf, excerpt, formatCount } from "../../core/text.ts";
-import { readSpan, type Span } from "../spans.ts";
+import { readSpan } from "../spans.ts";
 import { isNumberOrDate } from "./kinds.ts";
-import { type Dialect, QuoteError, rowsOf, TableError } from "./rows.ts";
-
-export interface TableText extends Span {
-  /** A sheet has tabs and no quotes, and its rows stop at their last filled cell. */
-  isSheet: boolean;
-}
+import { type Dialect, QuoteError, rowsOf, TableError, type TableText } from "./rows.ts";
 
 export interface Layout extends Dialect {
   /** How many rows come before the first record: any titles, and the header. */
@@ -45,9 +40,9 @@ export function isTotal(row: string[]): boolean {
 }
 
 /** The rows in the first `SAMPLE_BYTES`. */
-export function firstRows(text: Span, dialect: Dialect): Generator<string[]> {
+export function firstRows(text: TableText, dialect: Dialect): Generator<string[]> {
   const end = Math.min(text.end, text.start + SAMPLE_BYTES);
-  return rowsOf({ ...text, end }, dialect, end < text.end);
+  return rowsOf({ ...text, end }, dialect, { isCut: end < text.end });
 }
 
 export function layoutOf(text: TableText): Layout {
@@ -115,7 +110,7 @@ function filledOf(row: string[]): string[] {
 }
 
 /** The delimiter that cuts the most rows into the same number of cells. */
-function dialectOf(text: Span, declared?: string): Dialect {
+function dialectOf(text: TableText, declared?: string): Dialect {
   const tried = (declared ? [declared] : DELIMITERS).map((delimiter) => {
     const [dialect, rows] = sampleWith(text, delimiter);
     const lengths = rows.filter((row) => !isBlank(row)).map(({ length }) => length);
@@ -136,7 +131,7 @@ export function mayBeUnquoted(delimiter: string): boolean {
   return delimiter !== "," && delimiter !== ";";
 }
 
-function sampleWith(text: Span, delimiter: string): [Dialect, string[][]] {
+function sampleWith(text: TableText, delimiter: string): [Dialect, string[][]] {
   const sample = (quoted: boolean): string[][] => [
     ...firstRows(text, { delimiter, quoted }).take(LAYOUT_ROWS),
   ];
