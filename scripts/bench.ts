@@ -1,5 +1,5 @@
 /**
- * `deno task bench [--only NAME]… [--runs N] [--scale N] [--peer NAME=COMMAND]…`
+ * `deno task bench [--only NAME]… [--runs N] [--peer NAME=COMMAND]…`
  * @module
  */
 

@@ -3,11 +3,10 @@
  * @module
  */
 
-import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { CLI_SETUPS } from "../../lib/loopback/clis.ts";
 import { plantHome } from "../../lib/loopback/home.ts";
-import { type Argv, outputOf } from "../commands.ts";
+import type { Argv } from "../commands.ts";
 import DIALECTS from "./dialects.json" with { type: "json" };
 import { type Dialect, QUERY } from "./model.ts";
 
@@ -35,39 +34,30 @@ const DENO_RUN: Argv = [Deno.execPath(), "run", "-A"];
 const MAIN = join(import.meta.dirname!, "../../main.ts");
 const dialect = DIALECTS["fast-rlm"];
 
+export const OURS = "fast-rlm";
+export const ENGINE = "Engine alone";
+
 function ourCommand(agent: string, input: string): Argv {
-  // Ten times the largest workload would pass the default limits.
-  const limits = ["--max-calls", "1000", "--max-money-spent", "1000", "--max-memory-mb", "4096"];
+  const limits = ["--max-calls", "1000", "--max-money-spent", "1000"];
   return [...DENO_RUN, MAIN, QUERY, "--input-file", input, "--primary-agent", agent, ...limits];
 }
 
-/** Through the OpenAI-compatible back end. */
-export function fastRlm(
-  name = "fast-rlm",
-  envIn: (folder: string) => Record<string, string> = () => ({}),
-): Contestant {
+/** Through the OpenAI-compatible back end. `isFirstRun` leaves it no snapshot of Python. */
+export function fastRlm({ flags = [] as string[], isFirstRun = false } = {}): Contestant {
   return {
-    name,
+    name: OURS,
     dialect,
     launch: ({ url, input, folder }) => ({
-      argv: ourCommand("scripted", input),
-      env: { RLM_MODEL_BASE_URL: `${url}/v1`, ...envIn(folder) },
+      argv: [...ourCommand("scripted", input), ...flags],
+      env: { RLM_MODEL_BASE_URL: `${url}/v1`, ...isFirstRun && { XDG_CACHE_HOME: folder } },
     }),
   };
 }
 
-export const FIRST_RUNS = [
-  fastRlm("no snapshot", (folder) => ({ XDG_CACHE_HOME: folder })),
-  fastRlm("no snapshot, nothing compiled", (folder) => {
-    symlinkSync(join(Deno.env.get("DENO_DIR")!, "npm"), join(folder, "npm"));
-    return { XDG_CACHE_HOME: folder, DENO_DIR: folder };
-  }),
-];
-
 export function throughCli(cli: keyof typeof CLI_SETUPS, { warm }: { warm: boolean }): Contestant {
   const agent = `cli:${cli}?model=${CLI_SETUPS[cli].model}${warm ? "" : "&warm=false"}`;
   return {
-    name: `${cli}, ${warm ? "warm" : "fresh"}`,
+    name: warm ? "warm" : "fresh",
     dialect,
     launch: async ({ url, input, folder }) => ({
       argv: ourCommand(agent, input),
@@ -92,19 +82,7 @@ export function peer(argument: string): Contestant {
   };
 }
 
-/** Runs `code` with no model and no sandbox, in the place of a run on the same input. */
-export function nativePython(code: (path: string) => string): Contestant {
-  // A version manager's shim would add its own time.
-  const python = outputOf(["python3", "-c", "import sys; print(sys.executable)"]);
-  return {
-    name: outputOf([python, "--version"]),
-    dialect,
-    launch: ({ input }) => ({ argv: [python, "-c", `${code(input)}\nprint(value)`] }),
-  };
+/** Runs a command with no model and no sandbox, in the place of a run on the same input. */
+export function engineAlone(command: (path: string) => Argv): Contestant {
+  return { name: ENGINE, dialect, launch: ({ input }) => ({ argv: command(input) }) };
 }
-
-export const COLD_BOOT: Contestant = {
-  name: "Pyodide",
-  dialect,
-  launch: () => ({ argv: [...DENO_RUN, import.meta.resolve("./boot.ts")] }),
-};

@@ -6,8 +6,9 @@
 import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { requestLog } from "../../lib/samples/request_log.ts";
+import { median } from "./table.ts";
 
-const MB = 2 ** 20;
+const MB = 1e6;
 const FILES_PER_FOLDER = 100;
 
 function repeat(path: string, block: string, megabytes: number): number {
@@ -17,10 +18,32 @@ function repeat(path: string, block: string, megabytes: number): number {
   return count;
 }
 
-/** Gives the number of lines that hold `note=`. */
-export function writeLog(path: string, megabytes: number): number {
+/** Gives the number of lines that match. */
+export function writeLog(path: string, megabytes: number, pattern: string): number {
   const { text } = requestLog(4000);
-  return repeat(path, text, megabytes) * text.match(/note=/g)!.length;
+  const regex = new RegExp(pattern);
+  return repeat(path, text, megabytes) * text.split("\n").filter((line) => regex.test(line)).length;
+}
+
+const SALES_HEADER = "id,customer,region,status,cents,day,note\n";
+const REGIONS = ["north", "south", "east", "west"];
+
+/** Gives twice the sum, over the regions, of the median `cents` of what was returned. */
+export function writeSales(path: string, megabytes: number): number {
+  const sales = Array.from({ length: 20_000 }, (_, id) => ({
+    id,
+    customer: `customer-${id * 7919 % 1000}`,
+    region: REGIONS[id % REGIONS.length]!,
+    status: id % 3 ? "shipped" : "returned",
+    cents: id * 7717 % 50_000,
+    day: new Date(Date.UTC(2026, 0, 1 + id % 365)).toISOString().slice(0, 10),
+    note: "left at the door",
+  }));
+  writeFileSync(path, SALES_HEADER);
+  repeat(path, sales.map((sale) => `${Object.values(sale)}\n`).join(""), megabytes);
+  const returned = sales.filter(({ status }) => status === "returned");
+  return Map.groupBy(returned, ({ region }) => region).values()
+    .reduce((sum, group) => sum + 2 * median(group.map(({ cents }) => cents)), 0);
 }
 
 /** Gives the total of the field `amount`. */
@@ -36,15 +59,14 @@ export function writeOrders(path: string, megabytes: number): number {
   return repeat(path, block, megabytes) * orders.reduce((sum, { amount }) => sum + amount, 0);
 }
 
-/** Gives the number of characters in all the files. */
+/** Gives the number of lines that hold `overdue`: one in every hundredth file. */
 export function writeFolder(path: string, count: number): number {
-  let characters = 0;
   for (let index = 0; index < count; index++) {
     const folder = join(path, `part-${Math.floor(index / FILES_PER_FOLDER)}`);
-    if (index % FILES_PER_FOLDER === 0) mkdirSync(folder, { recursive: true });
+    const isFirst = index % FILES_PER_FOLDER === 0;
+    if (isFirst) mkdirSync(folder, { recursive: true });
     const text = `Note ${index} has a few short lines.\n`.repeat(10);
-    writeFileSync(join(folder, `note-${index}.txt`), text);
-    characters += text.length;
+    writeFileSync(join(folder, `note-${index}.txt`), isFirst ? `${text}It is overdue.\n` : text);
   }
-  return characters;
+  return Math.ceil(count / FILES_PER_FOLDER);
 }

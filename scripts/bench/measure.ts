@@ -8,8 +8,6 @@ import type { Argv } from "../commands.ts";
 
 export interface Measurement {
   seconds: number;
-  /** User and system time, of every process that its parent waited for. */
-  cpuSeconds: number;
   /** The highest sum of resident sizes. A page that processes share counts once for each. */
   peakMb: number;
   /** "exit 1" or "SIGKILL"; null after a clean exit. */
@@ -19,16 +17,12 @@ export interface Measurement {
 }
 
 const SAMPLE_EVERY_MS = 10;
-const TIMEOUT_MS = 600_000;
-const TICKS_PER_SECOND = 100;
-/** Places in /proc/PID/stat, counted from the field after the name. */
-const STAT = { parent: 1, childrenUser: 13, childrenSystem: 14 };
+const TIMEOUT_MS = 90_000;
 
 export async function measure(
   [command, ...args]: Argv,
   options: Pick<Deno.CommandOptions, "cwd" | "env">,
 ): Promise<Measurement> {
-  const cpuBefore = childrenCpuSeconds();
   const tree = new ProcessTree();
   const start = performance.now();
   const child = new Deno.Command(command, {
@@ -46,7 +40,6 @@ export async function measure(
   clearInterval(sampler);
   return {
     seconds: (performance.now() - start) / 1000,
-    cpuSeconds: childrenCpuSeconds() - cpuBefore,
     peakMb,
     failure: success ? null : signal ?? `exit ${code}`,
     stdout: new TextDecoder().decode(stdout),
@@ -66,7 +59,7 @@ class ProcessTree {
       total += Number(readProc(`${pid}/status`).match(/^VmRSS:\s*(\d+)/m)?.[1] ?? 0) / 1024;
     }
     for (const pid of running.difference(this.#running)) {
-      if (this.members.has(statOf(pid)[STAT.parent]!)) this.members.add(pid);
+      if (this.members.has(parentOf(pid))) this.members.add(pid);
     }
     this.#running = running;
     return total;
@@ -77,13 +70,8 @@ function runningPids(): Set<number> {
   return new Set(readdirSync("/proc").map(Number).filter(Boolean));
 }
 
-function childrenCpuSeconds(): number {
-  const stat = statOf(Deno.pid);
-  return (stat[STAT.childrenUser]! + stat[STAT.childrenSystem]!) / TICKS_PER_SECOND;
-}
-
-function statOf(pid: number): number[] {
-  return readProc(`${pid}/stat`).replace(/^.*\) /s, "").split(" ").map(Number);
+function parentOf(pid: number): number {
+  return Number(readProc(`${pid}/status`).match(/^PPid:\s*(\d+)/m)?.[1]);
 }
 
 /** Empty once the process has gone. */

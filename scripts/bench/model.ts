@@ -9,13 +9,22 @@ import type { ModelRequest, Respond } from "../../lib/loopback/exchange.ts";
 
 /** A REPL's own words. */
 export interface Dialect {
+  /** A reply, with the Python at `{code}`. By default, a `repl` fence. */
+  reply?: string;
   /** Statements that finish with the variable `value`. */
   final: string;
+  /** Expressions for the input's text, and for the records of a JSONL file. By default, `context`. */
+  text?: string;
+  records?: string;
   /** An expression: the replies of a plain call for each of `items`. */
   ask?: string;
   /** An expression: the answers of a child agent for each of `items`. */
-  query: string;
-  /** The names of workloads that the program cannot run, or not in bounded memory. */
+  query?: string;
+  /** It has `search` and `sql`. */
+  hasEngines?: boolean;
+  /** It has no sandbox, so its code can stream a file of the host's. */
+  opensFiles?: boolean;
+  /** The names of cases that would take it minutes, or all the memory. */
   skip?: string[];
 }
 
@@ -25,6 +34,10 @@ export interface Script {
   child?: string[];
   /** How long the model takes over a plain call or a child's turn. */
   latencyMs?: number;
+  /** Without this in its dialect, a program sits the case out. */
+  needs?: "ask" | "query" | "opensFiles";
+  /** A program that opens files gets the input's path as its text, and streams the file. */
+  streams?: boolean;
 }
 
 export const QUERY = "Work out the benchmark's number.";
@@ -50,7 +63,8 @@ export function scriptedModel(script: Script, dialect: Dialect): Respond {
       throw new Error(`The script's last turn did not finish: ${request.messages.at(-1)?.text}`);
     }
     const ending = done + 1 === turns.length ? [dialect.final] : [];
-    const lines = ["```repl", `# scripted turn ${done + 1}`, turns[done], ...ending, "```"];
-    return { text: lines.join("\n"), usage };
+    const code = [`# scripted turn ${done + 1}`, turns[done], ...ending].join("\n");
+    const { reply = "```repl\n{code}\n```" } = dialect;
+    return { text: reply.replace("{code}", () => code), usage };
   };
 }

@@ -1,28 +1,27 @@
 /**
- * The benchmark's cases: who runs which workload, and the target that fast-rlm is held to.
+ * The benchmark's tables, as docs/performance.md has them: who runs which workload.
  * @module
  */
 
 import { settingsSchema } from "../../lib/config/settings.ts";
 import { CLI_SETUPS } from "../../lib/loopback/clis.ts";
 import { isOffline } from "../offline.ts";
-import { type Contestant, fastRlm, FIRST_RUNS, throughCli } from "./contestants.ts";
-import { type Column, COLUMNS } from "./table.ts";
+import { type Contestant, engineAlone, fastRlm, OURS, throughCli } from "./contestants.ts";
+import { bytesOf, type Column, COLUMNS, costOf, laterStepOf, shareOfBest } from "./table.ts";
 import * as work from "./workloads.ts";
 
 export interface Case {
   name: string;
   workload: work.Workload;
   contestants: Contestant[];
-  target?: string;
-  /** The model's own time, with as many calls in flight as are allowed. */
   idealSeconds?: number;
+  /** The name of the same case at a tenth of the size. */
+  base?: string;
 }
 
 export interface Section {
   name: string;
   title: string;
-  /** Beside wall time, CPU and memory. */
   columns: Column[];
   cases: Case[];
 }
@@ -30,78 +29,111 @@ export interface Section {
 const IN_FLIGHT = settingsSchema.parse({}).max_concurrency;
 const LATENCY_MS = 1000;
 
-export function suite(scale: number, peers: Contestant[]): Section[] {
-  const all = [fastRlm(), ...peers];
-  const shared = (name: string, workload: work.Workload, target?: string): Case => ({
-    name,
+function ours(name: string, workload: work.Workload, contestant = fastRlm()): Case {
+  const alone = workload.alone ? [engineAlone(workload.alone)] : [];
+  return { name, workload, contestants: [contestant, ...alone] };
+}
+
+function slowChildren(count: number, inFlight: number): Case {
+  const workload = work.children(count, { turns: 3, latencyMs: LATENCY_MS });
+  const title = `${workload.title}, ${inFlight} at once`;
+  const flags = ["--max-concurrency", `${inFlight}`];
+  return {
+    ...ours(`slow-children-${count}`, { ...workload, title }, fastRlm({ flags })),
+    idealSeconds: 3 * count / inFlight * LATENCY_MS / 1000,
+  };
+}
+
+export function suite(peers: Contestant[]): Section[] {
+  function shared(name: string, workload: work.Workload): Case {
+    const { needs } = workload.script;
+    const able = peers.filter(({ dialect }) =>
+      !dialect.skip?.includes(name) && (!needs || dialect[needs])
+    );
+    const one = ours(name, workload);
+    return { ...one, contestants: [...one.contestants, ...able] };
+  }
+  const grown = (base: string, workload: work.Workload): Case => ({
+    name: `${base}-x10`,
     workload,
-    contestants: all.filter(({ dialect }) => !dialect.skip?.includes(name)),
-    target: scale === 1 ? target : undefined,
-  });
-  const ours = (...args: Parameters<typeof shared>): Case => ({
-    ...shared(...args),
     contestants: [fastRlm()],
+    base,
   });
-  const slow = (name: string, workload: work.Workload, calls: number): Case => ({
-    ...shared(name, workload),
-    idealSeconds: Math.ceil(calls / IN_FLIGHT) * LATENCY_MS / 1000,
-  });
-  const slowChildren = work.children(16 * scale, { turns: 3, latencyMs: LATENCY_MS });
+  const names = peers.map(({ name }) => name);
+  const costs = [OURS, ...names].map(costOf);
+  const sandboxed = peers.filter(({ dialect }) => !dialect.opensFiles).map(({ name }) => name);
+  const ofBest = shareOfBest("÷ best", names);
+  const uncached = fastRlm({ flags: ["--no-cache"] });
+  const firstRun = { ...work.steps(1), title: "1 step, with no snapshot of Python yet" };
 
   return [{
-    name: "harness",
-    title: "Against an instant model",
-    columns: [COLUMNS.boots, COLUMNS.target],
+    name: "data",
+    title: "Big tables and logs",
+    columns: [...costs, COLUMNS.engine, ofBest],
     cases: [
-      shared("step", work.steps(scale), "0.21 boots, 270 MB"),
-      shared("steps", work.steps(20 * scale), "0.21 boots, 270 MB"),
-      shared("children-16", work.children(16 * scale), "0.4 boots, 470 MB"),
-      shared("children-64", work.children(64 * scale), "0.7 boots, 700 MB"),
-      shared("children-256", work.children(256 * scale), "2 boots, 700 MB"),
-      shared("calls", work.plainCalls(256 * scale), "0.35 boots, 300 MB"),
-      shared("text-10", work.search(10 * scale), "0.21 boots, 300 MB"),
-      shared("text-100", work.search(100 * scale), "0.37 boots, 480 MB"),
-      shared("text-500", work.search(500 * scale), "0.92 boots, 1,300 MB"),
-      shared("jsonl", work.totalField(50 * scale), "0.75 boots, 450 MB"),
-      { ...ours("first-run", work.steps(1), "1.3 boots"), contestants: FIRST_RUNS },
+      shared("csv", work.groupSales(250)),
+      shared("csv-large", work.groupSales(2500)),
+      ours("csv-huge", work.groupSales(5000)),
+      ours("parquet", work.groupParquet(5000)),
+      shared("log", work.searchLog(300)),
+      shared("log-large", work.searchLog(3000)),
+      ours("folder", work.smallFiles(50_000)),
+    ],
+  }, {
+    name: "harness",
+    title: "The harness",
+    columns: [...costs, ofBest, shareOfBest("÷ best sandboxed", sandboxed)],
+    cases: [
+      shared("step", work.steps(1)),
+      shared("steps", work.steps(20)),
+      shared("children-16", work.children(16)),
+      shared("children-64", work.children(64)),
+      shared("calls", work.plainCalls(256)),
+      shared("text-10", work.countWord(10)),
+      shared("text-100", work.countWord(100)),
+      shared("text-500", work.countWord(500)),
+      shared("jsonl", work.totalField(50)),
+    ],
+  }, {
+    name: "growth",
+    title: "At ten times the size",
+    columns: [costOf(OURS), COLUMNS.timeGrowth, COLUMNS.memoryGrowth],
+    cases: [
+      grown("steps", work.steps(200)),
+      grown("children-64", work.children(640)),
+      grown("calls", work.plainCalls(2560)),
+      grown("jsonl", work.totalField(500)),
+    ],
+  }, {
+    name: "memory",
+    title: "Slow models and large values",
+    columns: [costOf(OURS), COLUMNS.ideal],
+    cases: [
+      slowChildren(16, IN_FLIGHT),
+      slowChildren(64, 64),
+      ours("hand-over", work.handOver(50)),
+      ours("text-in-python", work.countWord(100, { inPython: true })),
+      ours("pdf", work.pdf(500, 8), uncached),
+      ours("workbook", work.workbook(100_000, 8), uncached),
+      ours("first-run", firstRun, fastRlm({ isFirstRun: true })),
     ],
   }, {
     name: "requests",
     title: "Request sizes",
-    columns: [COLUMNS.firstRequest, COLUMNS.subCall, COLUMNS.target],
+    columns: [OURS, ...names].map(bytesOf),
     cases: [
-      shared("first-request", work.steps(1), "5,000 B"),
-      shared("sub-call", work.plainCalls(1), "100 B"),
-    ],
-  }, {
-    name: "slow",
-    title: "Against a model that takes 1 s",
-    columns: [COLUMNS.ideal],
-    cases: [
-      slow("slow-calls", work.plainCalls(32 * scale, LATENCY_MS), 32 * scale),
-      slow("slow-children", slowChildren, 16 * 3 * scale),
-    ],
-  }, {
-    name: "inputs",
-    title: "Large inputs",
-    columns: [COLUMNS.firstCall, COLUMNS.target],
-    cases: [
-      ours("log", work.streamedLog(3 * scale), "3 × native, 450 MB"),
-      ours("folder", work.smallFiles(50_000 * scale), "5 × native, first call in 2 s"),
-      ...[1, 8].map((readers) => ours("pdf", work.pdf(500 * scale, readers))),
-      ...[1, 8].map((readers) => ours("workbook", work.workbook(100_000 * scale, readers))),
+      shared("first-request", { ...work.steps(1), title: "The first request, less the query" }),
+      shared("sub-call", { ...work.plainCalls(1), title: "A plain call, less its prompt" }),
     ],
   }, {
     name: "clis",
     title: "Through the real agent CLIs",
-    columns: [COLUMNS.firstCall, COLUMNS.laterStep, COLUMNS.subCall],
+    columns: [COLUMNS.firstCall, laterStepOf("fresh"), laterStepOf("warm")],
     cases: (isOffline() ? Object.keys(CLI_SETUPS) as (keyof typeof CLI_SETUPS)[] : [])
-      .flatMap((cli) => {
-        const contestants = [false, true].map((warm) => throughCli(cli, { warm }));
-        return [
-          { name: `${cli}-steps`, workload: work.steps(8 * scale), contestants },
-          { name: `${cli}-calls`, workload: work.plainCalls(64 * scale), contestants },
-        ];
-      }),
+      .map((cli) => ({
+        name: cli,
+        workload: { ...work.steps(4), title: `4 steps through ${cli}` },
+        contestants: [false, true].map((warm) => throughCli(cli, { warm })),
+      })),
   }];
 }

@@ -3,6 +3,7 @@
  * @module
  */
 
+import { join } from "node:path";
 import type { ModelRequest } from "../../lib/loopback/exchange.ts";
 import { Loopback } from "../../lib/loopback/server.ts";
 import type { Contestant } from "./contestants.ts";
@@ -22,7 +23,7 @@ export interface Trial extends Measurement {
 }
 
 /** Contestants are not run again once they have taken this long on a workload. */
-const REPEAT_FOR_SECONDS = 10;
+const REPEAT_FOR_SECONDS = 2.5;
 
 export function scratchFolder(): Disposable & { path: string } {
   const path = Deno.makeTempDirSync({ prefix: "rlm-bench-" });
@@ -38,7 +39,11 @@ export async function runTrial(contestant: Contestant, task: Task): Promise<Tria
   });
   using scratch = scratchFolder();
   const folder = scratch.path;
-  const { argv, env } = await contestant.launch({ url: model.url, input: task.input, folder });
+  let { input } = task;
+  if (task.script.streams && contestant.dialect.opensFiles) {
+    Deno.writeTextFileSync(input = join(folder, "path.txt"), task.input);
+  }
+  const { argv, env } = await contestant.launch({ url: model.url, input, folder });
   const start = performance.now();
   const measurement = await measure(argv, { cwd: folder, env });
   const isRight = measurement.stdout.trimEnd().split("\n").at(-1) === String(task.expected);
