@@ -32,11 +32,7 @@ prompt_template:
   client_composed: true
   message: { role: user, content: "{{prompt}}" }
 
-values:
-  config_folder: ["{{env.CLAUDE_CONFIG_DIR}}", "{{home}}/.claude"]
-  user: { file: "{{config_folder}}/settings.json" }
-  user_env: { value: { ...: ["{{env}}", "{{user.env}}"] } }
-
+user_settings: claude-code
 # Of the user's settings, only what decides how the model is reached.
 config_files:
   ../settings.json:
@@ -73,16 +69,6 @@ cases:
   # No later request starts as this one does, and writing to the cache costs extra.
   - { when: { role: plain }, env: { DISABLE_PROMPT_CACHING: 1 } }
   - { when: { role: plain, effort: low }, env: { MAX_THINKING_TOKENS: 0 } }
-  - when: { user.apiKeyHelper: { exists: true } }
-    api_key: apiKeyHelper (in {{config_folder}}/settings.json)
-  - when: { user_env.ANTHROPIC_CUSTOM_HEADERS: { regex: '(^|\n)\s*(x-api-key|authorization)\s*:' } }
-    api_key: a key in ANTHROPIC_CUSTOM_HEADERS
-  - when: { user_env.CLAUDE_CODE_USE_BEDROCK: &on { regex: ^(1|true|yes|on)$ } }
-    notice: CLAUDE_CODE_USE_BEDROCK is set, so claude bills Amazon Bedrock, not your login
-  - when: { user_env.CLAUDE_CODE_USE_VERTEX: *on }
-    notice: CLAUDE_CODE_USE_VERTEX is set, so claude bills Google Vertex AI, not your login
-  - when: { user_env.CLAUDE_CODE_USE_FOUNDRY: *on }
-    notice: CLAUDE_CODE_USE_FOUNDRY is set, so claude bills Microsoft Foundry, not your login
   # A token needs no stored login, whose profile would put the account's email in each request.
   - when: { user_env.CLAUDE_CODE_OAUTH_TOKEN: { exists: true } }
     env: { CLAUDE_CONFIG_DIR: "{{dir}}/config" }

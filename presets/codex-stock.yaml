@@ -2,6 +2,5 @@
 extends: codex
 values:
   catalog_name: []
-  model_entry: []
 config_files:
   ../catalog.json: null

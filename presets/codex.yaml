@@ -5,65 +5,11 @@ tested_versions: 0.177.4
 args: [exec, --json, --skip-git-repo-check, --ephemeral, "-"]
 model_flag: -m
 efforts: [none, minimal, low, medium, high, xhigh, max]
-plain_effort: "{{low_level.effort}}" # only for a model that is known to take it
+plain_effort: "{{low_effort}}" # only for a model that is known to take it
 permission_mode_flag: --sandbox
 system_prompt_file: ../system.md
 
-values:
-  codex_home: ["{{env.CODEX_HOME}}", "{{home}}/.codex"]
-  user: { file: "{{codex_home}}/config.toml" }
-  # The built-in provider takes no retry limits, so it is declared again under another name.
-  provider:
-    - { value: "{{user.model_providers}}", path: "{{user.model_provider}}" }
-    - when: { user.model_provider: [openai, { exists: false }] }
-      value: { name: OpenAI, requires_openai_auth: true, base_url: "{{user.openai_base_url}}" }
-  provider_id:
-    - when: [{ provider.name: { exists: true } }, { provider.requires_openai_auth: true }]
-      value: rlm
-    - "{{user.model_provider}}"
-  providers:
-    - when: { provider_id: rlm }
-      value:
-        rlm:
-          name: rlm
-          ...: "{{provider}}"
-          request_max_retries: 0
-          stream_max_retries: 0
-    - "{{user.model_providers}}"
-  catalog_name: catalog.json
-  model_entry:
-    - run: [debug, models, --bundled]
-      cache: true
-      path: models
-      match: { slug: "{{model}}" }
-    - value:
-        slug: "{{model}}"
-        display_name: "{{model}}"
-        supported_reasoning_levels: []
-        shell_type: disabled
-        visibility: list
-        supported_in_api: true
-        priority: 1
-        base_instructions: ""
-        support_verbosity: false
-        truncation_policy: { mode: tokens, limit: 10000 }
-  low_level: { value: "{{model_entry.supported_reasoning_levels}}", match: { effort: low } }
-  has_login_file: { exists: "{{codex_home}}/auth.json" }
-  in_keyring:
-    when:
-      - { provider.requires_openai_auth: true, user.cli_auth_credentials_store: keyring }
-      - provider.requires_openai_auth: true
-        user.cli_auth_credentials_store: auto
-        has_login_file: { exists: false }
-    value: true
-  has_instructions:
-    - exists: "{{codex_home}}/AGENTS.md"
-    - exists: "{{codex_home}}/AGENTS.override.md"
-  disabled_skills:
-    when: { in_keyring: true }
-    find: { name: SKILL.md, under: "{{codex_home}}/skills" }
-    each: { path: "{{item}}", enabled: false }
-
+user_settings: codex
 env:
   HOME: "{{dir}}/home"
   CODEX_HOME: "{{dir}}/home/codex"
@@ -74,6 +20,9 @@ links:
   ../home/.aws: "{{home}}/.aws"
   ../home/.azure: "{{home}}/.azure"
   ../home/.config/gcloud: "{{home}}/.config/gcloud"
+  # macOS finds the keychain through the home.
+  ../home/Library/Keychains: "{{home}}/Library/Keychains"
+  ../home/Library/Preferences/com.apple.security.plist: "{{home}}/Library/Preferences/com.apple.security.plist"
 config_files:
   ../catalog.json:
     models:
@@ -125,10 +74,7 @@ config_files:
       incremental_tools: false # would send the system prompt twice
       unbounded_connection_retries: false
 
-login:
-  when: [{ provider.requires_openai_auth: { not: true } }, { env.CODEX_API_KEY: { exists: true } }]
-  args: [login, status]
-  hint: Run `codex login`
+login: { args: [login, status], hint: "Run `codex login`" }
 forbid_env: [CODEX_API_KEY, CODEX_ACCESS_TOKEN]
 cases:
   # The keyring files a login under its CODEX_HOME, so the user's own has to be used.
@@ -139,18 +85,6 @@ cases:
       flag: -c
       from: ../home/codex/config.toml
       settings: { cli_auth_credentials_store: auto }
-  - when: { in_keyring: true, has_instructions: true }
-    refuse: >-
-      with a keyring login, codex would send the AGENTS.md in {{codex_home}} with every request.
-      Move that file, or set cli_auth_credentials_store = "file" in {{codex_home}}/config.toml
-      and run `codex login` again
-  - when:
-      in_keyring: true
-      provider: { regex: '"(http_headers|query_params|experimental_bearer_token)"|://[^/"]*@' }
-    refuse: >-
-      with a keyring login, your provider's settings would be on the command line, and they can hold
-      a key. Use env_http_headers, or set cli_auth_credentials_store = "file" in
-      {{codex_home}}/config.toml and run `codex login` again
 
 extract: { kind: jsonl, match: { type: item.completed, item.type: agent_message }, path: item.text }
 reasoning:
@@ -194,7 +128,7 @@ warm:
   transport: codex-app-server
   # app-server cannot be told to ignore the user's config, and takes no key from the environment.
   when:
-    in_keyring: { exists: false }
+    in_keyring: false
     env.CODEX_API_KEY: { exists: false }
   args: [app-server]
   config_files:

@@ -16,30 +16,12 @@ stdout_via: file
 # It holds a path with an ellipsis to be invalid, so under this name none resolves.
 folder_prefix: agent...
 
-values:
-  user_home: ["{{env.GEMINI_CLI_HOME}}", "{{home}}"]
-  user: { file: "{{user_home}}/.gemini/settings.json" }
-  dotenv: [{ file: "{{user_home}}/.gemini/.env" }, { file: "{{user_home}}/.env" }]
-  user_env: { value: { ...: ["{{dotenv}}", "{{env}}"] } }
-  has_login_file: { exists: "{{user_home}}/.gemini/oauth_creds.json" }
-  has_credentials: { exists: "{{user_home}}/.gemini/gemini-credentials.json" }
-  login_type:
-    - "{{user.security.auth.selectedType}}"
-    - { when: { user_env.GOOGLE_GENAI_USE_GCA: "true" }, value: oauth-personal }
-    - { when: { user_env.GOOGLE_GENAI_USE_VERTEXAI: "true" }, value: vertex-ai }
-    - { when: { has_login_file: true }, value: oauth-personal }
-    - gemini-api-key
-
 login:
-  when:
-    - has_login_file: true
-    - has_credentials: true
-    - user_env.GEMINI_API_KEY: { exists: true }
-    - login_type: vertex-ai
   hint: &login >-
-    Set GEMINI_API_KEY. With a Code Assist licence, you can run `gemini` and log in instead;
-    Google no longer serves personal logins
+    Set GEMINI_API_KEY. Google no longer serves personal logins; with a Code Assist licence, set
+    GOOGLE_CLOUD_PROJECT, run `gemini` and log in
 
+user_settings: gemini
 env:
   ...: "{{user_env}}"
   GEMINI_CLI_HOME: "{{dir}}/home"

@@ -12,43 +12,15 @@ args:
   - --title=rlm
   - --variant={{effort}}
 model_flag: -m
-# A model that has no variant of that name runs as it is. For many models any variant turns
-# thinking on, so only those that always reason get one by default.
+# A model that has no variant of that name runs as it is.
 efforts: [none, minimal, low, medium, high, xhigh, max]
-plain_effort: "{{cheap_variant}}"
+plain_effort: "{{low_effort}}"
 permission_mode_flag: null
 system_prompt_file: ../config/opencode/system.md
 
-# The user's providers, from each place that opencode looks, weakest first.
-values:
-  config_home: ["{{env.XDG_CONFIG_HOME}}", "{{home}}/.config"]
-  in_files:
-    file:
-      - "{{config_home}}/opencode/config.json"
-      - "{{config_home}}/opencode/opencode.json"
-      - "{{config_home}}/opencode/opencode.jsonc"
-      - "{{env.OPENCODE_CONFIG}}"
-      - "{{home}}/.opencode/opencode.json"
-      - "{{home}}/.opencode/opencode.jsonc"
-      - "{{env.OPENCODE_CONFIG_DIR}}/opencode.json"
-      - "{{env.OPENCODE_CONFIG_DIR}}/opencode.jsonc"
-    path: provider
-    relative_after: '\{file:(?![/~{])'
-  in_env: { json: "{{env.OPENCODE_CONFIG_CONTENT}}", path: provider }
-  data_home: ["{{env.XDG_DATA_HOME}}", "{{home}}/.local/share"]
-  has_login_file: { exists: "{{data_home}}/opencode/auth.json" }
-  cheap_variant: { when: { model: { regex: "/(gpt-[5-9]|o[1-9]|gemini-[3-9])" } }, value: low }
+login: { hint: "Run `opencode auth login`, unless your provider's key is in the environment" }
 
-login:
-  when:
-    - has_login_file: true
-    - in_files: { exists: true }
-    - in_env: { exists: true }
-    - env.ANTHROPIC_API_KEY: { exists: true }
-    - env.OPENAI_API_KEY: { exists: true }
-    - env.OPENROUTER_API_KEY: { exists: true }
-  hint: Run `opencode auth login`, unless your provider's key is in the environment
-
+user_settings: opencode
 env:
   XDG_CONFIG_HOME: "{{dir}}/config"
   OPENCODE_TEST_HOME: "{{dir}}/home"
@@ -64,7 +36,7 @@ env:
   OPENCODE_PERMISSION: null
 config_files:
   ../config/opencode/opencode.json:
-    provider: { ...: ["{{in_files}}", "{{in_env}}"] }
+    provider: "{{providers}}"
     autoupdate: false
     share: disabled
     snapshot: false

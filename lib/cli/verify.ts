@@ -7,9 +7,10 @@ import { randomInt } from "node:crypto";
 import { AGENT_SETTINGS, type Settings, settingsSchema } from "../config/settings.ts";
 import { UsageError } from "../core/errors.ts";
 import { CLI_SETUPS } from "../loopback/clis.ts";
-import { parseAgentName, planAgent } from "../models/agents.ts";
-import { findCommand } from "../models/cli/plan.ts";
-import { findRecipe, PRESETS } from "../models/cli/registry.ts";
+import { planAgent } from "../models/agents.ts";
+import { parseAgentName } from "../models/name.ts";
+import { findCommand } from "../models/cli/planner.ts";
+import { findPreset, PRESETS } from "../models/cli/registry.ts";
 import { audit } from "../verify/audit.ts";
 import { checkOffline } from "../verify/offline.ts";
 import type { Verdict } from "../verify/verdict.ts";
@@ -50,7 +51,7 @@ function chooseAgents(named: string[], settings: Settings, all: boolean): string
     return !scheme && (PRESETS.has(name) || name in registered) ? `cli:${agent}` : agent;
   });
   const installed = Object.keys(all ? CLI_SETUPS : {})
-    .filter((name) => findCommand(findRecipe(name, registered).command))
+    .filter((name) => findCommand(findPreset(name, registered).command))
     .filter((name) => !agents.some((agent) => parseAgentName(agent).name === name));
   agents.push(...installed.map((name) => `cli:${name}`));
   if (agents.length > 0) return agents;

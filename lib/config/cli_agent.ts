@@ -152,6 +152,8 @@ export const basics = z.strictObject({
   links: z.record(privatePath, text.nullable()).describe("Links to files of the user's."),
   folder_prefix: z.string().regex(/^\w[\w.-]*$/, "must be a plain folder name")
     .describe("How the name of the agent's private folder starts."),
+  user_settings: z.enum(["claude-code", "codex", "gemini", "opencode"])
+    .describe("Whose settings to read for the login and the provider. They give the first values."),
   values: z.record(text, z.union([sourceOrTemplate, z.array(sourceOrTemplate)]))
     .describe("Named values for templates and cases, found once before the run."),
   cases: z.array(agentCase).describe("Refusals, notices and additions that depend on `values`."),
@@ -179,7 +181,13 @@ export const basics = z.strictObject({
 }).partial();
 
 /** What one way of running the CLI changes in its entry. */
-const mode = basics.omit({ extends: true, command: true, values: true, cases: true }).extend({
+const mode = basics.omit({
+  extends: true,
+  command: true,
+  user_settings: true,
+  values: true,
+  cases: true,
+}).extend({
   model_flag: text.nullable().optional(),
 });
 
@@ -214,13 +222,14 @@ export const cliAgentSchema = fields.superRefine((entry, context) => {
 export type CliAgentEntry = z.infer<typeof cliAgentSchema>;
 export type Mode = z.infer<typeof mode>;
 export type WarmMode = z.infer<typeof warmMode>;
+export type Case = z.infer<typeof agentCase>;
 export type Match = z.infer<typeof match>;
 export type Extract = z.infer<typeof extract>;
 export type UsageFields = z.infer<typeof usage>;
-export type Source = z.infer<typeof source>;
+export type ValueSource = z.infer<typeof source>;
 export type ErrorRule = z.infer<typeof errorRule>;
 /** An entry with its `extends` followed. */
-export type Recipe = CliAgentEntry & { command: string; extract: Extract };
+export type Preset = CliAgentEntry & { command: string; extract: Extract };
 
 function isRegex(pattern: string): boolean {
   try {

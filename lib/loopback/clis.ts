@@ -86,6 +86,7 @@ notify = ${JSON.stringify(["sh", "-c", planting.tripwire("notify hook")])}
 name = "Loopback"
 base_url = "${planting.url}/v1"
 requires_openai_auth = true
+supports_standalone_web_search = true
 
 [mcp_servers.planted]
 command = "sh"

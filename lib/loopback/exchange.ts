@@ -3,7 +3,7 @@
  * @module
  */
 
-export interface Turn {
+export interface PromptMessage {
   /** `user`, `assistant` or `tool`. */
   role: string;
   text: string;
@@ -12,7 +12,7 @@ export interface Turn {
 export interface Prompt {
   model: string;
   system: string;
-  messages: Turn[];
+  messages: PromptMessage[];
   /** The names of the tools on offer. */
   tools: string[];
   streamed: boolean;

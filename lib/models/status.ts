@@ -8,9 +8,10 @@ import { messageOf } from "../core/errors.ts";
 import { acpAgentNames } from "./acp/registry.ts";
 import { planAgent } from "./agents.ts";
 import { matches } from "./cli/match.ts";
-import { type CliAgentPlan, findCommand, versionOf } from "./cli/plan.ts";
-import { probe } from "./cli/probe.ts";
-import { findRecipe, PRESETS } from "./cli/registry.ts";
+import type { CliPlan } from "./cli/plan.ts";
+import { findCommand } from "./cli/planner.ts";
+import { probe, versionOf } from "./cli/probe.ts";
+import { findPreset, PRESETS } from "./cli/registry.ts";
 
 export interface AgentStatus {
   name: string;
@@ -41,7 +42,7 @@ export function statusOfAgents(settings: Settings): Promise<AgentStatus[]> {
 
 function cliStatus(name: string, settings: Settings): Promise<AgentStatus> {
   return statusOf(`cli:${name}`, async (status) => {
-    const { command, model_flag, min_version } = findRecipe(name, settings.cli_agents ?? {});
+    const { command, model_flag, min_version } = findPreset(name, settings.cli_agents ?? {});
     status.path = findCommand(command) ?? null;
     // A program of the user's own may take --version for a prompt.
     if (status.path && min_version) status.version = await versionOf(status.path) ?? null;
@@ -80,14 +81,14 @@ async function statusOf(
   );
 }
 
-async function plan(label: string, settings: Settings): Promise<CliAgentPlan> {
-  return await planAgent(label, settings, () => {}) as CliAgentPlan;
+async function plan(label: string, settings: Settings): Promise<CliPlan> {
+  return await planAgent(label, settings, () => {}) as CliPlan;
 }
 
-async function checkLogin(status: AgentStatus, { recipe, values }: CliAgentPlan): Promise<void> {
-  const { login } = recipe;
+async function checkLogin(status: AgentStatus, { preset, values }: CliPlan): Promise<void> {
+  const { login } = preset;
   if (!login) return;
-  status.logged_in = (login.when !== undefined && matches(values, login.when)) ||
+  status.logged_in = matches(values, login.when ?? { logged_in: true }) ||
     (login.args !== undefined && await probe(String(values.program), login.args) !== undefined);
   if (!status.logged_in) throw new Error(login.hint);
 }

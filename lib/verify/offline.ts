@@ -13,9 +13,9 @@ import { CLI_SETUPS, type CliSetup } from "../loopback/clis.ts";
 import type { ModelRequest } from "../loopback/exchange.ts";
 import { plantHome } from "../loopback/home.ts";
 import { Loopback } from "../loopback/server.ts";
-import { parseAgentName } from "../models/agents.ts";
-import { planCliAgent } from "../models/cli/plan.ts";
-import { findRecipe } from "../models/cli/registry.ts";
+import { parseAgentName } from "../models/name.ts";
+import { planCliAgent } from "../models/cli/planner.ts";
+import { findPreset } from "../models/cli/registry.ts";
 import { cacheFolder } from "../os/folders.ts";
 import { Reaper } from "../os/reaper.ts";
 import { launch } from "../run/launch.ts";
@@ -29,10 +29,10 @@ const KEPT_VARIABLE = /^(PATH|LANG|TMPDIR|FAST_RLM_\w+_BIN)$/;
 
 export async function* checkOffline(agent: string, settings: Settings): AsyncGenerator<Verdict> {
   const { scheme, name } = parseAgentName(agent);
-  const recipe = scheme === "cli" ? findRecipe(name, settings.cli_agents ?? {}) : undefined;
+  const preset = scheme === "cli" ? findPreset(name, settings.cli_agents ?? {}) : undefined;
   const [, setup] =
-    Object.entries(CLI_SETUPS).find(([preset]) =>
-      findRecipe(preset, {}).command === basename(recipe?.command ?? "")
+    Object.entries(CLI_SETUPS).find(([builtIn]) =>
+      findPreset(builtIn, {}).command === basename(preset?.command ?? "")
     ) ?? [];
   if (!setup) {
     throw new UsageError(
@@ -40,7 +40,7 @@ export async function* checkOffline(agent: string, settings: Settings): AsyncGen
     );
   }
   yield await checkMode(name, setup, { settings, warm: false });
-  if (recipe?.warm) yield await checkMode(name, setup, { settings, warm: true });
+  if (preset?.warm) yield await checkMode(name, setup, { settings, warm: true });
 }
 
 async function checkMode(

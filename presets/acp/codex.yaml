@@ -4,8 +4,6 @@ bridge_pkg: "@agentclientprotocol/codex-acp@2.14.1"
 readonly_mode: read-only
 session_title: rlm # or the bridge sends each first message to another model, for a title
 env: { CODEX_PATH: "{{program}}", INITIAL_AGENT_MODE: read-only, NO_BROWSER: 1 }
-values:
-  catalog_name: { when: { model: { exists: true } }, value: catalog.json }
 config_files:
   ../home/codex/config.toml: { model: "{{model}}" }
 # The bridge sends its warnings, and most failures, as reply text that has no id.

@@ -3,7 +3,7 @@ import * as fc from "fast-check";
 import { parse as parseToml } from "smol-toml";
 import { ModelError } from "../../lib/core/model.ts";
 import { setUp } from "../../lib/models/cli/launch.ts";
-import { findRecipe, PRESETS } from "../../lib/models/cli/registry.ts";
+import { findPreset, PRESETS } from "../../lib/models/cli/registry.ts";
 import { fill } from "../../lib/models/cli/template.ts";
 import { Turn } from "../../lib/models/cli/turn.ts";
 import { byLine } from "../../lib/os/process.ts";
@@ -15,8 +15,8 @@ const anyText = fc.oneof(
 );
 const chatter = fc.string().map((text) => `note: ${text}`);
 
-function read(recipe, pieces) {
-  const turn = new Turn({ recipe, label: "cli:x", values: {}, secrets: [], nativeTools: "error" });
+function read(preset, pieces) {
+  const turn = new Turn({ preset, label: "cli:x", values: {}, secrets: [], nativeTools: "error" });
   const feed = byLine((line) => turn.readStdout(line));
   for (const piece of [...pieces, "\n"]) feed(piece);
   return turn.finish({ code: 0, signal: null, stderr: "" });
@@ -25,7 +25,7 @@ function read(recipe, pieces) {
 const lines = (...events) => events.map((event) => `${JSON.stringify(event)}\n`);
 
 Deno.test("a streamed reply is the same however it is cut up, and whatever is printed between", async () => {
-  const recipe = {
+  const preset = {
     command: "x",
     extract: { kind: "jsonl", match: { t: 1 }, path: "s", join: true },
   };
@@ -36,18 +36,18 @@ Deno.test("a streamed reply is the same however it is cut up, and whatever is pr
         "",
       );
       const pieces = output.match(new RegExp(`[^]{1,${size}}`, "g"));
-      assert.equal(read(recipe, pieces).text, parts.map(([s]) => s).join(""));
+      assert.equal(read(preset, pieces).text, parts.map(([s]) => s).join(""));
     }),
     SEEDED,
   );
 });
 
 Deno.test("one JSON object is found whether it is compact or indented, among other lines", async () => {
-  const recipe = { command: "x", extract: { kind: "json", path: "a.text" } };
+  const preset = { command: "x", extract: { kind: "json", path: "a.text" } };
   await fc.assert(
     fc.property(anyText, chatter, chatter, fc.nat(4), (text, before, after, indent) => {
       const object = JSON.stringify({ a: { text }, list: [{}, []] }, null, indent);
-      assert.equal(read(recipe, [`${before}\n${object}\n${after}`]).text, text);
+      assert.equal(read(preset, [`${before}\n${object}\n${after}`]).text, text);
     }),
     SEEDED,
   );
@@ -56,11 +56,11 @@ Deno.test("one JSON object is found whether it is compact or indented, among oth
 Deno.test("output that is no reply is a ModelError under every preset, never a crash", async () => {
   const keys = fc.constantFrom("type", "error", "item", "part", "message", "is_error", "stats");
   const event = fc.dictionary(keys, fc.jsonValue({ maxDepth: 2 })).map(JSON.stringify);
-  const recipes = [...PRESETS.keys()].map((name) => findRecipe(name, {}));
+  const presets = [...PRESETS.keys()].map((name) => findPreset(name, {}));
   const output = fc.array(fc.oneof(event, fc.json(), anyText));
   await fc.assert(
-    fc.property(fc.constantFrom(...recipes), output, (recipe, output) => {
-      assert.throws(() => read(recipe, [output.join("\n")]), ModelError);
+    fc.property(fc.constantFrom(...presets), output, (preset, output) => {
+      assert.throws(() => read(preset, [output.join("\n")]), ModelError);
     }),
     SEEDED,
   );
@@ -74,7 +74,7 @@ Deno.test("opencode's reply is its last step, and its usage that of every step",
     { type: "step_finish", part: { reason, tokens, cost: 0 } },
   ];
   const output = lines(...step("let me look", "tool-calls"), ...step("the reply", "stop"));
-  const { text, usage } = read(findRecipe("opencode", {}), output);
+  const { text, usage } = read(findPreset("opencode", {}), output);
   assert.equal(text, "the reply");
   assert.deepEqual(usage, {
     prompt_tokens: 200,
@@ -88,9 +88,9 @@ Deno.test("opencode's reply is its last step, and its usage that of every step",
 
 Deno.test("with iterations, the prompt is counted as the largest inner call", () => {
   const usage = { input: "u.in", iterations: { path: "u.calls", input: ["in", "cached"] } };
-  const recipe = { command: "x", extract: { kind: "json", path: "r" }, usage };
+  const preset = { command: "x", extract: { kind: "json", path: "r" }, usage };
   const output = lines({ r: "", u: { in: 99, calls: [{ in: 5, cached: 9 }, { in: 12 }] } });
-  assert.equal(read(recipe, output).usage.prompt_tokens, 14);
+  assert.equal(read(preset, output).usage.prompt_tokens, 14);
 });
 
 Deno.test("a value in a template stays text", async () => {
@@ -107,11 +107,11 @@ Deno.test("a value in a template stays text", async () => {
   );
 });
 
-Deno.test("any text comes back unchanged from a TOML file that a recipe writes", async () => {
+Deno.test("any text comes back unchanged from a TOML file that a preset writes", async () => {
   const table = Object.fromEntries(await fc.sample(fc.tuple(anyText, fc.array(anyText)), SEEDED));
-  const recipe = { config_files: { "a.toml": { table: "{{table}}" } } };
+  const preset = { config_files: { "a.toml": { table: "{{table}}" } } };
   const dir = Deno.makeTempDirSync();
-  const { cwd } = await setUp({ recipe, programs: ["x"], values: { table } }, dir);
+  const { cwd } = await setUp({ preset, programs: ["x"], values: { table } }, dir);
   assert.deepEqual({ ...parseToml(Deno.readTextFileSync(`${cwd}/a.toml`)).table }, table);
   Deno.removeSync(dir, { recursive: true });
 });

@@ -137,7 +137,7 @@ offlineTest("codex reaches a provider of the user's own, with the key in its .en
   assertServed(await runPreset("codex", { change }), KEY);
 });
 
-// No keyring runs here, so codex falls back to the login file, but by the keyring's recipe.
+// No keyring runs here, so codex falls back to the login file, but by the keyring's preset.
 offlineTest(
   "codex with a keyring login sends no skill, tool or setting of the user's",
   async () => {
@@ -215,3 +215,27 @@ for (const id of ["gemini-3.5-flash-lite", "gemini-3.1-flash-lite", "gemini-3.8-
     },
   );
 }
+
+offlineTest("codex sends its service the headers that it sends by itself", async () => {
+  const change = ({ url }) => ({ ".codex/config.toml": `openai_base_url = "${url}/v1"` });
+  const run = await runPreset("codex", { change, env: { OPENAI_PROJECT: "p1" }, model: ANSWER });
+  assertAnswer(run, "done");
+  const { version, "openai-project": project, originator } = run.requests[0].headers;
+  assert.match(`${version} ${project} ${originator}`, /^\d+\.\d+\.\d+ p1 fast-rlm$/);
+});
+
+offlineTest("a personal Google login, which Google refuses, gives way to a key", async () => {
+  const settings = { security: { auth: { selectedType: "oauth-personal" } } };
+  const change = () => ({
+    ".gemini/settings.json": JSON.stringify(settings),
+    ".gemini/oauth_creds.json": "{}",
+  });
+  const run = await runPreset("gemini", { change, model: ANSWER });
+  assertServed(run, DUMMY_LOGIN);
+  assertMentions(run.stderr, "billed to GEMINI_API_KEY");
+});
+
+offlineTest("a model that codex reaches at a local address is free", async () => {
+  const run = await runPreset("codex", { id: "deepseek-r1:8b", model: ANSWER, args: ["--json"] });
+  assert.equal(run.json.usage.cost, 0);
+});

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { cliAgentSchema } from "../../lib/config/cli_agent.ts";
 import { parseYaml } from "../../lib/config/yaml.ts";
-import { PRESETS } from "../../lib/models/cli/registry.ts";
+import { findPreset, PRESETS } from "../../lib/models/cli/registry.ts";
 import { assertAnswer, assertExit, assertMentions, repl } from "../support/mod.ts";
 import { ANSWER, claude, codex, CODEX_TURN, mine, print, runFake } from "./fake_cli.ts";
 
@@ -119,4 +119,38 @@ Deno.test("removing an agent's folder leaves what its links point to", async () 
   assertAnswer(run, "done");
   assert.equal(run.note("seen"), "mine");
   assert.deepEqual(readdirSync(`${run.home}/keys`), ["a"]);
+});
+
+Deno.test("an entry's own values come from files, the environment and the CLI, and pick its cases", async () => {
+  const entry = {
+    values: {
+      user: { file: ["{{home}}/a.json", "{{home}}/b.toml"], relative_after: "@" },
+      tier: ["{{env.NO_SUCH}}", { json: "{{env.TIERS}}", match: { on: true } }],
+      has_login: { exists: "{{home}}/a.json" },
+      skills: { find: { name: "S.md", under: "{{home}}/s" }, each: { off: "{{item}}" } },
+      listed: { run: ["list"], cache: true, path: "id" },
+    },
+    env: { SEEN: "{{user.a}} {{user.b}} {{tier.name}} {{skills}} {{listed}}" },
+    cases: [{
+      when: { has_login: true, role: "root" },
+      args: ["-x"],
+      notice: "Tier {{tier.name}}",
+    }],
+  };
+  const script = `[ "$1" = list ] && echo '{"id": 7}' && exit
+echo "$SEEN $1" > "$NOTES/seen"\n${print(ANSWER)}`;
+  const run = await runFake({
+    ...mine(script, entry),
+    home: { "a.json": '{"a": "@key"}', "b.toml": "b = 2", "s/x/S.md": "" },
+    env: { TIERS: '[{"name": "free"}, {"name": "pro", "on": true}]' },
+  });
+  assert.equal(run.note("seen"), `@${run.home}/key 2 pro [{"off":"${run.home}/s/x/S.md"}] 7 -x\n`);
+  assertMentions(run.stderr, "Tier pro");
+});
+
+Deno.test("an entry that changes one setting in a preset's file keeps the guards there", () => {
+  const file = "../home/codex/config.toml";
+  const mine = { extends: "codex", config_files: { [file]: { features: { goals: true } } } };
+  const { features } = findPreset("mine", { mine }).config_files[file];
+  assert.deepEqual([features.goals, features.shell_tool], [true, false]);
 });

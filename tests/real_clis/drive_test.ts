@@ -13,7 +13,7 @@ import { assertSealed, runOn, transcriptsOf } from "./harness.ts";
 
 const SEARCH = {
   "claude-code": "WebSearch",
-  codex: "web_search",
+  codex: "run", // in the namespace "web",
   opencode: "websearch",
   gemini: "google_web_search",
 };

@@ -25,8 +25,7 @@ const CLIS = {
   opencode: { processes: 1, effortIn: (body) => body.reasoning_effort },
   gemini: {
     processes: 2,
-    effortIn: ({ generationConfig }) =>
-      generationConfig.thinkingConfig.thinkingBudget === 512 ? "low" : "high",
+    effortIn: ({ generationConfig }) => generationConfig.thinkingConfig.thinkingLevel.toLowerCase(),
   },
 };
 
@@ -106,7 +105,8 @@ for (const [name, { processes, effortIn }] of Object.entries(CLIS)) {
     if (name === "opencode") return;
     await t.step("asks for low effort in sub-calls only", () => {
       assert.equal(effortIn(JSON.parse(asks[0].body)), "low");
-      assert.notEqual(effortIn(JSON.parse(first.body)), "low");
+      // Low is also the default of codex's model.
+      if (name !== "codex") assert.notEqual(effortIn(JSON.parse(first.body)), "low");
     });
   });
 

@@ -1,44 +1,40 @@
 /**
- * Makes of an `acp:` agent a CLI recipe that is only ever run warm, over ACP.
+ * Makes of an `acp:` agent a CLI preset that is only ever run warm, over ACP.
  * @module
  */
 
 import { basename } from "node:path";
 import type { AcpAgentEntry } from "../../config/acp_agent.ts";
-import type { Recipe } from "../../config/cli_agent.ts";
+import type { Preset } from "../../config/cli_agent.ts";
 import { UsageError } from "../../core/errors.ts";
 import { readChoices } from "../cli/choices.ts";
-import {
-  type CliAgentName,
-  type CliAgentPlan,
-  type CliSettings,
-  type Notify,
-  planRecipe,
-  unguarded,
-} from "../cli/plan.ts";
-import { findRecipe, overlay } from "../cli/registry.ts";
-import { holds, merge } from "../cli/template.ts";
+import { overlay } from "../cli/overlay.ts";
+import type { CliPlan } from "../cli/plan.ts";
+import { type CliSettings, type Notify, planPreset, unguarded } from "../cli/planner.ts";
+import { findPreset } from "../cli/registry.ts";
+import { hasPlaceholder } from "../cli/template.ts";
+import type { AgentName } from "../name.ts";
 import { installedBridge, packageName } from "./bridges.ts";
 import { ACP_PRESETS, type AcpAgents, findAcpEntry } from "./registry.ts";
 import { transport } from "./transport.ts";
 
 export async function planAcpAgent(
-  agent: CliAgentName,
+  agent: AgentName,
   settings: CliSettings & { acp_agents?: AcpAgents },
   notify: Notify,
-): Promise<CliAgentPlan> {
+): Promise<CliPlan> {
   const { name, label } = agent;
   const registered = settings.acp_agents ?? {};
   if (ACP_PRESETS.has(name) && registered[name] && !registered[name].extends) {
     notify(unguarded("acp_agents", name));
   }
   const { entry, bridge } = withBridge(findAcpEntry(name, registered), label);
-  const recipe = recipeOf(entry, settings);
-  const choices = readChoices(agent, recipe);
+  const preset = presetOf(entry, settings);
+  const choices = readChoices(agent, preset);
   if (choices.warmth === "off") {
     throw new UsageError(`'${label}': an ACP agent is always kept running, so drop warm=false`);
   }
-  const plan = await planRecipe(recipe, { label, choices, settings, notify });
+  const plan = await planPreset(preset, { label, choices, settings, notify });
   return { ...plan, warmth: "only", programs: bridge ? [bridge] : plan.programs };
 }
 
@@ -59,8 +55,8 @@ function withBridge(
   return { entry: { ...entry, command: program, args: args.slice(start) } };
 }
 
-function recipeOf(entry: AcpAgentEntry, { cli_agents = {} }: CliSettings): Recipe {
-  const cli = entry.extends ? findRecipe(entry.extends.replace("cli:", ""), cli_agents) : undefined;
+function presetOf(entry: AcpAgentEntry, { cli_agents = {} }: CliSettings): Preset {
+  const cli = entry.extends ? findPreset(entry.extends.replace("cli:", ""), cli_agents) : undefined;
   const native = cli?.warm?.transport === "acp" ? cli.warm : undefined;
   // Of a CLI that is not itself kept running over ACP, the home and the checks on the login apply.
   const base = native ? cli! : {
@@ -70,7 +66,7 @@ function recipeOf(entry: AcpAgentEntry, { cli_agents = {} }: CliSettings): Recip
     // Agents take a leading slash for a command.
     prompt_template: "Input:\n{{prompt}}",
     minimal_args: undefined,
-    system_prompt_file: holds(entry.session, "system") ? null : cli?.system_prompt_file,
+    system_prompt_file: hasPlaceholder(entry.session, "system") ? null : cli?.system_prompt_file,
     cases: cli?.cases?.map((added) => ({ ...added, args: [] })),
   };
   // The checks need these before there is a chat. The rest must win over what the transport sets.
@@ -81,12 +77,6 @@ function recipeOf(entry: AcpAgentEntry, { cli_agents = {} }: CliSettings): Recip
     ...overlay(base, { command, model, efforts, env, values, cases, timeout_ms }),
     drive: undefined,
     web_search: undefined,
-    warm: {
-      ...native,
-      args: [],
-      ...rest,
-      transport: "acp",
-      config_files: merge(native?.config_files ?? {}, entry.config_files ?? {}),
-    },
-  } as Recipe;
+    warm: { ...overlay(native ?? {}, { args: [], ...rest }), transport: "acp" },
+  } as Preset;
 }

@@ -10,7 +10,7 @@ import opencode from "../../../presets/acp/opencode.yaml" with { type: "text" };
 import type { AcpAgentEntry } from "../../config/acp_agent.ts";
 import { parseYaml } from "../../config/yaml.ts";
 import { UsageError } from "../../core/errors.ts";
-import { overlay } from "../cli/registry.ts";
+import { overlay } from "../cli/overlay.ts";
 
 export type AcpAgents = Record<string, AcpAgentEntry>;
 

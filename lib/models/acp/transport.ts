@@ -10,16 +10,16 @@ import manifest from "../../../deno.json" with { type: "json" };
 import type { Mode } from "../../config/cli_agent.ts";
 import { asText } from "../cli/match.ts";
 import { flatten, inTemplate } from "../cli/messages.ts";
-import { fill, holds } from "../cli/template.ts";
+import { fill, hasPlaceholder } from "../cli/template.ts";
 import { parseEvent, type Turn } from "../cli/turn.ts";
-import type { Variant } from "../cli/variant.ts";
-import type { Connection, Peer, Session, Transport } from "../cli/warm/transport.ts";
+import type { Variant } from "../cli/plan.ts";
+import type { Connection, Thread, Transport, WarmCli } from "../cli/warm/transport.ts";
 
 type Listeners = Map<string, (update: acp.SessionUpdate) => void>;
 
 interface Link {
   agent: acp.ClientContext;
-  peer: Peer;
+  cli: WarmCli;
   listeners: Listeners;
   canClose: boolean;
 }
@@ -67,12 +67,12 @@ const READING: Mode = {
   ],
 };
 
-export const transport: Transport = { maxSessions: 128, mode: READING, connect };
+export const transport: Transport = { maxThreads: 128, mode: READING, connect };
 
-async function connect(peer: Peer): Promise<Connection> {
+async function connect(cli: WarmCli): Promise<Connection> {
   const readable = new ReadableStream<acp.AnyMessage>({
     start: (controller) =>
-      peer.listen((line) => {
+      cli.listen((line) => {
         const message = parseEvent(line);
         if (message && "jsonrpc" in message) controller.enqueue(message as acp.AnyMessage);
       }),
@@ -86,17 +86,17 @@ async function connect(peer: Peer): Promise<Connection> {
       "session/update",
       ({ params }) => listeners.get(params.sessionId)?.(params.update),
     )
-    .connect({ readable, writable: new WritableStream({ write: peer.write }) });
+    .connect({ readable, writable: new WritableStream({ write: cli.write }) });
 
   const { agentCapabilities } = await agent.request("initialize", {
     protocolVersion: PROTOCOL_VERSION,
     clientCapabilities: {},
     clientInfo: { name: "fast-rlm", version: manifest.version },
   });
-  const methodId = peer.mode.auth_method;
+  const methodId = cli.mode.auth_method;
   if (methodId) await agent.request("authenticate", { methodId });
   const canClose = !!agentCapabilities?.sessionCapabilities?.close;
-  return { open: (variant) => openSession(variant, { agent, peer, listeners, canClose }) };
+  return { open: (variant) => openSession(variant, { agent, cli, listeners, canClose }) };
 }
 
 function deny({ options }: acp.RequestPermissionRequest): acp.RequestPermissionResponse {
@@ -104,18 +104,20 @@ function deny({ options }: acp.RequestPermissionRequest): acp.RequestPermissionR
   return { outcome: optionId ? { outcome: "selected", optionId } : { outcome: "cancelled" } };
 }
 
-async function openSession(variant: Variant, link: Link): Promise<Session> {
-  const { agent, peer, listeners } = link;
-  const { recipe, system, values } = variant;
+async function openSession(variant: Variant, link: Link): Promise<Thread> {
+  const { agent, cli, listeners } = link;
+  const { preset, system, values } = variant;
   const created = await agent.request("session/new", {
-    cwd: peer.setup.cwd,
+    cwd: cli.setup.cwd,
     mcpServers: [],
-    ...fill(peer.mode.session, { ...values, system, dir: dirname(peer.setup.cwd) }) as object,
+    ...fill(cli.mode.session, { ...values, system, dir: dirname(cli.setup.cwd) }) as object,
   });
   await configure(created, variant, link);
 
   const { sessionId } = created;
-  let preamble = peer.setup.preamble && !holds(peer.mode.session, "system") ? system : undefined;
+  let preamble = cli.setup.preamble && !hasPlaceholder(cli.mode.session, "system")
+    ? system
+    : undefined;
   let active: Turn | undefined;
   /** In dollars, for the whole session. */
   let cost = 0;
@@ -136,7 +138,7 @@ async function openSession(variant: Variant, link: Link): Promise<Session> {
     async send(messages, turn) {
       active = turn;
       const costBefore = cost;
-      const text = asText(inTemplate(recipe, flatten(messages, preamble)));
+      const text = asText(inTemplate(preset, flatten(messages, preamble)));
       preamble = undefined;
       const answer = await agent
         .request("session/prompt", { sessionId, prompt: [{ type: "text", text }] })
@@ -159,13 +161,13 @@ async function openSession(variant: Variant, link: Link): Promise<Session> {
 /** Sets the title, the mode, and the model unless the agent was started with it. */
 async function configure(
   { sessionId, configOptions }: acp.NewSessionResponse,
-  { modelId, recipe }: Variant,
-  { agent, peer }: Link,
+  { modelId, preset }: Variant,
+  { agent, cli }: Link,
 ): Promise<void> {
-  const { readonly_mode: modeId, session_title: title } = peer.mode;
+  const { readonly_mode: modeId, session_title: title } = cli.mode;
   if (title) await agent.request("session/set_title", { sessionId, title });
   if (modeId) await agent.request("session/set_mode", { sessionId, modeId });
-  if (!modelId || recipe.model_flag) return;
+  if (!modelId || preset.model_flag) return;
   const option = configOptions?.find(({ category }) => category === "model");
   if (!option) return void await agent.request("session/set_model", { sessionId, modelId });
   if (option.currentValue === modelId) return;

@@ -6,7 +6,7 @@
 
 import type { Settings } from "../../config/settings.ts";
 import { UsageError } from "../../core/errors.ts";
-import type { CliAgentName } from "../cli/plan.ts";
+import type { AgentName } from "../name.ts";
 import type { Pricing } from "../prices.ts";
 
 /** Holds a key: never log it. */
@@ -33,7 +33,7 @@ const OPENAI = "https://api.openai.com/v1";
 const GOOGLE = "https://generativelanguage.googleapis.com/v1beta/openai";
 const ANTHROPIC = "https://api.anthropic.com";
 
-export function planApiAgent({ name, options, label }: CliAgentName, settings: Settings): ApiPlan {
+export function planApiAgent({ name, options, label }: AgentName, settings: Settings): ApiPlan {
   const { effort, ...unknown } = options;
   const [option] = Object.keys(unknown);
   if (option) {

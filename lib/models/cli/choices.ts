@@ -3,9 +3,9 @@
  * @module
  */
 
-import type { Recipe } from "../../config/cli_agent.ts";
+import type { Preset } from "../../config/cli_agent.ts";
 import { UsageError } from "../../core/errors.ts";
-import type { CliAgentName } from "./plan.ts";
+import type { AgentName } from "../name.ts";
 
 export interface Choices {
   modelId?: string;
@@ -15,11 +15,11 @@ export interface Choices {
   drive: boolean;
 }
 
-export function readChoices({ options, label }: CliAgentName, recipe: Recipe): Choices {
+export function readChoices({ options, label }: AgentName, preset: Preset): Choices {
   const allowed = new Map([
-    ["effort", recipe.efforts],
+    ["effort", preset.efforts],
     ["warm", ["true", "false"]],
-    ["drive", recipe.drive && ["mcp"]],
+    ["drive", preset.drive && ["mcp"]],
   ]);
   const { model, ...others } = options;
   for (const [option, value] of Object.entries(others)) {
@@ -32,7 +32,7 @@ export function readChoices({ options, label }: CliAgentName, recipe: Recipe): C
       throw new UsageError(`'${label}': ${option} must be one of ${choices.join(", ")}`);
     }
   }
-  const modelId = model || recipe.model;
+  const modelId = model || preset.model;
   if (modelId?.startsWith("-")) throw new UsageError(`'${label}': "${modelId}" is not a model id`);
   return {
     modelId,

@@ -4,16 +4,16 @@
  */
 
 import { basename } from "node:path";
-import type { ErrorRule, Recipe } from "../../config/cli_agent.ts";
+import type { ErrorRule, Preset } from "../../config/cli_agent.ts";
 import { type Message, ModelError } from "../../core/model.ts";
 import type { Usage } from "../../core/usage.ts";
 import { classify, type Diagnosis, resetNote, waitIn } from "../classify.ts";
 import { withoutEcho } from "../echo.ts";
 import { matches } from "./match.ts";
-import type { CliAgentPlan } from "./plan.ts";
+import type { CliPlan } from "./plan.ts";
 import { quote } from "../../core/secrets.ts";
 
-/** What a recipe's `errors` are matched against, along with its `values`. */
+/** What a preset's `errors` are matched against, along with its `values`. */
 export interface Evidence {
   /** The CLI's own reason, wherever it was found. */
   message: string;
@@ -32,15 +32,15 @@ const STACK_FRAME = /(\n|\\n) +at [^\n\\"]*/g;
 interface FailedCall {
   /** Completes the sentence that starts with the CLI's name. */
   what: string;
-  /** What the recipe's `detail_path` found. */
+  /** What the preset's `detail_path` found. */
   details: string;
   request: readonly Message[];
   usage: Usage;
 }
 
-/** The recipe's own rules go first, then the rules for any service, then its `fallback` rules. */
+/** The preset's own rules go first, then the rules for any service, then its `fallback` rules. */
 export function failureOf(
-  { recipe, label, secrets, values }: CliAgentPlan,
+  { preset, label, secrets, values }: CliPlan,
   evidence: Evidence,
   { what, details, request, usage }: FailedCall,
 ): ModelError {
@@ -51,7 +51,7 @@ export function failureOf(
   );
   const stderr = withoutEcho(evidence.stderr ?? "", request, "printed");
   const subject = { ...values, ...evidence, message, stderr };
-  const rules = [...recipe.errors ?? [], ...lastRules(recipe)]
+  const rules = [...preset.errors ?? [], ...lastRules(preset)]
     .filter(({ match }) => matches(subject, match));
   const said = `${message}\n${withoutEcho(details, request, "reported")}`;
   const diagnosis: Diagnosis & { hint?: string } = rules.find(({ fallback }) => !fallback) ??
@@ -59,29 +59,29 @@ export function failureOf(
   const { failure, fault, retryAfterMs = waitIn(said) } = diagnosis;
 
   const [reason, ending] = [evidence.message, evidence.stderr ?? ""]
-    .map((output) => quote(withoutNoise(output, recipe), secrets));
+    .map((output) => quote(withoutNoise(output, preset), secrets));
   const lines = [
-    `${label}: ${basename(recipe.command)} ${what}${reason && `: ${reason}`}`,
+    `${label}: ${basename(preset.command)} ${what}${reason && `: ${reason}`}`,
     ending && ending !== reason && `Its stderr ends: ${ending}`,
-    rules.find((rule) => rule.failure === failure && rule.hint)?.hint ?? adviceFor(fault, recipe),
+    rules.find((rule) => rule.failure === failure && rule.hint)?.hint ?? adviceFor(fault, preset),
     resetNote(diagnosis),
   ];
   return new ModelError(failure, lines.filter(Boolean).join("\n"), { usage, retryAfterMs });
 }
 
-function adviceFor(fault: Diagnosis["fault"], { login }: Recipe): string | undefined {
+function adviceFor(fault: Diagnosis["fault"], { login }: Preset): string | undefined {
   if (fault === "login") return login?.hint ?? "Run the CLI by itself and log in again.";
   return fault === "model" ? "Check the id after ?model=." : undefined;
 }
 
-function withoutNoise(output: string, { ignore_stderr }: Recipe): string {
+function withoutNoise(output: string, { ignore_stderr }: Preset): string {
   const lines = output.replace(STACK_FRAME, "").split("\n");
   const noise = ignore_stderr && new RegExp(ignore_stderr, "i");
   return lines.filter((line) => !noise || !noise.test(line)).join("\n");
 }
 
 /** For a CLI that was killed, or does not take the arguments or give the output that we expect. */
-function lastRules({ finished, tested_versions: tested }: Recipe): ErrorRule[] {
+function lastRules({ finished, tested_versions: tested }: Preset): ErrorRule[] {
   const install = tested ? `install version ${[tested].flat().join(" or ")}, or ` : "";
   const hint = `If the CLI has changed, ${install}set its args and extract under cli_agents.`;
   const rules: ErrorRule[] = [

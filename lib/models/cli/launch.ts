@@ -6,11 +6,11 @@
 import { Buffer } from "node:buffer";
 import { rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import type { Recipe } from "../../config/cli_agent.ts";
+import type { Preset } from "../../config/cli_agent.ts";
 import type { Launch } from "../../os/process.ts";
 import { asText, isRecord } from "./match.ts";
 import { fill, type Values } from "./template.ts";
-import type { Variant } from "./variant.ts";
+import type { Variant } from "./plan.ts";
 
 /** Linux allows 128 KiB in one argument, with its terminator. */
 const MAX_ARGUMENT_BYTES = 131_071;
@@ -22,38 +22,38 @@ export interface Setup extends Launch, AsyncDisposable {
 
 /** Makes and fills a folder under `parent`. The CLI will run in its empty subfolder `cwd`. */
 export async function setUp(variant: Variant, parent: string): Promise<Setup> {
-  const { recipe, system, programs: [program] } = variant;
-  const dir = await Deno.makeTempDir({ dir: parent, prefix: recipe.folder_prefix ?? "agent-" });
+  const { preset, system, programs: [program] } = variant;
+  const dir = await Deno.makeTempDir({ dir: parent, prefix: preset.folder_prefix ?? "agent-" });
   const cwd = join(dir, "cwd");
   const values = { ...variant.values, dir };
   await makeFolder(cwd);
-  for (const [path, template] of Object.entries(recipe.config_files ?? {})) {
+  for (const [path, template] of Object.entries(preset.config_files ?? {})) {
     await write(join(cwd, path), fill(template, values));
   }
-  for (const [path, target] of Object.entries(fill(recipe.links ?? {}, values) as Values)) {
+  for (const [path, target] of Object.entries(fill(preset.links ?? {}, values) as Values)) {
     if (typeof target === "string") await link(join(cwd, path), target);
   }
 
-  const { system_prompt_file: file, system_prompt_flag: flag } = recipe;
+  const { system_prompt_file: file, system_prompt_flag: flag } = preset;
   if (file) await write(join(cwd, file), system);
   const systemArgs = !file && flag && fitsInArgument(system) ? [flag, system] : [];
   return {
     program,
-    args: argumentsOf(recipe, values, systemArgs),
+    args: argumentsOf(preset, values, systemArgs),
     cwd,
-    env: { ...environmentOf(recipe, values), PWD: cwd, TMPDIR: dir },
-    stdoutFile: recipe.stdout_via === "file" ? join(dir, "stdout") : undefined,
+    env: { ...environmentOf(preset, values), PWD: cwd, TMPDIR: dir },
+    stdoutFile: preset.stdout_via === "file" ? join(dir, "stdout") : undefined,
     preamble: file || systemArgs.length ? undefined : system,
     [Symbol.asyncDispose]: () => rm(dir, { recursive: true, force: true, maxRetries: 2 }),
   };
 }
 
 /** The same for two variants if a process that was set up for one can serve the other. */
-export function launchKey({ recipe, values, system }: Variant): string {
+export function launchKey({ preset, values, system }: Variant): string {
   return JSON.stringify([
-    argumentsOf(recipe, values, []),
-    fill([recipe.env, recipe.config_files], values),
-    (recipe.system_prompt_file || recipe.system_prompt_flag) && system,
+    argumentsOf(preset, values, []),
+    fill([preset.env, preset.config_files], values),
+    (preset.system_prompt_file || preset.system_prompt_flag) && system,
   ]);
 }
 
@@ -61,25 +61,25 @@ export function fitsInArgument(text: string): boolean {
   return Buffer.byteLength(text) <= MAX_ARGUMENT_BYTES && !text.includes("\0");
 }
 
-export function environmentOf(recipe: Recipe, values: Values): Record<string, string> {
-  const env = { ...values.env as Values, ...fill(recipe.env ?? {}, values) as Values };
+export function environmentOf(preset: Preset, values: Values): Record<string, string> {
+  const env = { ...values.env as Values, ...fill(preset.env ?? {}, values) as Values };
   const kept = Object.entries(env).filter(([, value]) => value !== null);
   return Object.fromEntries(kept.map(([name, value]) => [name, asText(value)]));
 }
 
-function argumentsOf(recipe: Recipe, values: Values, systemArgs: string[]): string[] {
+function argumentsOf(preset: Preset, values: Values, systemArgs: string[]): string[] {
   const filled = (args: string[] = []) => (fill(args, values) as unknown[]).map(asText);
   const pair = (flag?: string | null, value?: string) => (flag && value ? [flag, value] : []);
-  const { flag, from = "", settings: own } = recipe.config_args ?? {};
-  const settings = { ...recipe.config_files?.[from] as Values, ...own };
+  const { flag, from = "", settings: own } = preset.config_args ?? {};
+  const settings = { ...preset.config_files?.[from] as Values, ...own };
   return [
-    ...filled(recipe.args),
+    ...filled(preset.args),
     ...tomlLines(fill(settings, values) as Values).flatMap((line) => pair(flag, line)),
-    ...filled(recipe.minimal ? recipe.minimal_args : []),
-    ...pair(recipe.model_flag, recipe.model),
+    ...filled(preset.minimal ? preset.minimal_args : []),
+    ...pair(preset.model_flag, preset.model),
     ...systemArgs,
-    ...pair(recipe.permission_mode_flag ?? "--permission-mode", recipe.permission_mode),
-    ...filled(recipe.extra_args),
+    ...pair(preset.permission_mode_flag ?? "--permission-mode", preset.permission_mode),
+    ...filled(preset.extra_args),
   ];
 }
 

@@ -1,5 +1,5 @@
 /**
- * The dotted paths and match maps with which a recipe picks things out of JSON.
+ * The dotted paths and match maps with which a preset picks things out of JSON.
  * @module
  */
 

@@ -5,7 +5,7 @@
 
 import type { Message } from "../../core/model.ts";
 import { paragraphs } from "../../core/prompts.ts";
-import type { Recipe } from "../../config/cli_agent.ts";
+import type { Preset } from "../../config/cli_agent.ts";
 import { fill } from "./template.ts";
 
 /** The one message that `history` adds to what the CLI holds. Undefined if the past has changed. */
@@ -31,6 +31,6 @@ export function flatten(messages: readonly Message[], preamble?: string): string
     : underHeadings(messages, preamble);
 }
 
-export function inTemplate({ prompt_template }: Recipe, prompt: string): unknown {
+export function inTemplate({ prompt_template }: Preset, prompt: string): unknown {
   return fill(prompt_template ?? "{{prompt}}", { prompt: prompt.toWellFormed() });
 }

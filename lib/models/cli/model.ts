@@ -7,25 +7,24 @@
 import { basename } from "node:path";
 import type { Chat, ChatOptions, Model } from "../../core/model.ts";
 import { matches } from "./match.ts";
-import { type Backstage, openOneShot } from "./one_shot.ts";
-import type { CliAgentPlan } from "./plan.ts";
+import { openOneShot, type TurnServices } from "./one_shot.ts";
+import { type CliPlan, variantOf } from "./plan.ts";
 import type { CliServices } from "./start.ts";
 import { describeToolUse, Turn } from "./turn.ts";
-import { variantOf } from "./variant.ts";
 
-export async function createCliModel(plan: CliAgentPlan, services: CliServices): Promise<Model> {
-  const { label, recipe } = plan;
+export async function createCliModel(plan: CliPlan, services: CliServices): Promise<Model> {
+  const { label, preset } = plan;
   const warn = once(services.notify);
   const onTool = (tool: string) =>
     plan.nativeTools === "warn" && warn(describeToolUse(label, tool));
-  const backstage: Backstage = {
+  const turnServices: TurnServices = {
     ...services,
     newTurn: (variant, history) => new Turn(variant, history, onTool),
   };
 
-  const staysWarm = recipe.warm && plan.warmth !== "off" && matches(plan.values, recipe.warm.when);
+  const staysWarm = preset.warm && plan.warmth !== "off" && matches(plan.values, preset.warm.when);
   const warm = staysWarm
-    ? await (await import("./warm/chats.ts")).WarmChats.create(plan, backstage)
+    ? await (await import("./warm/chats.ts")).WarmChats.create(plan, turnServices)
     : undefined;
   const drive = plan.drive ? await import("../drive/chat.ts") : undefined;
 
@@ -34,8 +33,8 @@ export async function createCliModel(plan: CliAgentPlan, services: CliServices):
     if (plan.webSearch && options.role === "root" && !variant.webSearch) {
       services.notify(`${label} has no web search that --web-search could open`);
     }
-    if (drive && variant.drive) return new drive.DrivenChat(variant, backstage);
-    const oneShot = openOneShot(variant, backstage);
+    if (drive && variant.drive) return new drive.DrivenChat(variant, turnServices);
+    const oneShot = openOneShot(variant, turnServices);
     // Other agents share a warm process, and must not get the search.
     return warm && !variant.webSearch ? warm.open(options, oneShot) : oneShot;
   }
@@ -43,16 +42,16 @@ export async function createCliModel(plan: CliAgentPlan, services: CliServices):
   return {
     name: label,
     service: serviceOf(plan),
-    timeoutMs: recipe.timeout_ms,
+    timeoutMs: preset.timeout_ms,
     open,
     [Symbol.asyncDispose]: async () => await warm?.[Symbol.asyncDispose](),
   };
 }
 
 /** A CLI that serves several providers, as opencode does, takes ids of the form `PROVIDER/ID`. */
-function serviceOf({ recipe, modelId }: CliAgentPlan): string {
-  const [, provider] = modelId?.match(/^([^/]+)\//) ?? [];
-  return basename(recipe.command) + (provider ? ` (${provider})` : "");
+function serviceOf({ preset, modelId, baseUrl = "" }: CliPlan): string {
+  const place = URL.parse(baseUrl)?.host ?? modelId?.match(/^[^/]+(?=\/)/)?.[0];
+  return basename(preset.command) + (place ? ` (${place})` : "");
 }
 
 function once(notify: (text: string) => void): (text: string) => void {

@@ -9,14 +9,14 @@ import { fitsInArgument, type Setup, setUp } from "./launch.ts";
 import { flatten, inTemplate, underHeadings } from "./messages.ts";
 import { type CliServices, RunningCli } from "./start.ts";
 import type { Turn } from "./turn.ts";
-import type { Variant } from "./variant.ts";
+import type { Variant } from "./plan.ts";
 
-/** What the ways of running a CLI share, for one model. */
-export interface Backstage extends CliServices {
+/** What every way of running a CLI needs. */
+export interface TurnServices extends CliServices {
   newTurn(variant: Variant, history: readonly Message[]): Turn;
 }
 
-export function openOneShot(variant: Variant, services: Backstage): Chat {
+export function openOneShot(variant: Variant, services: TurnServices): Chat {
   let ready: Promise<Setup> | undefined;
   return {
     async reply(history, signal) {
@@ -41,7 +41,7 @@ export interface Call {
 export async function callOnce(variant: Variant, call: Call): Promise<Exit> {
   const { setup, turn, signal } = call;
   const prompt = promptOf(variant, call);
-  const viaArgument = variant.recipe.prompt_via === "arg";
+  const viaArgument = variant.preset.prompt_via === "arg";
   if (viaArgument && !fitsInArgument(prompt)) {
     const message = `${variant.label}: the prompt is over 128 KiB or holds a NUL, so it cannot ` +
       "be an argument; set prompt_via to stdin";
@@ -65,9 +65,9 @@ export async function callOnce(variant: Variant, call: Call): Promise<Exit> {
   return exit;
 }
 
-function promptOf({ recipe, role }: Variant, { setup, history }: Call): string {
+function promptOf({ preset, role }: Variant, { setup, history }: Call): string {
   // A heading keeps an argument from reading as a flag, and each prompt a prefix of the next.
-  const write = role === "plain" && recipe.prompt_via !== "arg" ? flatten : underHeadings;
-  const filled = inTemplate(recipe, write(history, setup.preamble));
+  const write = role === "plain" && preset.prompt_via !== "arg" ? flatten : underHeadings;
+  const filled = inTemplate(preset, write(history, setup.preamble));
   return typeof filled === "string" ? filled : `${JSON.stringify(filled)}\n`;
 }

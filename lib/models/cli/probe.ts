@@ -32,6 +32,10 @@ export async function probe(program: string, args: string[]): Promise<string | u
   return code === 0 ? output : undefined;
 }
 
+export async function versionOf(program: string): Promise<string | undefined> {
+  return (await probe(program, ["--version"]))?.match(/\d+(\.\d+)+/)?.[0];
+}
+
 /** Caches what `ask` returns for this very executable, unless it throws or has no answer. */
 export async function remember<T>(
   program: string,

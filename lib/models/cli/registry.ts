@@ -1,5 +1,5 @@
 /**
- * Finds an agent's recipe among the user's entries and the presets.
+ * Finds an agent's preset among the user's entries and the presets.
  * @module
  */
 
@@ -8,9 +8,10 @@ import codex from "../../../presets/codex.yaml" with { type: "text" };
 import codexStock from "../../../presets/codex-stock.yaml" with { type: "text" };
 import gemini from "../../../presets/gemini.yaml" with { type: "text" };
 import opencode from "../../../presets/opencode.yaml" with { type: "text" };
-import type { CliAgentEntry, Recipe } from "../../config/cli_agent.ts";
+import type { CliAgentEntry, Preset } from "../../config/cli_agent.ts";
 import { parseYaml } from "../../config/yaml.ts";
 import { UsageError } from "../../core/errors.ts";
+import { overlay } from "./overlay.ts";
 
 /** As YAML text. A test holds them to the schema, so that no run has to. */
 export const PRESETS: ReadonlyMap<string, string> = new Map([
@@ -21,7 +22,7 @@ export const PRESETS: ReadonlyMap<string, string> = new Map([
   ["gemini", gemini],
 ]);
 
-export function findRecipe(name: string, registered: Record<string, CliAgentEntry>): Recipe {
+export function findPreset(name: string, registered: Record<string, CliAgentEntry>): Preset {
   const chain: string[] = [];
   const follow = (name: string, entries: Record<string, CliAgentEntry>): CliAgentEntry => {
     // An entry that extends its own name means the preset that it hides.
@@ -40,24 +41,12 @@ export function findRecipe(name: string, registered: Record<string, CliAgentEntr
       `Unknown CLI agent "${name}"${origin}. Choose one of ${known}, or register it under cli_agents`,
     );
   };
-  const extend = (entry: CliAgentEntry, entries: Record<string, CliAgentEntry>): CliAgentEntry =>
-    entry.extends ? overlay(follow(entry.extends, entries), entry) : entry;
-  // The schema makes an entry that extends nothing give both of a recipe's required fields.
-  return follow(name, registered) as Recipe;
-}
-
-/** Maps merge by key, and rules go before those of the base. Any other field is replaced. */
-export function overlay(base: CliAgentEntry, entry: CliAgentEntry): CliAgentEntry {
-  return {
-    ...base,
+  const extend = (entry: CliAgentEntry, entries: Record<string, CliAgentEntry>): CliAgentEntry => {
+    if (!entry.extends) return entry;
     // A warm process would not be given these arguments, or be read in this way.
-    ...(entry.args || entry.extract) && { warm: null },
-    ...entry,
-    env: { ...base.env, ...entry.env },
-    config_files: { ...base.config_files, ...entry.config_files },
-    links: { ...base.links, ...entry.links },
-    values: { ...base.values, ...entry.values },
-    cases: [...entry.cases ?? [], ...base.cases ?? []],
-    errors: [...entry.errors ?? [], ...base.errors ?? []],
+    const isOneShot = entry.args || entry.extract;
+    return overlay(follow(entry.extends, entries), { ...isOneShot && { warm: null }, ...entry });
   };
+  // The schema makes an entry that extends nothing give both of a preset's required fields.
+  return follow(name, registered) as Preset;
 }

@@ -8,7 +8,7 @@ import { messageOf } from "../../core/errors.ts";
 import { ModelError } from "../../core/model.ts";
 import { byLine, type Exit, type Launch, Process } from "../../os/process.ts";
 import type { Groups } from "../../os/reaper.ts";
-import type { CliAgentPlan } from "./plan.ts";
+import type { CliPlan } from "./plan.ts";
 import { scrub } from "../../core/secrets.ts";
 
 export interface CliServices {
@@ -35,7 +35,7 @@ export class RunningCli {
   #printed = 0;
 
   constructor(
-    private readonly plan: CliAgentPlan,
+    private readonly plan: CliPlan,
     launch: Launch,
     private readonly services: CliServices,
     reader: LineReader,
@@ -72,10 +72,10 @@ export class RunningCli {
 
   /** Adds a line, or an event as one, to the transcript. */
   record(entry: string | object): void {
-    const { plan: { recipe, secrets }, services: { transcript } } = this;
+    const { plan: { preset, secrets }, services: { transcript } } = this;
     if (!transcript || !entry) return;
     const line = typeof entry === "string" ? entry : JSON.stringify(entry);
-    transcript(`${basename(recipe.command)}-${this.process.pid}`, `${scrub(line, secrets)}\n`);
+    transcript(`${basename(preset.command)}-${this.process.pid}`, `${scrub(line, secrets)}\n`);
   }
 
   #limited(read: (text: string) => void): (text: string) => void {

@@ -5,6 +5,7 @@
  */
 
 import { asText, isPresent, isRecord, valuesAt } from "./match.ts";
+import { merge } from "./overlay.ts";
 
 export type Values = Record<string, unknown>;
 
@@ -33,8 +34,7 @@ export function fillText(template: string, values: Values): string | undefined {
   return filled === undefined ? undefined : asText(filled);
 }
 
-/** Whether the template has a place for that value. */
-export function holds(template: unknown, name: string): boolean {
+export function hasPlaceholder(template: unknown, name: string): boolean {
   return asText(template ?? "").includes(`{{${name}}}`);
 }
 
@@ -50,14 +50,4 @@ function fillString(template: string, values: Values): unknown {
     return "";
   });
   return complete ? whole ?? text : undefined;
-}
-
-/** Maps merge at every depth, and lists do if asked to; anything else in `over` wins. */
-export function merge(under: Values, over: Values, { lists = false } = {}): Values {
-  const merged = Object.entries(over).map(([key, value]) => {
-    const old = under[key];
-    if (lists && Array.isArray(old) && Array.isArray(value)) return [key, [...old, ...value]];
-    return [key, isRecord(old) && isRecord(value) ? merge(old, value, { lists }) : value];
-  });
-  return { ...under, ...Object.fromEntries(merged) };
 }

@@ -1,5 +1,5 @@
 /**
- * Reads one turn of a CLI as its recipe describes it: the reply, the usage, a failure, tool use.
+ * Reads one turn of a CLI as its preset describes it: the reply, the usage, a failure, tool use.
  * It does no I/O, so any way of talking to the CLI can feed it.
  * @module
  */
@@ -10,16 +10,16 @@ import type { Usage } from "../../core/usage.ts";
 import type { Exit } from "../../os/process.ts";
 import { failureOf } from "./failure.ts";
 import { asText, isPresent, matches, valuesAt } from "./match.ts";
-import type { CliAgentPlan } from "./plan.ts";
+import type { CliPlan } from "./plan.ts";
 import { quote } from "../../core/secrets.ts";
 import { billingIn, usageIn } from "./usage.ts";
 
 export class Turn {
-  readonly #plan: CliAgentPlan;
+  readonly #plan: CliPlan;
   readonly #lines: string[] = [];
   readonly #events: unknown[] = [];
   /** The lines of stdout that are not events. */
-  readonly #chatter: string[] = [];
+  readonly #otherLines: string[] = [];
   readonly #sightings = new Map<Match, number>();
   #stoppedAt?: unknown;
   readonly #stop = Promise.withResolvers<number>();
@@ -29,7 +29,7 @@ export class Turn {
   #nativeTool?: string;
 
   constructor(
-    plan: CliAgentPlan,
+    plan: CliPlan,
     private readonly request: readonly Message[] = [],
     private readonly onTool?: (description: string) => void,
   ) {
@@ -37,13 +37,13 @@ export class Turn {
   }
 
   /** The CLI ran a tool of its own, which is not allowed. */
-  get brokeOut(): boolean {
+  get ranForbiddenTool(): boolean {
     return this.#nativeTool !== undefined && this.#plan.nativeTools === "error";
   }
 
   /** What the CLI has reported so far. */
   get usage(): Usage {
-    const { usage, early_usage } = this.#plan.recipe;
+    const { usage, early_usage } = this.#plan.preset;
     const reported = usageIn(this.#events, usage);
     return reported.total_tokens || !early_usage ? reported : usageIn(this.#events, early_usage);
   }
@@ -52,7 +52,7 @@ export class Turn {
     this.#lines.push(line);
     const event = parseEvent(line);
     if (event) this.readEvent(event);
-    else this.#chatter.push(line);
+    else this.#otherLines.push(line);
   }
 
   readStderr(line: string): void {
@@ -62,7 +62,7 @@ export class Turn {
   readEvent(event: unknown): void {
     this.#events.push(event);
     this.#watch(event);
-    const { native_tool_events, allowed_tool_events = [] } = this.#plan.recipe;
+    const { native_tool_events, allowed_tool_events = [] } = this.#plan.preset;
     const tool = native_tool_events?.find((match) => matches(event, match));
     if (!tool || matches(event, allowed_tool_events)) return;
     const marks = valuesAt(event, Object.keys(tool)).map(asText).filter((m) =>
@@ -70,61 +70,63 @@ export class Turn {
     );
     this.#nativeTool ??= quote(marks.join(", "), this.#plan.secrets);
     this.onTool?.(this.#nativeTool);
-    if (this.brokeOut) this.#stop.resolve(0);
+    if (this.ranForbiddenTool) this.#stop.resolve(0);
   }
 
   /** The reply, or a `ModelError`. */
   finish(exit: Exit): Reply {
-    const { recipe, label } = this.#plan;
-    if (recipe.extract.kind === "json") this.#readDocument();
+    const { preset, label } = this.#plan;
+    if (preset.extract.kind === "json") this.#readDocument();
     const events = this.#events;
     const { usage } = this;
-    if (this.brokeOut) {
+    if (this.ranForbiddenTool) {
       const message = `${describeToolUse(label, this.#nativeTool!)} ` +
         "To allow it, set cli_native_tools to warn or off.";
       throw new ModelError("fatal", message, { usage });
     }
 
     const saw = (match?: Match) => !!match && events.some((event) => matches(event, match));
-    const text = this.#text(recipe.extract);
-    const reasoning = recipe.reasoning && this.#text(recipe.reasoning);
-    const truncated = saw(recipe.truncated);
+    const text = this.#text(preset.extract);
+    const reasoning = preset.reasoning && this.#text(preset.reasoning);
+    const truncated = saw(preset.truncated);
     const reply = {
       text: text ?? "",
       reasoning,
       usage,
       truncated,
-      ...billingIn(events, recipe.usage),
+      ...billingIn(events, preset.usage),
     };
     if (reply.truncated) return reply;
 
-    const alarm = this.#flagged() ?? this.#stoppedAt;
+    const failureEvent = this.#flagged() ?? this.#stoppedAt;
     // How a CLI exits when we end it says nothing about the call.
     const status = this.#stoppedAt ? undefined : exit.signal ?? exit.code;
-    const complete = recipe.finished ? saw(recipe.finished) : text !== undefined;
-    if (complete && !alarm && !status) return reply;
+    const complete = preset.finished ? saw(preset.finished) : text !== undefined;
+    if (complete && !failureEvent && !status) return reply;
 
-    const event = alarm ?? events.at(-1);
+    const event = failureEvent ?? events.at(-1);
     const { stderr } = exit;
-    const chatter = this.#chatter.join("\n");
-    const reasons = alarm ? [this.#reasonIn(alarm), alarm] : [status && stderr, chatter, event];
+    const otherLines = this.#otherLines.join("\n");
+    const reasons = failureEvent
+      ? [this.#reasonIn(failureEvent), failureEvent]
+      : [status && stderr, otherLines, event];
     const message = reasons.filter(Boolean).map(asText).find((reason) => reason.trim()) ?? "";
-    const what = status ? `exited with ${status}` : alarm ? "failed" : "gave no reply";
-    const evidence = { message, event, reported: !!alarm, exit: status, stderr };
+    const what = status ? `exited with ${status}` : failureEvent ? "failed" : "gave no reply";
+    const evidence = { message, event, reported: !!failureEvent, exit: status, stderr };
     const details = this.#details();
     throw failureOf(this.#plan, evidence, { what, details, request: this.request, usage });
   }
 
   /** One `path: value` a line. */
   #details(): string {
-    return [this.#plan.recipe.error_flag?.detail_path ?? []].flat().flatMap((path) =>
+    return [this.#plan.preset.error_flag?.detail_path ?? []].flat().flatMap((path) =>
       this.#events.flatMap((event) => valuesAt(event, path)).filter(isPresent)
         .map((value) => `${path}: ${asText(value)}`)
     ).join("\n");
   }
 
   #flagged(): unknown {
-    const flag = this.#plan.recipe.error_flag;
+    const flag = this.#plan.preset.error_flag;
     return flag &&
       this.#events.findLast((event) =>
         matches(event, flag.match) && (!flag.path || valuesAt(event, flag.path).some(Boolean))
@@ -132,13 +134,13 @@ export class Turn {
   }
 
   #reasonIn(event: unknown): unknown {
-    const { path = [], message_path = [] } = this.#plan.recipe.error_flag ?? {};
+    const { path = [], message_path = [] } = this.#plan.preset.error_flag ?? {};
     return valuesAt(event, [message_path, path, "stderr"].flat()).flat()
       .find((reason) => isPresent(reason) && typeof reason !== "boolean");
   }
 
   #watch(event: unknown): void {
-    for (const { match, times = 1, wait_ms = 0 } of this.#plan.recipe.stop_on ?? []) {
+    for (const { match, times = 1, wait_ms = 0 } of this.#plan.preset.stop_on ?? []) {
       if (!matches(event, match)) continue;
       const count = (this.#sightings.get(match) ?? 0) + 1;
       this.#sightings.set(match, count);

@@ -10,19 +10,19 @@ import { paragraphs } from "../../core/prompts.ts";
 import { addUsage, type Usage, usageOf } from "../../core/usage.ts";
 import { setUp } from "../cli/launch.ts";
 import { nextMessage } from "../cli/messages.ts";
-import { type Backstage, callOnce } from "../cli/one_shot.ts";
+import { callOnce, type TurnServices } from "../cli/one_shot.ts";
 import { quote } from "../../core/secrets.ts";
 import type { Turn } from "../cli/turn.ts";
 import { until } from "../cli/until.ts";
-import type { Variant } from "../cli/variant.ts";
+import type { Variant } from "../cli/plan.ts";
 import instructions from "./prompt.md" with { type: "text" };
 import { ToolServer } from "./server.ts";
 
-/** A CLI gives its usage only as it exits, so it is sent home before code that may end the agent. */
+/** A CLI gives its usage only as it exits, so it is told to stop before code that may end the agent. */
 const MAY_FINISH = /\bFINAL\(/;
-const FAREWELL = 'Received. Call no more tools, and reply "done".';
-const FAREWELL_MS = 60_000;
-const MAX_FAREWELLS = 3;
+const STOP_MESSAGE = 'Received. Call no more tools, and reply "done".';
+const EXIT_WAIT_MS = 60_000;
+const MAX_LATE_CALLS = 3;
 
 interface ToolCall {
   code: string;
@@ -34,7 +34,7 @@ export class DrivenChat implements Chat {
   /** What the running CLI has heard and said. */
   #held: readonly Message[] = [];
 
-  constructor(private readonly variant: Variant, private readonly services: Backstage) {}
+  constructor(private readonly variant: Variant, private readonly services: TurnServices) {}
 
   async reply(history: readonly Message[], signal: AbortSignal): Promise<Reply> {
     const next = nextMessage(this.#held, history);
@@ -42,13 +42,13 @@ export class DrivenChat implements Chat {
     try {
       // gemini takes a result that reads as a JSON number or list for an error.
       if (next) this.#drive?.answer(`Output:\n${next.text}`);
-      else usage = await this.#sendHome(signal);
+      else usage = await this.#letExit(signal);
       signal.throwIfAborted();
       const drive = this.#drive ??= new Drive(this.variant, history, this.services);
       const code = await until(drive.nextCall(), signal);
       usage = addUsage(
         usage,
-        MAY_FINISH.test(code) ? await this.#sendHome(signal) : drive.takeUsage(),
+        MAY_FINISH.test(code) ? await this.#letExit(signal) : drive.takeUsage(),
       );
       const text = `\`\`\`repl\n${code}\n\`\`\``;
       this.#held = [...history, { role: "assistant", text }];
@@ -67,9 +67,9 @@ export class DrivenChat implements Chat {
     await drive?.end();
   }
 
-  async #sendHome(signal: AbortSignal): Promise<Usage> {
+  async #letExit(signal: AbortSignal): Promise<Usage> {
     const drive = this.#drive;
-    await drive?.sendHome(signal);
+    await drive?.letExit(signal);
     this.#drive = undefined;
     return drive?.takeUsage() ?? usageOf();
   }
@@ -84,13 +84,13 @@ class Drive {
   /** A model may make several at once. The first is the one that the loop is running. */
   readonly #calls: ToolCall[] = [];
   #onCall?: () => void;
-  #farewells?: number;
+  #lateCalls?: number;
   #counted = usageOf();
 
   constructor(
     private readonly variant: Variant,
     history: readonly Message[],
-    private readonly services: Backstage,
+    private readonly services: TurnServices,
   ) {
     this.#turn = services.newTurn(variant, history);
     this.#exited = this.#run(history);
@@ -122,13 +122,13 @@ class Drive {
   }
 
   /** Lets the CLI end its turn. Only its use of a tool of its own can fail the call now. */
-  async sendHome(signal: AbortSignal): Promise<void> {
-    this.#farewells = 0;
-    for (const call of this.#calls.splice(0)) call.answer(FAREWELL);
-    const patience = AbortSignal.any([signal, AbortSignal.timeout(FAREWELL_MS)]);
-    const failure = await until(this.#exited, patience).catch((error) => error);
+  async letExit(signal: AbortSignal): Promise<void> {
+    this.#lateCalls = 0;
+    for (const call of this.#calls.splice(0)) call.answer(STOP_MESSAGE);
+    const deadline = AbortSignal.any([signal, AbortSignal.timeout(EXIT_WAIT_MS)]);
+    const failure = await until(this.#exited, deadline).catch((error) => error);
     await this.end();
-    if (this.#turn.brokeOut) throw failure;
+    if (this.#turn.ranForbiddenTool) throw failure;
   }
 
   async end(): Promise<void> {
@@ -137,9 +137,9 @@ class Drive {
   }
 
   #receive(code: string): Promise<string> {
-    if (this.#farewells !== undefined) {
-      if (++this.#farewells === MAX_FAREWELLS) this.#ending.abort();
-      return Promise.resolve(FAREWELL);
+    if (this.#lateCalls !== undefined) {
+      if (++this.#lateCalls === MAX_LATE_CALLS) this.#ending.abort();
+      return Promise.resolve(STOP_MESSAGE);
     }
     return new Promise((answer) => {
       this.#calls.push({ code, answer });
@@ -148,7 +148,7 @@ class Drive {
   }
 
   async #run(history: readonly Message[]): Promise<never> {
-    const { services, variant: { label, recipe, system, values, secrets } } = this;
+    const { services, variant: { label, preset, system, values, secrets } } = this;
     await using server = new ToolServer((code) => this.#receive(code));
     const variant = {
       ...this.variant,
@@ -163,7 +163,7 @@ class Drive {
     const turn = this.#turn;
     const call = { setup: { ...files, env }, history, turn, services, signal: this.#ending.signal };
     const said = quote(turn.finish(await callOnce(variant, call)).text, variant.secrets);
-    const cli = `${label}: ${basename(recipe.command)}`;
+    const cli = `${label}: ${basename(preset.command)}`;
     throw server.listed
       ? new ModelError("transient", `${cli} exited before it called finish. It said: ${said}`)
       : new ModelError("fatal", `${cli} never listed the tools repl and finish. Drop ?drive=mcp`);

@@ -1,6 +1,6 @@
 /**
- * Chats on CLIs that stay running. A chat sends only what its session has not heard, and starts a
- * new session when the past has changed, a call has failed or the process has gone.
+ * Chats on CLIs that stay running. A chat sends only what its thread has not heard, and starts a
+ * new thread when the past has changed, a call has failed or the process has gone.
  * @module
  */
 
@@ -16,20 +16,27 @@ import {
 } from "../../../core/model.ts";
 import { launchKey } from "../launch.ts";
 import { nextMessage } from "../messages.ts";
-import type { Backstage } from "../one_shot.ts";
-import type { CliAgentPlan } from "../plan.ts";
+import type { TurnServices } from "../one_shot.ts";
+import { overlay } from "../overlay.ts";
 import { quote } from "../../../core/secrets.ts";
 import { until } from "../until.ts";
-import { type Variant, variantOf } from "../variant.ts";
-import { Died, Server } from "./server.ts";
-import { type Session, type Transport, TRANSPORTS } from "./transport.ts";
+import { type CliPlan, type Variant, variantOf } from "../plan.ts";
+import { ProcessGone, Server } from "./server.ts";
+import type { Thread, Transport } from "./transport.ts";
+
+const TRANSPORTS = {
+  "claude-stream": () => import("./claude_stream.ts"),
+  "codex-app-server": () => import("./codex_app_server.ts"),
+  "opencode-serve": () => import("./opencode_serve.ts"),
+  acp: () => import("../../acp/transport.ts"),
+};
 
 /** Beyond this many idle ones, a process for another system prompt replaces the oldest. */
 const SPARE_PROCESSES = 2;
 
 interface Conversation {
   server: Server;
-  session: Promise<Session>;
+  thread: Promise<Thread>;
   /** What the CLI remembers. */
   held: readonly Message[];
 }
@@ -40,22 +47,15 @@ export class WarmChats implements AsyncDisposable {
   #givenUp = false;
 
   private constructor(
-    private readonly plan: CliAgentPlan,
+    private readonly plan: CliPlan,
     private readonly transport: Transport,
-    private readonly services: Backstage,
+    private readonly services: TurnServices,
   ) {
-    const { warm } = plan.recipe;
-    const errors = [...warm?.errors ?? [], ...transport.mode?.errors ?? []];
-    this.#mode = {
-      ...transport.mode,
-      ...warm,
-      errors,
-      env: { ...warm?.env, ...transport.mode?.env },
-    };
+    this.#mode = overlay(transport.mode ?? {}, plan.preset.warm!);
   }
 
-  static async create(plan: CliAgentPlan, services: Backstage): Promise<WarmChats> {
-    const { transport } = await TRANSPORTS[plan.recipe.warm!.transport]();
+  static async create(plan: CliPlan, services: TurnServices): Promise<WarmChats> {
+    const { transport } = await TRANSPORTS[plan.preset.warm!.transport]();
     return new WarmChats(plan, transport, services);
   }
 
@@ -68,7 +68,7 @@ export class WarmChats implements AsyncDisposable {
     const drop = async (): Promise<void> => {
       const dropped = current;
       current = undefined;
-      await dropped?.session.then((session) => void session.close(), () => {});
+      await dropped?.thread.then((thread) => void thread.close(), () => {});
     };
 
     const reply = async (history: readonly Message[], signal: AbortSignal): Promise<Reply> => {
@@ -112,9 +112,9 @@ export class WarmChats implements AsyncDisposable {
     const key = launchKey(variant);
     const server = [...this.#servers].find((server) => server.key === key && server.hasRoom) ??
       this.#start(key, variant);
-    const session = server.open(variant);
-    session.catch(() => {}); // The first reply reports it.
-    return { server, session, held: [] };
+    const thread = server.open(variant);
+    thread.catch(() => {}); // The first reply reports it.
+    return { server, thread, held: [] };
   }
 
   #start(key: string, variant: Variant): Server {
@@ -127,7 +127,7 @@ export class WarmChats implements AsyncDisposable {
   }
 
   async #send(
-    { server, session, held }: Conversation,
+    { server, thread, held }: Conversation,
     messages: readonly Message[],
     variant: Variant,
     signal: AbortSignal,
@@ -140,19 +140,19 @@ export class WarmChats implements AsyncDisposable {
       stderr.push(line);
       if (id && line.includes(id)) turn.readStderr(line);
     };
-    server.eavesdroppers.add(hear);
+    server.stderrListeners.add(hear);
     try {
-      const opened = await until(session, signal);
+      const opened = await until(thread, signal);
       id = opened.id;
       const stopped = turn.stopInMs.then((ms) => sleep(ms));
       await until(Promise.race([opened.send(messages, turn), stopped]), signal);
     } catch (error) {
       // A timeout: the process itself may be what hangs.
       if (error instanceof ModelError) server.retire();
-      if (!(error instanceof Died)) throw error;
+      if (!(error instanceof ProcessGone)) throw error;
       throw new ModelError("transient", `${variant.label}: ${error.message}`, turn);
     } finally {
-      server.eavesdroppers.delete(hear);
+      server.stderrListeners.delete(hear);
     }
     return turn.finish({ code: 0, signal: null, stderr: stderr.join("\n") });
   }

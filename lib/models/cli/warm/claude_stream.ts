@@ -6,7 +6,7 @@
 import { flatten, inTemplate } from "../messages.ts";
 import { parseEvent, type Turn } from "../turn.ts";
 import { Requests } from "./requests.ts";
-import type { Connection, Peer, Transport } from "./transport.ts";
+import type { Connection, Transport, WarmCli } from "./transport.ts";
 
 interface ControlResponse {
   request_id: string;
@@ -22,16 +22,16 @@ interface Event {
 
 export const transport: Transport = { exclusive: true, connect };
 
-async function connect(peer: Peer): Promise<Connection> {
+async function connect(cli: WarmCli): Promise<Connection> {
   const requests = new Requests<ControlResponse>();
   const control = (request: object) =>
-    requests.ask((request_id) => peer.write({ type: "control_request", request_id, request }));
+    requests.ask((request_id) => cli.write({ type: "control_request", request_id, request }));
   let active: { turn: Turn; end(): void } | undefined;
   /** The ids of the user's messages in the process. */
   let sent: string[] = [];
   let costSoFar = 0;
 
-  peer.listen((line) => {
+  cli.listen((line) => {
     const event = parseEvent(line) as Event | undefined;
     if (event?.type === "control_response" && event.response) {
       return requests.answer(event.response.request_id, event.response);
@@ -60,7 +60,7 @@ async function connect(peer: Peer): Promise<Connection> {
   // With no turn under way this does nothing, but any answer shows that the channel works.
   await control({ subtype: "interrupt" });
   return {
-    async open({ recipe }) {
+    async open({ preset }) {
       if (sent.length > 0) await rewind();
       return {
         send: (messages, turn) =>
@@ -68,9 +68,9 @@ async function connect(peer: Peer): Promise<Connection> {
             active = { turn, end };
             const uuid = crypto.randomUUID();
             sent.push(uuid);
-            peer.write({ ...inTemplate(recipe, flatten(messages)) as object, uuid });
+            cli.write({ ...inTemplate(preset, flatten(messages)) as object, uuid });
           }),
-        close: () => Promise.resolve(active && peer.end()),
+        close: () => Promise.resolve(active && cli.end()),
       };
     },
   };

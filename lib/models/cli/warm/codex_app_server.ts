@@ -1,6 +1,6 @@
 /**
  * `codex app-server`: a thread for each conversation. Its notifications are put as `codex exec`
- * puts them, so that one recipe reads both.
+ * puts them, so that one preset reads both.
  * @module
  */
 
@@ -8,9 +8,9 @@ import manifest from "../../../../deno.json" with { type: "json" };
 import type { Message } from "../../../core/model.ts";
 import { fill } from "../template.ts";
 import { parseEvent, type Turn } from "../turn.ts";
-import type { Variant } from "../variant.ts";
+import type { Variant } from "../plan.ts";
 import { Requests } from "./requests.ts";
-import type { Connection, Peer, Session, Transport } from "./transport.ts";
+import type { Connection, Thread, Transport, WarmCli } from "./transport.ts";
 
 interface Params {
   threadId?: string;
@@ -34,48 +34,48 @@ type Request = (method: string, params: object) => Promise<Params>;
 const METHOD_NOT_FOUND = -32601;
 
 export const transport: Transport = {
-  maxSessions: 256,
+  maxThreads: 256,
   mode: { model_flag: null, system_prompt_file: null },
   connect,
 };
 
-async function connect(peer: Peer): Promise<Connection> {
+async function connect(cli: WarmCli): Promise<Connection> {
   const requests = new Requests<RpcMessage>();
   const threads = new Map<string | undefined, Listener>();
-  peer.listen((line) => {
+  cli.listen((line) => {
     const message: RpcMessage = parseEvent(line) ?? {};
     const { id, method, params = {} } = message;
     if (!method) return requests.answer(id ?? "", message);
     if (id === undefined) return threads.get(params.threadId)?.(method, params);
-    peer.write({ id, error: { code: METHOD_NOT_FOUND, message: "Nothing is approved" } });
+    cli.write({ id, error: { code: METHOD_NOT_FOUND, message: "Nothing is approved" } });
   });
   const request: Request = async (method, params) => {
-    const { result = {}, error } = await requests.ask((id) => peer.write({ id, method, params }));
+    const { result = {}, error } = await requests.ask((id) => cli.write({ id, method, params }));
     if (error) throw new Error(`${method}: ${error.message}`, { cause: error.data });
     return result;
   };
 
   await request("initialize", { clientInfo: { name: "fast-rlm", version: manifest.version } });
-  peer.write({ method: "initialized" });
+  cli.write({ method: "initialized" });
   return {
     async open({ modelId, system, values }: Variant) {
       const { thread } = await request("thread/start", {
         model: modelId,
-        cwd: peer.setup.cwd,
+        cwd: cli.setup.cwd,
         ephemeral: true,
         baseInstructions: system,
-        ...fill(peer.mode.session, values) as object,
+        ...fill(cli.mode.session, values) as object,
       });
-      return sessionOn(thread!.id, request, threads);
+      return threadOn(thread!.id, request, threads);
     },
   };
 }
 
-function sessionOn(
+function threadOn(
   threadId: string,
   request: Request,
   threads: Map<string | undefined, Listener>,
-): Session {
+): Thread {
   let active: { turn: Turn; end(): void } | undefined;
   let started: Promise<Params> | undefined;
   let tokensSoFar = 0;

@@ -1,6 +1,6 @@
 /**
  * `opencode serve`, on loopback behind a random password. A message's parts are put as
- * `opencode run` prints them, so that one recipe reads both.
+ * `opencode run` prints them, so that one preset reads both.
  * @module
  */
 
@@ -11,8 +11,8 @@ import { createParser } from "eventsource-parser";
 import { flatten } from "../messages.ts";
 import { fill } from "../template.ts";
 import { parseEvent, type Turn } from "../turn.ts";
-import type { Variant } from "../variant.ts";
-import type { Connection, Peer, Session, Transport } from "./transport.ts";
+import type { Variant } from "../plan.ts";
+import type { Connection, Thread, Transport, WarmCli } from "./transport.ts";
 
 interface Part {
   id: string;
@@ -48,9 +48,9 @@ export const transport: Transport = {
   connect,
 };
 
-async function connect(peer: Peer): Promise<Connection> {
+async function connect(cli: WarmCli): Promise<Connection> {
   const origin = await new Promise<string>((resolve) =>
-    peer.listen((line) => {
+    cli.listen((line) => {
       const [address] = line.match(/(?<=listening on )http:\/\/127\.0\.0\.1:\d+/) ?? [];
       if (address) resolve(address);
     })
@@ -58,7 +58,7 @@ async function connect(peer: Peer): Promise<Connection> {
   // `fetch` would hand the password to a proxy that the environment names.
   async function send(method: string, path: string, body?: object): Promise<IncomingMessage> {
     const headers = { "content-type": "application/json" };
-    const options = { method, headers, auth: `${USER}:${peer.token}`, agent: false };
+    const options = { method, headers, auth: `${USER}:${cli.token}`, agent: false };
     const request = httpRequest(origin + path, options).on("error", () => {});
     const [response] = await once(request.end(body && JSON.stringify(body)), "response");
     if (response.statusCode < 400 || response.statusCode >= 500) return response;
@@ -67,11 +67,11 @@ async function connect(peer: Peer): Promise<Connection> {
   const call: Call = async (method, path, body) => {
     try {
       const answer = parseEvent(await text(await send(method, path, body))) ?? {};
-      peer.record(answer);
+      cli.record(answer);
       return answer;
     } catch (error) {
       // A broken connection is the first sign that the process has gone.
-      if ((error as NodeJS.ErrnoException).code) peer.end();
+      if ((error as NodeJS.ErrnoException).code) cli.end();
       throw error;
     }
   };
@@ -80,34 +80,34 @@ async function connect(peer: Peer): Promise<Connection> {
   const parser = createParser({
     onEvent({ data }) {
       const event: { properties?: Properties } = parseEvent(data) ?? {};
-      peer.record(event);
+      cli.record(event);
       listeners.get(event.properties?.sessionID)?.(event.properties!);
     },
   });
   (await send("GET", "/event")).setEncoding("utf8")
     .on("data", (chunk: string) => parser.feed(chunk))
     .on("error", () => {})
-    .on("close", peer.end);
+    .on("close", cli.end);
 
   return {
     async open(variant) {
       const { id } = await call("POST", "/session", { title: "rlm" });
       if (!id) throw new Error("it started no session");
-      return sessionOn(id, { call, listeners, settings: settingsOf(variant, peer) });
+      return threadOn(id, { call, listeners, settings: settingsOf(variant, cli) });
     },
   };
 }
 
-function settingsOf({ modelId = "", system, values }: Variant, { mode }: Peer): object {
+function settingsOf({ modelId = "", system, values }: Variant, { mode }: WarmCli): object {
   const [providerID, ...rest] = modelId.split("/");
   const model = { providerID, modelID: rest.join("/") };
   return { model, system, ...fill(mode.session, values) as object };
 }
 
-function sessionOn(
+function threadOn(
   id: string,
   { call, listeners, settings }: { call: Call; listeners: Listeners; settings: object },
-): Session {
+): Thread {
   const path = `/session/${id}`;
   /** A part comes as an event, and those of the last step again in the answer. */
   const seen = new Set<string>();

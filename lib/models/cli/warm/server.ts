@@ -8,20 +8,20 @@ import { setUp } from "../launch.ts";
 import { newToken, quote } from "../../../core/secrets.ts";
 import { type CliServices, RunningCli } from "../start.ts";
 import { until } from "../until.ts";
-import type { Variant } from "../variant.ts";
-import type { Connection, Session, Transport } from "./transport.ts";
+import type { Variant } from "../plan.ts";
+import type { Connection, Thread, Transport } from "./transport.ts";
 
 /** A CLI that is silent for this long is taken not to speak the protocol. */
 const HANDSHAKE_MS = 60_000;
 
 /** The process went away after it had started well. */
-export class Died extends Error {}
+export class ProcessGone extends Error {}
 
 export class Server {
   /** Resolves when the process has gone and its folder is removed. */
   readonly ended: Promise<void>;
   /** Each hears the lines of stderr. */
-  readonly eavesdroppers: Set<(line: string) => void> = new Set();
+  readonly stderrListeners: Set<(line: string) => void> = new Set();
   readonly #gone = new AbortController();
   readonly #connection = Promise.withResolvers<Connection>();
   #cli?: RunningCli;
@@ -52,24 +52,24 @@ export class Server {
     return this.isAlive && !this.#retired && !(this.transport.exclusive && this.#live > 0);
   }
 
-  /** Takes its place at once, so that `hasRoom` is right before the session has opened. */
-  async open(variant: Variant): Promise<Session> {
+  /** Takes its place at once, so that `hasRoom` is right before the thread has opened. */
+  async open(variant: Variant): Promise<Thread> {
     this.#live++;
-    if (++this.#opened === this.transport.maxSessions) this.#retired = true;
+    if (++this.#opened === this.transport.maxThreads) this.#retired = true;
     const opening = this.#connection.promise.then((connection) => connection.open(variant));
-    const session = await this.#whileAlive(opening).catch((error) => {
+    const thread = await this.#whileAlive(opening).catch((error) => {
       this.#leave();
       this.retire();
       throw error;
     });
     return {
-      id: session.id,
+      id: thread.id,
       send: (messages, turn) => {
         this.#cli?.beginCall();
-        return this.#whileAlive(session.send(messages, turn));
+        return this.#whileAlive(thread.send(messages, turn));
       },
       close: async () => {
-        const closing = this.#whileAlive(session.close());
+        const closing = this.#whileAlive(thread.close());
         this.#leave();
         await closing.catch(() => this.retire());
       },
@@ -83,7 +83,7 @@ export class Server {
   }
 
   end(): Promise<void> {
-    this.#gone.abort(new Died("its process has gone"));
+    this.#gone.abort(new ProcessGone("its process has gone"));
     this.#cli?.process.end();
     return this.ended;
   }
@@ -106,7 +106,7 @@ export class Server {
     const launch = { ...setup, stdoutFile: undefined };
     const cli = this.#cli = new RunningCli({ ...variant, secrets }, launch, services, {
       readStdout: (line) => listener(line),
-      readStderr: (line) => this.eavesdroppers.forEach((hear) => hear(line)),
+      readStderr: (line) => this.stderrListeners.forEach((hear) => hear(line)),
     });
 
     const { resolve, reject } = this.#connection;
@@ -114,7 +114,7 @@ export class Server {
     this.transport.connect({
       setup,
       token,
-      mode: variant.recipe.warm!,
+      mode: variant.preset.warm!,
       listen: (given) => listener = given,
       write: (message) => cli.process.write(`${JSON.stringify(message)}\n`),
       record: (event) => cli.record(event),
@@ -126,7 +126,9 @@ export class Server {
 
     const exit = await cli.exited.finally(() => clearTimeout(timer));
     const stderr = quote(exit.stderr, secrets);
-    const what = `${basename(variant.recipe.command)} exited with ${exit.signal ?? exit.code}`;
-    this.#gone.abort(new (this.#connected ? Died : Error)(stderr ? `${what}: ${stderr}` : what));
+    const what = `${basename(variant.preset.command)} exited with ${exit.signal ?? exit.code}`;
+    this.#gone.abort(
+      new (this.#connected ? ProcessGone : Error)(stderr ? `${what}: ${stderr}` : what),
+    );
   }
 }

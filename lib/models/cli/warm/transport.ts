@@ -1,6 +1,6 @@
 /**
  * What a protocol must offer to keep a CLI running between calls. A transport only carries
- * messages: it feeds the turn events that the recipe knows how to read.
+ * messages: it feeds the turn events that the preset knows how to read.
  * @module
  */
 
@@ -8,24 +8,24 @@ import type { Mode, WarmMode } from "../../../config/cli_agent.ts";
 import type { Message } from "../../../core/model.ts";
 import type { Setup } from "../launch.ts";
 import type { Turn } from "../turn.ts";
-import type { Variant } from "../variant.ts";
+import type { Variant } from "../plan.ts";
 
 export interface Transport {
   /** A process holds one conversation at a time. */
   exclusive?: boolean;
   /** The CLI does not free ended conversations, so its process is replaced after this many. */
-  maxSessions?: number;
-  /** What the protocol changes in any recipe. */
+  maxThreads?: number;
+  /** What the protocol changes in any preset. */
   mode?: Mode;
   /** Rejects if the CLI does not speak the protocol. */
-  connect(peer: Peer): Promise<Connection>;
+  connect(cli: WarmCli): Promise<Connection>;
 }
 
 /** The running CLI. */
-export interface Peer {
+export interface WarmCli {
   setup: Setup;
   mode: WarmMode;
-  /** The secret that the recipe knows as `{{token}}`. */
+  /** The secret that the preset knows as `{{token}}`. */
   token: string;
   /** Sets the listener for the lines of stdout. */
   listen(listener: (line: string) => void): void;
@@ -38,24 +38,17 @@ export interface Peer {
 
 export interface Connection {
   /** Starts an empty conversation. */
-  open(variant: Variant): Promise<Session>;
+  open(variant: Variant): Promise<Thread>;
 }
 
-export interface Session {
-  /** The lines of stderr that hold it are read as part of this session's turn. */
+export interface Thread {
+  /** The lines of stderr that hold it are read as part of this thread's turn. */
   id?: string;
   /**
-   * Resolves when the turn is over, however it went. Only a session's first call can have several
+   * Resolves when the turn is over, however it went. Only a thread's first call can have several
    * messages. Rejects if the CLI does not answer as the protocol says.
    */
   send(messages: readonly Message[], turn: Turn): Promise<void>;
   /** Also cancels a turn that is under way. */
   close(): Promise<void>;
 }
-
-export const TRANSPORTS: Record<WarmMode["transport"], () => Promise<{ transport: Transport }>> = {
-  "claude-stream": () => import("./claude_stream.ts"),
-  "codex-app-server": () => import("./codex_app_server.ts"),
-  "opencode-serve": () => import("./opencode_serve.ts"),
-  acp: () => import("../../acp/transport.ts"),
-};
