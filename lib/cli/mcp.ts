@@ -15,8 +15,10 @@ import { messageOf, UsageError } from "../core/errors.ts";
 import { findingsOf, noteOfDespite, type RunEvent } from "../core/events.ts";
 import { displayJson, parseExactly } from "../core/json.ts";
 import { paragraphs } from "../core/prompts.ts";
-import { launch } from "../run/launch.ts";
+import { launch, type RunRequest } from "../run/launch.ts";
 import { planRun } from "../run/plan.ts";
+import type { Outcome } from "../run/question.ts";
+import { readResumption } from "../run/resume.ts";
 import { narrator } from "../views/progress.ts";
 import { say } from "../views/terminal.ts";
 
@@ -29,18 +31,23 @@ const inputSchema = z.object({
   output_schema: z.record(z.string(), z.unknown()).optional().describe("JSON Schema of the answer"),
 });
 
+/** By request: the runs that are under way, or whose result the client did not wait for. */
+type Unfinished = Map<string, Promise<Outcome>>;
+
 export async function mcpCommand(settings: Settings, folders: string[] = ["."]): Promise<number> {
   const within = folders.map(realFolder);
   // A mistake in the settings should show now, not at the first call.
   await planRun({ settings, cwd: Deno.cwd() }, say);
   const running = new Set<Promise<unknown>>();
+  const unfinished: Unfinished = new Map();
   const description = "Answers a question about files that are too large to read: logs, a " +
-    `repository, documents, a database. Reads only under ${within.join(", ")}.`;
+    `repository, documents, a database. Reads only under ${within.join(", ")}. If a call ` +
+    "times out, repeat it unchanged: it goes on from where it was.";
 
   const connection = serveStdio(() => {
     const server = new McpServer({ name: "fast-rlm", version: manifest.version });
     server.registerTool("rlm_query", { description, inputSchema }, (input, context) => {
-      const call = answer(input, context, { settings, within });
+      const call = answer(input, context, { settings, within, unfinished });
       running.add(call);
       return call.finally(() => running.delete(call));
     });
@@ -55,10 +62,14 @@ export async function mcpCommand(settings: Settings, folders: string[] = ["."]):
 async function answer(
   { query, inputs = [], output_schema }: z.output<typeof inputSchema>,
   context: ServerContext,
-  { settings, within }: { settings: Settings; within: string[] },
+  { settings, within, unfinished }: {
+    settings: Settings;
+    within: string[];
+    unfinished: Unfinished;
+  },
 ): Promise<CallToolResult> {
   using progress = progressOf(context, settings);
-  const outcome = await launch({
+  const outcome = await launchOrResume(unfinished, {
     query,
     paths: inputs,
     within,
@@ -84,6 +95,23 @@ async function answer(
     structuredContent: { status, results, error, log_file, ...findingsOf(outcome) },
     isError: status !== "answered",
   };
+}
+
+/** A client may give up on a call, as codex does after 300 s, and its model may then ask again. */
+async function launchOrResume(unfinished: Unfinished, request: RunRequest): Promise<Outcome> {
+  const key = JSON.stringify([request.query, request.paths, request.settings.output_schema]);
+  const outcome = unfinished.get(key)?.then(
+    async ({ log_file }) =>
+      launch({ ...request, ...log_file && (await readResumption(log_file)).request }),
+  ).catch((error) => {
+    // The input has changed, or the log has gone.
+    if (error instanceof UsageError) return launch(request);
+    throw error;
+  }) ?? launch(request);
+  unfinished.set(key, outcome);
+  const forget = (): unknown => unfinished.get(key) === outcome && unfinished.delete(key);
+  outcome.then(() => request.signal?.aborted || forget(), forget);
+  return await outcome;
 }
 
 function progressOf(

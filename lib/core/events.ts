@@ -104,6 +104,8 @@ export type AgentEvent =
   | { event_type: "code_generated" } & StepFields
   | { event_type: "final_result"; despite?: string; result: JsonText }
   | { event_type: "call_start" } & CallFields
+  /** No call to that service starts for this long. */
+  | { event_type: "pause"; service: string; ms: number; reason: string }
   | { event_type: "step_start"; step: number; code: string }
   /** An agent has one bar for each label, such as "sub-calls", until its step ends. */
   | { event_type: "progress"; label: string; done: number; total: number }
@@ -161,7 +163,13 @@ export type AgentEvent =
 export type RunEvent = AgentEvent & AgentPlace & { time: string };
 
 /** These serve a live view, and are left out of the log. */
-export const PASSING_EVENTS: readonly string[] = ["call_start", "step_start", "progress", "gaps"];
+export const PASSING_EVENTS: readonly string[] = [
+  "call_start",
+  "pause",
+  "step_start",
+  "progress",
+  "gaps",
+];
 
 export type Emit = (event: AgentEvent) => void;
 

@@ -21,6 +21,8 @@ export class Activity {
   /** Holds the root before it starts, while its input is converted. */
   readonly agents = new Map<string, AgentActivity>();
   readonly callsInFlight = new Set<string>();
+  /** For each service that has asked for a wait, when that ends, on the run's clock. */
+  readonly pauses = new Map<string, number>();
   #earlier = noTotals();
 
   constructor(readonly run: RunRecord) {}
@@ -48,6 +50,8 @@ export class Activity {
         this.callsInFlight.delete(entry.key);
         if (isOwnTurn && entry.error !== undefined) this.#switchTo("retrying", entry);
         return;
+      case "pause":
+        return void this.pauses.set(entry.service, this.run.elapsed + entry.ms);
       case "step_start":
         return this.#switchTo("running", entry);
       case "execution_result":

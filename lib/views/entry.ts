@@ -66,6 +66,9 @@ const entrySchema = z.object({
   spent: usage,
   cancelled: flag,
 
+  service: text,
+  ms: count,
+
   label: text,
   done: count,
   total: count,

@@ -11,6 +11,8 @@ import { joinFacts, longCost, quote } from "./format.ts";
 import { nameOf, type RunRecord } from "./record.ts";
 
 const LINE_LENGTH = 100;
+/** Of the shorter pauses, only a service's first is told. */
+const NOTABLE_PAUSE_MS = 5000;
 const FIRST_BAR_LINE_MS = 2000;
 const NEXT_BAR_LINE_MS = 15_000;
 
@@ -21,7 +23,16 @@ export type Narrate = (event: RunEvent) => string | undefined;
 export function eventLines(run: RunRecord, settings: Settings): Narrate {
   const failures = new Map<string, number>();
   let gaps: string[] = [];
+  const paused = new Set<string>();
   return (event) => {
+    if (event.event_type === "pause") {
+      const { service, ms, reason } = event;
+      if (paused.has(service) && ms < NOTABLE_PAUSE_MS) return;
+      paused.add(service);
+      return `Waiting ${Math.ceil(ms / 1000)} s for ${service}: ${
+        excerpt(reason, 2 * LINE_LENGTH)
+      }`;
+    }
     if (event.event_type === "gaps") {
       const opened = event.gaps.filter((gap) => !gaps.includes(gap));
       const isFilled = gaps.length > 0 && event.gaps.length === 0;
@@ -51,6 +62,7 @@ function describe(event: RunEvent, run: RunRecord, settings: Settings): string |
     case "notice":
       return `Note: ${event.text.replace(/\n/g, "\n  | ")}`;
     case "model_call":
+      if (event.failure === "rate_limit" && !isFull) return;
       return event.cancelled ? undefined : failure("a call", event.error);
     case "tool_call":
       return isFull ? failure(event.name, event.error) : undefined;

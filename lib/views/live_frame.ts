@@ -40,7 +40,9 @@ const DOING_STYLES: Record<AgentActivity["doing"], Style> = {
 export function liveFrame(scene: Scene): string[] {
   const { run, agents } = scene.activity;
   const gaps = run.gaps.map((gap) => paint("yellow", `! ${inline(gap)}`));
-  const budget = run.starts.length > 0 ? ["", ...gaps, ...budgetLines(scene)] : [];
+  const budget = run.starts.length > 0
+    ? ["", ...pauseLines(scene), ...gaps, ...budgetLines(scene)]
+    : [];
   // A frame as tall as the screen would scroll, and leave copies of itself behind.
   const height = Math.max(1, scene.rows - 2);
   const treeWith = (most: number): string[] =>
@@ -96,6 +98,13 @@ function barLines({ bars }: AgentActivity, scene: Scene): string[] {
     const count = `${formatCount(done)}/${formatCount(total)}`;
     const name = fit(inline(label), Math.floor(scene.columns / 3)).padEnd(LABEL_WIDTH);
     return `${name} ${bar(done / total, "cyan", scene)} ${count}`;
+  });
+}
+
+function pauseLines({ activity, now }: Scene): string[] {
+  return [...activity.pauses].filter(([, end]) => end > now).map(([service, end]) => {
+    const left = formatSeconds(Math.ceil((end - now) / 1000));
+    return paint("yellow", `${inline(service)} is limiting requests: going on in ${left}`);
   });
 }
 

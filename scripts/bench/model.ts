@@ -38,6 +38,8 @@ export interface Script {
   needs?: "ask" | "query" | "opensFiles";
   /** A program that opens files gets the input's path as its text, and streams the file. */
   streams?: boolean;
+  /** Puts a model of the case's own in front of the scripted one, anew for each trial. */
+  around?(scripted: Respond): Respond;
 }
 
 export const QUERY = "Work out the benchmark's number.";

@@ -5,8 +5,10 @@
 
 import { settingsSchema } from "../../lib/config/settings.ts";
 import { CLI_SETUPS } from "../../lib/loopback/clis.ts";
+import { perMinute, tokenBucket } from "../../lib/loopback/rate_limits.ts";
 import { isOffline } from "../offline.ts";
 import { type Contestant, engineAlone, fastRlm, OURS, throughCli } from "./contestants.ts";
+import { limitedMap } from "./rate_limit.ts";
 import { bytesOf, type Column, COLUMNS, costOf, laterStepOf, shareOfBest } from "./table.ts";
 import * as work from "./workloads.ts";
 
@@ -117,6 +119,18 @@ export function suite(peers: Contestant[]): Section[] {
       ours("workbook", work.workbook(100_000, 8), uncached),
       ours("first-run", firstRun, fastRlm({ isFirstRun: true })),
     ],
+  }, {
+    name: "rate-limit",
+    title: "A map of 10,000 items against 60 requests a minute",
+    columns: [costOf(OURS), COLUMNS.ideal, COLUMNS.refused],
+    // Of the 101 requests, 60 can go at once. The other 41 wait a minute, or come one a second.
+    cases: [{
+      ...ours("window", limitedMap("Counted over the last minute", () => perMinute(60))),
+      idealSeconds: 60 + Math.ceil(41 / IN_FLIGHT),
+    }, {
+      ...ours("bucket", limitedMap("Refilled steadily", () => tokenBucket(60))),
+      idealSeconds: 41 + 1,
+    }],
   }, {
     name: "requests",
     title: "Request sizes",

@@ -6,6 +6,7 @@
 import { formatCount } from "../../lib/core/text.ts";
 import { ENGINE, OURS } from "./contestants.ts";
 import { isRoot, PLAIN_PROMPT, QUERY } from "./model.ts";
+import { percentRefused } from "./rate_limit.ts";
 import type { Trial } from "./trial.ts";
 
 export interface Row {
@@ -88,6 +89,11 @@ export function laterStepOf(name: string): Column {
 
 export const COLUMNS = {
   engine: column(ENGINE, 2, (row) => secondsOf(row, ENGINE)),
+  refused: column(
+    "% refused",
+    1,
+    (row) => percentRefused(row.trials.get(OURS)?.[0]?.requests ?? []),
+  ),
   ideal: column("× ideal", 2, (row) => secondsOf(row) / (row.idealSeconds ?? NaN)),
   firstCall: column("First call, s", 2, (row) => figureOf(row, "warm", (t) => t.arrivals[0]!)),
   timeGrowth: column("× time", 1, (row) => secondsOf(row) / secondsOf(row.base)),

@@ -31,7 +31,8 @@ export function scratchFolder(): Disposable & { path: string } {
 }
 
 export async function runTrial(contestant: Contestant, task: Task): Promise<Trial> {
-  const respond = scriptedModel(task.script, contestant.dialect);
+  const scripted = scriptedModel(task.script, contestant.dialect);
+  const respond = task.script.around?.(scripted) ?? scripted;
   const arrivals: number[] = [];
   await using model = await Loopback.start((request, signal) => {
     arrivals.push((performance.now() - start) / 1000);

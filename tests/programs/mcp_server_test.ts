@@ -74,6 +74,21 @@ Deno.test("cancelling a call ends its model call, and the server goes on", async
   assert.equal((await server.ask({ query: "q" })).content[0].text, "next");
 });
 
+Deno.test("a call that was given up on goes on when it is repeated, and pays for nothing twice", async () => {
+  const aborter = new AbortController();
+  await using server = await connect([
+    repl("FINAL(await llm_ask('a') + await llm_ask('b') + context)"),
+    "A",
+    (_, signal) => (aborter.abort(), hang(signal)),
+    "B",
+    repl("FINAL('afresh')"),
+  ]);
+  const request = { query: "q", inputs: ["a.txt"] };
+  await assert.rejects(server.ask(request, { signal: aborter.signal }));
+  assert.equal((await server.ask(request)).content[0].text, "AB12345");
+  assert.equal((await server.ask(request)).content[0].text, "afresh");
+});
+
 offlineTest("the real claude hands a question to rlm_query, and gets its answer", async () => {
   const input = { query: "How long is it?", inputs: ["a.txt"] };
   const claude = play([

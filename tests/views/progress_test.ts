@@ -46,6 +46,20 @@ Deno.test("a terminal shows the run at work, and keeps only the steps and totals
   );
 });
 
+Deno.test("a terminal says which service the run waits for, and for how long", async () => {
+  await using loopback = await Loopback.start(() => ({
+    failure: "rate_limit",
+    retryAfterSeconds: 50,
+  }));
+  using terminal = runOn(loopback);
+  await terminal.shows(
+    /Waiting 50 s for/,
+    /127\.0\.0\.1:\d+ is limiting requests: going on in \d+/,
+  );
+  terminal.press("C-c");
+  await terminal.shows(/exit 130/);
+});
+
 Deno.test("full verbosity shows code while it still runs, and Ctrl-C takes the frame away", async () => {
   await using loopback = await Loopback.start(play([repl("await llm_ask('slow')"), stall]));
   using terminal = runOn(loopback, ["--verbosity", "full"]);

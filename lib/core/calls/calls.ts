@@ -1,5 +1,5 @@
 /**
- * The one path of every model call: wait for a slot, reserve budget, call, record and retry. No
+ * The one path of every model call: wait for a slot, reserve budget, wait for the service, call, record and retry. No
  * back end has retries, budgets or logging of its own.
  * @module
  */
@@ -12,6 +12,7 @@ import { type Chat, type Message, type Model, ModelError, type Reply } from "../
 import { excerpt } from "../text.ts";
 import { type Attempt, Budget, type BudgetLimits } from "./budget.ts";
 import { Slots } from "./slots.ts";
+import { type Permit, Throttle } from "./throttle.ts";
 
 export interface CallLimits extends BudgetLimits {
   max_concurrency: number;
@@ -33,11 +34,15 @@ export interface Call {
 
 const FIRST_BACKOFF_MS = 500;
 const MAX_BACKOFF_MS = 60_000;
+/** When a service has refused every call for this long, the run stops, ready to resume. */
+const REFUSAL_MINUTES = 5;
 const PROMPT_EXCERPT_LENGTH = 300;
 
 export class Calls {
   readonly budget: Budget;
   readonly #slots: Slots;
+  /** By service. */
+  readonly #throttles = new Map<string, Throttle>();
   /** Aborts with the failure that no later call could get past: a login, a plan's limit. */
   readonly #halt = new AbortController();
 
@@ -55,14 +60,16 @@ export class Calls {
     // Turns go first, since an agent's next block may cancel the sub-calls that are waiting.
     // A call keeps its slot while it backs off, which eases the load on a struggling service.
     using _slot = await this.#slots.take(call.signal, { urgent: isTurn(call.kind) });
-    for (let retries = 0;; retries++) {
+    const { api_max_retries } = this.limits;
+    for (let retries = 0;;) {
       try {
         return await this.#attempt(call);
       } catch (error) {
-        const isTransient = error instanceof ModelError &&
-          (error.failure === "transient" || error.failure === "rate_limit");
-        if (!isTransient || retries >= this.limits.api_max_retries) throw error;
-        const backoff = FIRST_BACKOFF_MS * 2 ** retries * (1 + Math.random() / 2);
+        if (!(error instanceof ModelError)) throw error;
+        // The next attempt waits for the service.
+        if (error.failure === "rate_limit" && api_max_retries > 0) continue;
+        if (error.failure !== "transient" || retries >= api_max_retries) throw error;
+        const backoff = FIRST_BACKOFF_MS * 2 ** retries++ * (1 + Math.random() / 2);
         const delay = Math.min(Math.max(backoff, error.retryAfterMs ?? 0), MAX_BACKOFF_MS);
         const signal = AbortSignal.any([call.signal, this.#halt.signal]);
         // The next attempt reports why the wait was cut short.
@@ -75,8 +82,13 @@ export class Calls {
     const { key, kind, model, promptTokens, emit, signal } = call;
     const planned = { model: model.name, kind, promptTokens };
     const settle = await this.budget.reserve(planned, signal);
-    const obstacle = signal.reason ?? this.#halt.signal.reason;
-    if (obstacle) throw settle(), obstacle;
+    const throttle = this.#throttles.getOrInsertComputed(model.service, () => new Throttle());
+    using permit = await throttle
+      .admit(AbortSignal.any([signal, this.#halt.signal]), { urgent: isTurn(kind) })
+      .catch((reason) => {
+        settle();
+        throw reason;
+      });
 
     const history = this.mask.hide(call.history);
     const fields = { key, kind, model: model.name };
@@ -98,6 +110,7 @@ export class Calls {
       }
       const { text, truncated, usage: spent, model: answered_by } = reply;
       emit({ ...record, answered_by, reply: text, truncated, spent });
+      permit.succeeded();
       settle(reply);
       return reply;
     } catch (error) {
@@ -106,9 +119,23 @@ export class Calls {
       const spent = usage?.total_tokens ? usage : estimate;
       const cancelled = signal.aborted || undefined;
       emit({ ...record, error: messageOf(error), failure, cancelled, spent });
+      if (failure === "rate_limit") this.#pause(call, error as ModelError, { throttle, permit });
       settle({ usage: spent });
       throw this.#escalate(error);
     }
+  }
+
+  #pause(
+    { model: { service }, emit }: Call,
+    { message: reason, retryAfterMs }: ModelError,
+    { throttle, permit }: { throttle: Throttle; permit: Permit },
+  ): void {
+    if (throttle.refusedForMs >= REFUSAL_MINUTES * 60_000) {
+      const message = `${service} has refused every call for ${REFUSAL_MINUTES} minutes. ${reason}`;
+      return this.#halt.abort(new Stop(message));
+    }
+    const ms = permit.refused(retryAfterMs);
+    if (ms && this.limits.api_max_retries > 0) emit({ event_type: "pause", service, ms, reason });
   }
 
   #startTimeout(model: Model): { signal: AbortSignal } & Disposable {
