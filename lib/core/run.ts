@@ -54,11 +54,16 @@ export interface RunParts {
   observe: (event: RunEvent) => void;
 }
 
+/** Resolves to nothing if the sub-call gave no whole result. */
+export type SpareResult = Promise<JsonText | undefined>;
+
 export interface Run extends RunParts {
   calls: Calls;
   toolSlots: Slots;
   gaps: Gaps;
   mask: Mask;
+  /** Results that were paid for and that code may have lost, for the next equal request. */
+  spares: Map<string, SpareResult[]>;
   /** Runs a child agent once its depth has room for one more. */
   delegate(child: Assignment): Promise<Answer>;
 }

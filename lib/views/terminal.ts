@@ -17,13 +17,18 @@ export function say(text: string): void {
 }
 
 const FULL_PIPE_WAIT_MS = 2;
+/** A pipe takes this much whole or not at all. */
+const PIECE_BYTES = 4096;
+const NEWLINE = 10;
 
 /** Unlike `console.log`, it loses nothing to a full pipe that its reader has made non-blocking. */
 export function writeLine(stream: { writeSync(bytes: Uint8Array): number }, text: string): void {
   const bytes = new TextEncoder().encode(text + "\n");
   for (let done = 0; done < bytes.length;) {
+    // Deno buffers what follows a piece's last line end, and a retry would write that twice.
+    const piece = bytes.subarray(done, done + PIECE_BYTES);
     try {
-      done += stream.writeSync(bytes.subarray(done));
+      done += stream.writeSync(piece.subarray(0, piece.lastIndexOf(NEWLINE) + 1 || undefined));
     } catch (error) {
       // Any other error means that the reader has gone, as `head` does.
       if (!(error instanceof Deno.errors.WouldBlock)) return;

@@ -117,3 +117,28 @@ Deno.test("a cheap turn of the root's does not let dear sub-calls on its model s
   assertExit(run, 3);
   assert.ok(run.json.usage.cost < 0.5 + 0.2, `$${run.json.usage.cost}`);
 });
+
+Deno.test("one short reply does not let long ones pass the money limit by more than one", async () => {
+  const usageOf = (output) => ({ input: 100, output, cost: (100 * 3 + output * 15) / 1e6 });
+  const run = await fastRlm(
+    ["q", "--json", "--max-money-spent", "0.5", "--max-concurrency", "64"],
+    {
+      model: { text: repl("await llm_ask('short')") + "\n" + FAN_OUT, usage: usageOf(50) },
+      ask: (request) => ({
+        text: "ok",
+        usage: usageOf(lastText(request) === "short" ? 2 : 16_000),
+      }),
+    },
+  );
+  assertExit(run, 3);
+  assert.ok(run.json.usage.cost < 0.5 + 0.25, `$${run.json.usage.cost}`);
+});
+
+Deno.test("attempts that fail or time out count against the limit on calls", async () => {
+  for (const ask of [{ failure: "cut_stream" }, (_, signal) => hang(signal)]) {
+    const flags = ["--json", "--max-global-calls", "3", "--api-timeout-ms", "2000"];
+    const run = await fastRlm(["q", ...flags], { model: FAN_OUT, ask });
+    assertExit(run, 3);
+    assert.deepEqual([run.requests.length, run.json.usage.calls], [3, 3]);
+  }
+});

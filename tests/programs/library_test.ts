@@ -97,3 +97,17 @@ Deno.test("bad options are a UsageError, and a fault in onStep ends nothing", as
   const onStep = ({ event_type }) => assert.notEqual(event_type, "final_result");
   assert.equal((await run({ query: "q", onStep, ...agent(repl("FINAL(1)")) })).results, 1);
 });
+
+Deno.test("an answer with a gap is a RunError that holds it, and the gaps", async () => {
+  const script = [
+    repl("await batch_llm_query(llm_ask('a'))"),
+    { failure: "rejected" },
+    repl("FINAL(1)"),
+  ];
+  const error = await run({ query: "q", ...agent(script) }).catch((error) => error);
+  assert.partialDeepStrictEqual([error.status, error.partial], ["stopped", {
+    results: 1,
+    notes: [],
+  }]);
+  assertMentions(error.partial.gaps.join(), "1 sub-call got no reply");
+});

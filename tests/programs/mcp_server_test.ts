@@ -117,3 +117,20 @@ offlineTest("the real claude hands a question to rlm_query, and gets its answer"
   }).output();
   assertMentions(new TextDecoder().decode(stdout), "5 characters");
 });
+
+Deno.test("rlm_query tells its caller what is missing, with or without the model's excuse", async () => {
+  const attempt = "await batch_llm_query(llm_ask('a'))";
+  const failure = { failure: "rejected" };
+  await using server = await connect([
+    ...[repl(attempt), failure, repl("FINAL(1)")],
+    ...[repl(attempt), failure, repl("FINAL(2, despite='a is a duplicate')")],
+  ]);
+  for (const [status, results] of [["stopped", 1], ["answered", 2]]) {
+    const { isError, content, structuredContent } = await server.ask({ query: "q" });
+    assert.equal(isError, status === "stopped");
+    assert.partialDeepStrictEqual(structuredContent, { status, results, sources: [], files: [] });
+    const text = content.map(({ text }) => text).join("\n");
+    for (const told of [text, structuredContent.gaps.join()]) assertMentions(told, "1 sub-call");
+    if (!isError) assertMentions(text + structuredContent.notes, /duplicate[^]*duplicate/);
+  }
+});

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
-import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { appendFileSync, existsSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { cacheFolder } from "../../lib/os/folders.ts";
 import { seededRandom } from "../../lib/samples/random.ts";
 import {
   assertAnswer,
@@ -11,9 +12,11 @@ import {
   fastRlm,
   hang,
   lastText,
+  mapping,
   repl,
   startFastRlm,
   turnOf,
+  writeFiles,
 } from "../support/mod.ts";
 
 // Later prompts depend on `random` and on the order in which Python sees the replies.
@@ -44,7 +47,7 @@ for (const seed of [1, 2, 3, 4, 5, 6]) {
   Deno.test(`a run killed twice gives the same answer and repeats no call (seed ${seed})`, async () => {
     const random = seededRandom(seed * 7919);
     let [args, logFile] = [["q"], undefined];
-    for (let sitting = 0; sitting < 2; sitting++) {
+    for (let kills = 0; kills < 2; kills++) {
       let countdown = random.int(1, 7);
       const deadly = (script) => (request, signal) => {
         if (--countdown === 0) started.kill("SIGKILL");
@@ -184,4 +187,62 @@ Deno.test("the log grows with the replies, not with the square of the history", 
   assertAnswer(run, 1);
   assert.ok(Deno.statSync(run.logFile).size < 40 * 7000);
   assertMentions(lastText(run.requests.at(-1)), "Turns left: 1");
+});
+
+Deno.test("masked values change nothing in a replay, and every log line stays JSON", async () => {
+  const variables = ["--env-variables", '{"STAGE": "production", "ACCOUNT": 123456789}'];
+  const first = await fastRlm(["Count production", "--input-file", "a.txt", ...variables], {
+    files: { "a.txt": "production production [env:STAGE]" },
+    model: [
+      repl(`counts = [context.count("production"), context.count("[env:STAGE]")]
+found = [await llm_ask("a"), await llm_query(1), *await llm_map(["b"], "Say it.")]
+print(context)`),
+      { failure: "usage_limit" },
+    ],
+    child: repl("import os\nFINAL(int(os.environ['ACCOUNT']))"),
+    ask: ["production", mapping(() => "production")],
+  });
+  const answer = [[2, 1], ["production", 123456789, "production"]];
+  const model = [repl("FINAL([counts, found])")];
+  assertAnswer(await fastRlm(["resume", first.logFile, ...variables], { model }), answer);
+  assertAnswer(await fastRlm(["resume", first.logFile, ...variables]), answer);
+  assertRefused(await fastRlm(["resume", first.logFile]), "env_variables");
+  assert.doesNotMatch(JSON.stringify(first.log), /production|123456789/);
+});
+
+Deno.test("a block that timed out and now finishes is not followed by the model's second try", async () => {
+  const add = "total += len(await batch_llm_query(*[llm_ask(str(i)) for i in range(10)]))";
+  const first = await fastRlm(["q", "--exec-timeout-ms", "1000"], {
+    model: [
+      repl(`import time\ntotal = 0\ntime.sleep(1.5)\n${add}`),
+      repl(add),
+      { failure: "usage_limit" },
+    ],
+    ask: "ok",
+  });
+  const run = await fastRlm(["resume", first.logFile, "--exec-timeout-ms", "60000"], {
+    model: [repl("FINAL(total)")],
+    ask: [],
+  });
+  assertAnswer(run, 10);
+  assertMentions(run.stderr, "Step 1 came out differently");
+});
+
+Deno.test("a call that failed for good, even a rejected one, is tried again", async () => {
+  const first = await fastRlm(["q"], {
+    model: repl(
+      "FINAL([str(r)[:5] for r in await batch_llm_query(llm_ask('a'), llm_ask('b', int))])",
+    ),
+    ask: (request) => lastText(request) === "a" ? { failure: "rejected" } : "no number",
+  });
+  assertExit(first, 3);
+  assertAnswer(await fastRlm(["resume", first.logFile], { model: [], ask: "7" }), ["7", "7"]);
+});
+
+Deno.test("a note of a run that was never finished is pruned in time", async () => {
+  const old = join(cacheFolder(), "unfinished", "long-ago.json");
+  writeFiles(dirname(old), { "long-ago.json": "[]" });
+  utimesSync(old, 0, 0);
+  await fastRlm(["q", "--allow-hosts", "localhost"], { model: { failure: "usage_limit" } });
+  assert.ok(!existsSync(old));
 });

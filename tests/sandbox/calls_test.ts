@@ -1,18 +1,20 @@
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { errorOf, finalOf, start } from "./harness.ts";
 
 Deno.test("sub-calls", async (t) => {
   const requests = [];
   const gate = Promise.withResolvers();
-  async function host(request) {
+  const givenUp = Promise.withResolvers();
+  async function host(request, signal) {
     requests.push(request);
     if (request.type === "query") {
       await using child = run.child(request.context);
       return (await child.execute(request.instruction)).final;
     }
     if (request.prompt === "bad") throw new Error("the model is down");
-    if (request.prompt === "never") await new Promise(() => {});
+    if (request.prompt === "never") await once(signal, "abort").then(givenUp.resolve);
     if (request.prompt === "blocked") await gate.promise;
     if (request.prompt === "unblock") sleep(20).then(gate.resolve);
     return request.schema ? "12345678901234567890" : JSON.stringify(`re:${request.prompt}`);
@@ -47,6 +49,7 @@ FINAL([*await asyncio.gather(*map(ask, "abc")), plain("d"), task.result(), polle
       await errorOf(root, "await asyncio.wait_for(llm_ask('never'), 0.02)"),
       /TimeoutError/,
     );
+    assert.ok(await Promise.race([givenUp.promise, sleep(1000, false)]), "The host's work goes on");
     await root.execute("later = asyncio.create_task(llm_ask('x'))");
     assert.equal(await finalOf(root, "FINAL(await later)"), "re:x");
   });

@@ -77,6 +77,26 @@ await start({ host }).root.execute("import asyncio; asyncio.get_event_loop().req
   assert.equal(isRunning(), false);
 });
 
+Deno.test("a sandbox that fails to start costs no waiting agent its turn", async () => {
+  await using run = start();
+  await run.root.look();
+  const { spawn } = Deno.Command.prototype;
+  let failures = 2;
+  Deno.Command.prototype.spawn = function () {
+    if (failures-- > 0) throw new Error("out of memory");
+    return spawn.call(this);
+  };
+  try {
+    const answers = ["a", "b"].map(async (name) => {
+      await using child = run.child(`text:${name}`);
+      return (await child.execute("FINAL(context)")).final;
+    });
+    assert.deepEqual(await Promise.all(answers), ['"a"', '"b"']);
+  } finally {
+    Deno.Command.prototype.spawn = spawn;
+  }
+});
+
 Deno.test("the snapshot is made, remade when damaged, and not needed", async () => {
   using folder = tempFolder();
   const info = await new Deno.Command(Deno.execPath(), { args: ["info", "--json"] }).output();

@@ -88,3 +88,13 @@ Deno.test("a server that is missing or dies at its start is named before any mod
   assertExit(run, 1);
   assertMentions(run.stderr, '"broken"', "no licence");
 });
+
+Deno.test("a server's own log lines are ignored, even those that look like messages", async () => {
+  const noise = `{"level":"info","msg":"speaking jsonrpc","jsonrpc":"soon"}`;
+  const args = ["-c", `echo '${noise}'; exec "$@"`, "sh", everything.command, ...everything.args];
+  const run = await fastRlm(["q"], {
+    config: { mcp_servers: { noisy: { ...everything, command: "sh", args } } },
+    model: [repl('FINAL(await mcp_call("noisy", "echo", message="hi"))')],
+  });
+  assertAnswer(run, "Echo: hi");
+});

@@ -90,7 +90,7 @@ Deno.test("500 children fit in a small terminal, and the frame survives a resize
   assert.doesNotMatch(await terminal.shows(/exit 0/), /running|thinking|in flight/);
 });
 
-Deno.test("the budget counts earlier sittings, and says when the cost is estimated", async () => {
+Deno.test("the budget counts what was spent before a resume, and says when the cost is estimated", async () => {
   const earlier = { calls: 7, ...spent(10, 1000, 1.5, { cost_estimated: true }) };
   using terminal = watch(logOf([event(0, "run_start", { earlier })]), {
     settings: { max_global_calls: 9 },
@@ -147,3 +147,9 @@ for (const env of [{ CI: "true" }, { TERM: "dumb" }]) {
     assert.ok(!terminal.raw().includes("\x1b"));
   });
 }
+
+Deno.test("what is missing stays in the frame", async () => {
+  const gaps = ["16 sub-calls got no reply: overloaded"];
+  using terminal = watch(logOf([event(0, "run_start"), event(1, "gaps", { gaps })]));
+  await terminal.shows(/Missing so far: 16 sub-calls[^]*! 16 sub-calls got no reply/);
+});

@@ -10,7 +10,7 @@ import { call, event, spent, wideRun } from "./logs.ts";
 
 const DAY = 86_400;
 
-Deno.test("a resumed run shows each step once, with its calls from both sittings and no gap", () => {
+Deno.test("a resumed run shows each step once, with its calls from both starts and no pause", () => {
   const opening = (time, output) => [
     event(time, "run_start", { query: "q" }),
     event(time, "agent_start"),

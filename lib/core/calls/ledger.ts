@@ -80,7 +80,7 @@ class LedgerReader {
         this.#unanswered.clear();
         return this.#openGaps.clear();
       case "run_end":
-        return this.#openGaps.forEach((key) => failures.get(key)!.isFinal = false);
+        return this.#openGaps.forEach((key) => this.#reopen(key));
       case "execution_result":
       case "code_generated": {
         const { step, output, hasError: failed = false } = event as EventOf<"execution_result">;
@@ -108,10 +108,22 @@ class LedgerReader {
         });
       case "gap_close":
         for (const key of event.keys) {
-          if (this.#openGaps.delete(key)) failures.get(key)!.isFinal = true;
+          const failure = failures.get(key);
+          if (this.#openGaps.delete(key) && failure) failure.isFinal = true;
         }
         return this.#lineOf(event.by).forEach((agent) => this.#mustRun.add(agent));
     }
+  }
+
+  /** The run ended with this gap open. If it had closed on an earlier course, that result stands. */
+  #reopen(key: string): void {
+    const { failures, results } = this.ledger;
+    const failure = failures.get(key);
+    if (!failure?.isFinal) return;
+    failure.isFinal = false;
+    const [digest] = key.split("-");
+    const later = results.keys().find((other) => other.startsWith(`${digest}-`) && other !== key);
+    if (later) results.set(key, results.get(later)!);
   }
 
   #endAgent({ run_id, parent_run_id, error, gaps }: EventOf<"agent_end">): void {

@@ -97,6 +97,8 @@ export class Agent implements AsyncDisposable {
       this.#emit({ event_type: "final_result", result: this.answer!.value });
     }
     const gaps = this.#trouble.describe();
+    // Its parent may well start an equal child.
+    if (this.#failure || gaps.length > 0) this.#operations.keepResults("agent");
     this.#emit({ event_type: "agent_end", error: this.#failure, ...gaps.length > 0 && { gaps } });
     await Promise.all([this.#repl[Symbol.asyncDispose](), this.#chat[Symbol.asyncDispose]()]);
   }

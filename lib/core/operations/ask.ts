@@ -24,7 +24,7 @@ export const ask = defineOperation({
   schema,
   identity: (request) => [questionOf(request)],
   want: (request) => ({ kind: "call", subject: digestOf(request.prompt) }),
-  isSubCall: true,
+  variant: ({ schema }) => `${schema}`,
   async run(request, scope) {
     if (request.schema !== null) return await askForValue(request, request.schema, scope);
     return JSON.stringify(await textOfReply(request.prompt, scope.key, scope));

@@ -21,8 +21,11 @@ export interface Operation<Request> {
   want?(request: Request): Want;
   /** Logs the result under this name, so that a replay does not run it again. */
   recordAs?(request: Request): string;
-  /** Counts as a sub-call: it shows in the progress bar, and a result that is lost is kept. */
-  isSubCall?: boolean;
+  /**
+   * Makes it a sub-call: it shows in the progress bar, and a result that the code may have lost is
+   * kept for an equal request. Gives what, beside the subject of its want, makes two unequal.
+   */
+  variant?(request: Request): string;
   /** A rejection's message becomes a Python exception. */
   run(request: Request, scope: Scope): Promise<JsonText>;
 }

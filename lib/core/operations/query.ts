@@ -36,7 +36,7 @@ export const query = defineOperation({
     JSON.stringify(share),
   ],
   want: ({ context, instruction }) => ({ kind: "child", subject: digestOf(context, instruction) }),
-  isSubCall: true,
+  variant: ({ schema, share }) => `${schema} ${JSON.stringify(share)}`,
   async run(request, scope) {
     const { key: id, run, agent: parent, signal } = scope;
     const { run_id, depth } = parent.place;

@@ -10,13 +10,11 @@ import { now } from "../events.ts";
 import type { Reply } from "../model.ts";
 import { prompt } from "../prompts.ts";
 import type { JsonText } from "../repl.ts";
+import type { SpareResult } from "../run.ts";
 import { formatCount } from "../text.ts";
 import { addUsage, estimateTokens, type Usage, usageOf } from "../usage.ts";
 import { digestOf, Occurrences } from "./keys.ts";
 import { type AgentScope, Mistake, type Operation, Refusal, type Scope } from "./operation.ts";
-
-/** Resolves to nothing if the sub-call gave no whole result. */
-type Paid = { digest: string; result: Promise<JsonText | undefined> };
 
 /** Loaded on first use, through one promise so that requests keep their order. */
 let table: Promise<typeof import("./table.ts")> | undefined;
@@ -27,42 +25,42 @@ export class OperationRunner {
   #spent: Usage = usageOf();
   #batch = { done: 0, total: 0 };
   readonly #occurrences = new Occurrences();
-  readonly #paid: Paid[] = [];
+  /** The sub-calls whose results the code holds, or soon will. */
+  readonly #paid: { name: string; result: SpareResult }[] = [];
   #paidBeforeStep = 0;
-  /** Results that the code may have lost, by digest. An equal request gets them for nothing. */
-  readonly #spare = new Map<string, Paid["result"][]>();
 
   constructor(private readonly shared: AgentScope) {}
 
   async serve(untrusted: unknown, signal: AbortSignal): Promise<JsonText> {
     const { parseRequest } = await (table ??= import("./table.ts"));
     const { type, operation, request } = parseRequest(untrusted);
-    const digest = this.#digest(type, ...operation.identity(request));
-    const spare = this.#spare.get(digest)?.shift();
+    const want = operation.want?.(request);
+    const name = operation.variant && `${type} ${want?.subject} ${operation.variant(request)}`;
+    const spare = name && this.shared.run.spares.get(name)?.shift();
     let isWhole = true;
     const scope: Scope = {
       ...this.shared,
-      key: this.#occurrences.next(digest),
-      want: operation.want?.(request),
+      key: this.#nextKey(type, ...operation.identity(request)),
+      want,
       signal,
-      nextKey: (...identity) => this.#occurrences.next(this.#digest(...identity)),
+      nextKey: (...identity) => this.#nextKey(...identity),
       complete: (text, call) => this.#complete(text, { ...call, signal }),
       markPartial: () => isWhole = false,
     };
     const work = this.#trackGaps(
       scope,
-      async () => (spare && await spare) ?? await replayOrRun(operation, request, scope),
+      async () => (spare && await spare) || await replayOrRun(operation, request, scope),
     );
-    if (!operation.isSubCall) return await work;
+    if (!name) return await work;
     const result = work.then((json) => isWhole ? json : undefined, () => undefined);
-    this.#paid.push({ digest, result });
+    this.#paid.push({ name, result });
     return await this.#showProgress(work);
   }
 
   /** Keeps results for code that is likely to be run again: this step's, or all the agent's. */
   keepResults(of: "step" | "agent"): void {
-    for (const { digest, result } of this.#paid.splice(of === "step" ? this.#paidBeforeStep : 0)) {
-      this.#spare.getOrInsert(digest, []).push(result);
+    for (const { name, result } of this.#paid.splice(of === "step" ? this.#paidBeforeStep : 0)) {
+      this.shared.run.spares.getOrInsert(name, []).push(result);
     }
   }
 
@@ -102,8 +100,8 @@ export class OperationRunner {
     }
   }
 
-  #digest(...identity: (string | null)[]): string {
-    return digestOf(this.shared.agent.place.run_id, ...identity);
+  #nextKey(...identity: (string | null)[]): string {
+    return this.#occurrences.next(digestOf(this.shared.agent.place.run_id, ...identity));
   }
 
   #showProgress(work: Promise<JsonText>): Promise<JsonText> {
