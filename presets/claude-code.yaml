@@ -31,6 +31,7 @@ prompt_template:
   type: user
   client_composed: true
   message: { role: user, content: "{{prompt}}" }
+image_blocks: true
 
 user_settings: claude-code
 # Of the user's settings, only what decides how the model is reached.

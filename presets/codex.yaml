@@ -6,6 +6,7 @@ args: [exec, --json, --skip-git-repo-check, --ephemeral, "-"]
 model_flag: -m
 efforts: [none, minimal, low, medium, high, xhigh, max]
 plain_effort: "{{low_effort}}" # only for a model that is known to take it
+image_flag: --image
 permission_mode_flag: --sandbox
 system_prompt_file: ../system.md
 

@@ -146,6 +146,8 @@ export const basics = z.strictObject({
   system_prompt_file: privatePath.nullable().describe("A file to write the system prompt to."),
   prompt_via: z.enum(["stdin", "arg"]).describe("How the prompt is passed. Default: stdin."),
   prompt_template: z.json().describe("Text or JSON around `{{prompt}}`."),
+  image_flag: text.describe("The flag that takes an image, as `FLAG=PATH`."),
+  image_blocks: z.boolean().describe("With images, `{{prompt}}` is a list of Anthropic's blocks."),
   stdout_via: z.enum(["pipe", "file"]).describe("`file` is for a CLI that cuts piped output."),
   env: env.describe("Environment variables to set, or with null to remove."),
   config_files: configFiles.describe("Files to write, by relative path."),

@@ -6,9 +6,17 @@
 
 import type { Usage } from "./usage.ts";
 
+export interface Image {
+  /** Such as `image/png`. */
+  mediaType: string;
+  base64: string;
+}
+
 export interface Message {
   role: "user" | "assistant";
   text: string;
+  /** Only in a plain call, to a model that `takesImages`. They go before the text. */
+  images?: Image[];
 }
 
 export interface Reply {
@@ -44,6 +52,8 @@ export interface Model extends AsyncDisposable {
   readonly name: string;
   /** Equal for models that share a service, and so its rate limit. Fit to show to the user. */
   readonly service: string;
+  /** The back end can send them. The model behind it may still refuse the call. */
+  readonly takesImages?: boolean;
   /** Wins over `api_timeout_ms`. */
   readonly timeoutMs?: number;
   /** In dollars, before the call: 0 for a local model, a cautious guess for an unknown one. */

@@ -19,6 +19,8 @@ export interface Metering extends Pricing {
 
 /** Numbers and code take more tokens than the prose that `estimateTokens` assumes. */
 const CAUTION = 1.5;
+/** About what the vendors count for a full page. */
+const IMAGE_TOKENS = 2000;
 
 export function withMeter(model: Model, metering: Metering): Model {
   const prices = new Map<string | undefined, Promise<Price>>();
@@ -94,7 +96,9 @@ function counted(reply: Reply, system: string, history: readonly Message[]): Usa
     Math.ceil(CAUTION * texts.reduce((sum, text) => sum + estimateTokens(text), 0));
   return usageOf({
     ...usage,
-    prompt_tokens: usage.prompt_tokens || guess([system, ...history.map(({ text }) => text)]),
+    prompt_tokens: usage.prompt_tokens ||
+      IMAGE_TOKENS * history.flatMap(({ images = [] }) => images).length +
+        guess([system, ...history.map(({ text }) => text)]),
     completion_tokens: usage.completion_tokens || guess([reasoning, text]),
     tokens_estimated: true,
   });

@@ -6,6 +6,7 @@
 import { Anthropic } from "@anthropic-ai/sdk";
 import { type Model, ModelError, type Reply } from "../../core/model.ts";
 import { usageOf } from "../../core/usage.ts";
+import { imageBlockOf } from "../images.ts";
 import { apiModel, CLIENT_OPTIONS } from "./model.ts";
 import type { ApiPlan } from "./plan.ts";
 
@@ -29,9 +30,9 @@ export function createAnthropicModel(plan: ApiPlan): Model {
       model: plan.modelId,
       max_tokens: MAX_TOKENS,
       ...!isPlain && { system: [{ type: "text", text: system, ...CACHED }] },
-      messages: history.map(({ role, text }, index) => ({
+      messages: history.map(({ role, text, images = [] }, index) => ({
         role,
-        content: [{
+        content: [...images.map(imageBlockOf), {
           type: "text",
           text: text.toWellFormed(),
           ...!isPlain && index === history.length - 1 && CACHED,

@@ -25,6 +25,7 @@ export function apiModel(plan: ApiPlan, open: (options: ChatOptions) => Chat["re
   return {
     name: plan.label,
     service: new URL(plan.baseUrl).host,
+    takesImages: true,
     open(options) {
       const send = open(options);
       return {

@@ -15,6 +15,7 @@ import {
 import { quote } from "../../core/secrets.ts";
 import { excerpt } from "../../core/text.ts";
 import { figureOf, usageOf } from "../../core/usage.ts";
+import { dataUrlOf } from "../images.ts";
 import { apiModel, CLIENT_OPTIONS, type ErrorBody } from "./model.ts";
 import { type ApiPlan, OPENROUTER } from "./plan.ts";
 import { CutDetector } from "./silent_cut.ts";
@@ -81,7 +82,7 @@ function bodyOf(history: readonly Message[], { system, role }: ChatOptions, plan
     model: plan.modelId,
     messages: [
       ...isPlain ? [] : [{ role: "system", content: system }],
-      ...history.map(({ role, text }) => ({ role, content: text.toWellFormed() })),
+      ...history.map((message) => ({ role: message.role, content: contentOf(message) })),
     ],
     ...effort &&
       (plan.baseUrl === OPENROUTER ? { reasoning: { effort } } : { reasoning_effort: effort }),
@@ -91,6 +92,17 @@ function bodyOf(history: readonly Message[], { system, role }: ChatOptions, plan
     ...plan.extraBody,
     stream: undefined,
   } as Body;
+}
+
+/** Some servers take nothing but a string, so parts are used only where they must be. */
+function contentOf({ text, images = [] }: Message): string | object[] {
+  const parts = images.map((image) => ({
+    type: "image_url",
+    image_url: { url: dataUrlOf(image) },
+  }));
+  return parts.length
+    ? [...parts, { type: "text", text: text.toWellFormed() }]
+    : text.toWellFormed();
 }
 
 /** Ollama lists the window that it has loaded a model with. A proxy in front of it may not. */

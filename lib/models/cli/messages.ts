@@ -3,9 +3,10 @@
  * @module
  */
 
-import type { Message } from "../../core/model.ts";
+import type { Image, Message } from "../../core/model.ts";
 import { paragraphs } from "../../core/prompts.ts";
 import type { Preset } from "../../config/cli_agent.ts";
+import { imageBlockOf } from "../images.ts";
 import { fill } from "./template.ts";
 
 /** The one message that `history` adds to what the CLI holds. Undefined if the past has changed. */
@@ -31,6 +32,9 @@ export function flatten(messages: readonly Message[], preamble?: string): string
     : underHeadings(messages, preamble);
 }
 
-export function inTemplate({ prompt_template }: Preset, prompt: string): unknown {
-  return fill(prompt_template ?? "{{prompt}}", { prompt: prompt.toWellFormed() });
+export function inTemplate(preset: Preset, prompt: string, images: Image[] = []): unknown {
+  const text = prompt.toWellFormed();
+  const asBlocks = preset.image_blocks && images.length > 0;
+  const content = asBlocks ? [...images.map(imageBlockOf), { type: "text", text }] : text;
+  return fill(preset.prompt_template ?? "{{prompt}}", { prompt: content });
 }

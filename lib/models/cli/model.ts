@@ -12,6 +12,8 @@ import { type CliPlan, variantOf } from "./plan.ts";
 import type { CliServices } from "./start.ts";
 import { describeToolUse, Turn } from "./turn.ts";
 
+const TRANSPORTS_WITH_IMAGES = ["claude-stream", "codex-app-server"];
+
 export async function createCliModel(plan: CliPlan, services: CliServices): Promise<Model> {
   const { label, preset } = plan;
   const warn = once(services.notify);
@@ -42,6 +44,8 @@ export async function createCliModel(plan: CliPlan, services: CliServices): Prom
   return {
     name: label,
     service: serviceOf(plan),
+    takesImages: !!(preset.image_flag || preset.image_blocks) &&
+      (!warm || TRANSPORTS_WITH_IMAGES.includes(preset.warm!.transport)),
     timeoutMs: preset.timeout_ms,
     open,
     [Symbol.asyncDispose]: async () => await warm?.[Symbol.asyncDispose](),

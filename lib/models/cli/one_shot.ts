@@ -3,6 +3,7 @@
  * @module
  */
 
+import { basename, join } from "node:path";
 import { type Chat, type Message, ModelError } from "../../core/model.ts";
 import type { Exit } from "../../os/process.ts";
 import { fitsInArgument, type Setup, setUp } from "./launch.ts";
@@ -48,8 +49,8 @@ export async function callOnce(variant: Variant, call: Call): Promise<Exit> {
     throw new ModelError("too_long", message);
   }
 
+  const args = [...setup.args, ...await imageArgs(variant, call), ...viaArgument ? [prompt] : []];
   signal.throwIfAborted();
-  const args = viaArgument ? [...setup.args, prompt] : setup.args;
   const { process, exited } = new RunningCli(variant, { ...setup, args }, call.services, turn);
   const end = () => void process.end();
   let stopping: ReturnType<typeof setTimeout> | undefined;
@@ -65,9 +66,19 @@ export async function callOnce(variant: Variant, call: Call): Promise<Exit> {
   return exit;
 }
 
+/** The files go with the agent's private folder. */
+async function imageArgs({ preset }: Variant, { setup, history }: Call): Promise<string[]> {
+  const images = preset.image_flag ? history.at(-1)!.images ?? [] : [];
+  return await Promise.all(images.map(async ({ mediaType, base64 }, index) => {
+    const path = join(setup.cwd, "..", `image-${index}.${basename(mediaType)}`);
+    await Deno.writeFile(path, Uint8Array.fromBase64(base64), { mode: 0o600 });
+    return `${preset.image_flag}=${path}`;
+  }));
+}
+
 function promptOf({ preset, role }: Variant, { setup, history }: Call): string {
   // A heading keeps an argument from reading as a flag, and each prompt a prefix of the next.
   const write = role === "plain" && preset.prompt_via !== "arg" ? flatten : underHeadings;
-  const filled = inTemplate(preset, write(history, setup.preamble));
+  const filled = inTemplate(preset, write(history, setup.preamble), history.at(-1)!.images);
   return typeof filled === "string" ? filled : `${JSON.stringify(filled)}\n`;
 }

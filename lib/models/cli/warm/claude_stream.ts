@@ -68,7 +68,10 @@ async function connect(cli: WarmCli): Promise<Connection> {
             active = { turn, end };
             const uuid = crypto.randomUUID();
             sent.push(uuid);
-            cli.write({ ...inTemplate(preset, flatten(messages)) as object, uuid });
+            cli.write({
+              ...inTemplate(preset, flatten(messages), messages.at(-1)!.images) as object,
+              uuid,
+            });
           }),
         close: () => Promise.resolve(active && cli.end()),
       };

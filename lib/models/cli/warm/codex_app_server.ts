@@ -6,6 +6,7 @@
 
 import manifest from "../../../../deno.json" with { type: "json" };
 import type { Message } from "../../../core/model.ts";
+import { dataUrlOf } from "../../images.ts";
 import { fill } from "../template.ts";
 import { parseEvent, type Turn } from "../turn.ts";
 import type { Variant } from "../plan.ts";
@@ -100,7 +101,11 @@ function threadOn(
     async send(messages, turn) {
       const { promise: ended, resolve: end } = Promise.withResolvers<void>();
       const items = messages.slice(0, -1).map(itemOf);
-      const input = [{ type: "text", text: messages.at(-1)!.text.toWellFormed() }];
+      const { text, images = [] } = messages.at(-1)!;
+      const input = [...images.map((image) => ({ type: "image", url: dataUrlOf(image) })), {
+        type: "text",
+        text: text.toWellFormed(),
+      }];
       active = { turn, end };
       if (items.length > 0) await request("thread/inject_items", { threadId, items });
       if (!threads.has(threadId)) return;
