@@ -103,6 +103,18 @@ function addOtherCommands(program: Command, pool: SandboxPool, exit: (code: numb
       exit(await (await import("./log.ts")).logCommand({ ...options, target, logDir }));
     });
 
+  const show = add("show <path> [file]", "print the text that the model's code gets for a file")
+    .option("--page <n>", "only this page, slide, sheet or message", parseNumber);
+  const shown = addSettingFlags(show, ["encoding", "hidden", "no_ignore", "cache"]);
+  show.action(async (path: string, file: string | undefined, { page }) => {
+    const settings = loadSettings(shown());
+    exit(await (await import("./show.ts")).showCommand(path, { file, page, settings }));
+  });
+
+  add("cache", "show what is kept between runs, or remove it")
+    .addArgument(new Argument("[action]").choices(["clear"]))
+    .action(async (action) => exit((await import("./cache.ts")).cacheCommand(action)));
+
   add("providers", "show each agent: ready, or what to do")
     .option("--json", "print a JSON list")
     .addOption(configOption)

@@ -55,7 +55,8 @@ export const settingsSchema = z.strictObject({
     "of text inputs; UTF-8, or as a BOM says, if unset",
   ),
   hidden: off.describe("take hidden files from folders too"),
-  no_ignore: off.describe("take files that a .gitignore names from folders too"),
+  no_ignore: off.describe("take files that git ignores from folders too"),
+  cache: on.describe("keep converted documents between runs"),
 
   max_money_spent: z.number().positive().default(2).describe("dollars for the whole run"),
   prices: z.record(z.string(), ratesSchema).optional()

@@ -30,9 +30,12 @@ export interface SourceFile {
 
 /**
  * A file that turns out to need no change is read as it is. `missing` says what could not be read
- * of a file that was read in part, and `problem` why a file could not be read at all.
+ * of a file that was read in part, and `problem` why a file could not be read at all. `warning`
+ * is for text that is all there, but may be wrong in places.
  */
-export type Conversion = { changed: boolean; missing?: string } | { problem: string };
+export type Conversion = { changed: boolean; missing?: string; warning?: string } | {
+  problem: string;
+};
 
 /** The problem of a file that is no longer as it was selected. python/files.py has it too. */
 export const FILE_CHANGED = "it has changed or gone since the run began";
@@ -59,6 +62,8 @@ export interface FileInput {
   convert(file: number): Promise<Conversion>;
   /** Tells the user why the model got a path in place of a file's contents. */
   report(file: number, problem: string): void;
+  /** Ends the conversions that were begun ahead. It must come before the temp folder is removed. */
+  close(): Promise<void>;
 }
 
 export type Input = { kind: "value"; json: JsonText } | FileInput;

@@ -7,30 +7,75 @@ import { extname } from "node:path";
 import { UsageError } from "../core/errors.ts";
 import type { InputFile } from "../core/input.ts";
 
-const FORMATS: Record<string, InputFile["format"]> = {
+export type Compression = "gzip" | "zstd" | "xz" | "bzip2";
+
+/** The family of a document. Its first bytes then tell an old format from a new one. */
+export type DocumentKind = keyof typeof DOCUMENTS;
+
+export interface FileType {
+  /** In lower case, and the one before that of any compression. */
+  extension: string;
+  compression?: Compression;
+  document?: DocumentKind;
+}
+
+const DOCUMENTS = {
+  pdf: [".pdf"],
+  word: [".docx", ".docm", ".dotx", ".doc", ".rtf"],
+  workbook: [".xlsx", ".xlsm", ".xltx", ".xlsb", ".xls"],
+  slides: [".pptx", ".pptm", ".ppsx", ".potx", ".ppt", ".pps"],
+  openDocument: [".odt", ".ods", ".odp", ".odg"],
+  epub: [".epub"],
+  mail: [".eml", ".msg", ".mbox"],
+};
+const DOCUMENT_KINDS = new Map(
+  Object.entries(DOCUMENTS).flatMap(([kind, extensions]) =>
+    extensions.map((extension) => [extension, kind as DocumentKind])
+  ),
+);
+
+const DATA: Record<string, InputFile["format"]> = {
   ".json": "json",
   ".jsonl": "jsonl",
   ".ndjson": "jsonl",
   ".yaml": "yaml",
   ".yml": "yaml",
-  ".pdf": "document",
-  ".docx": "document",
-  ".xlsx": "document",
-  ".xlsm": "document",
 };
 
-/** `extension` is in lower case, and is the one before any `.gz`. */
-export function typeOf(name: string): { extension: string; gzipped: boolean } {
+const COMPRESSIONS: Record<string, Compression> = {
+  ".gz": "gzip",
+  ".zst": "zstd",
+  ".xz": "xz",
+  ".bz2": "bzip2",
+};
+const COMPRESSED_TARS: Record<string, Compression> = {
+  ".tgz": "gzip",
+  ".tzst": "zstd",
+  ".txz": "xz",
+  ".tbz2": "bzip2",
+  ".tbz": "bzip2",
+};
+
+export function typeOf(name: string): FileType {
   const lower = name.toLowerCase();
-  const gzipped = lower.endsWith(".gz");
-  return { extension: extname(gzipped ? lower.slice(0, -3) : lower), gzipped };
+  const last = extname(lower);
+  if (COMPRESSED_TARS[last]) return { extension: ".tar", compression: COMPRESSED_TARS[last] };
+  const compression = COMPRESSIONS[last];
+  const extension = compression ? extname(lower.slice(0, -last.length)) : last;
+  return { extension, compression, document: DOCUMENT_KINDS.get(extension) };
+}
+
+export function isArchive({ extension }: FileType): boolean {
+  return extension === ".zip" || extension === ".tar";
 }
 
 export function formatOf(name: string, encoding: string): Pick<InputFile, "format" | "converts"> {
-  const { extension, gzipped } = typeOf(name);
-  const format = FORMATS[extension] ?? "text";
-  const converts = gzipped || format === "document" || encoding !== "utf-8";
-  return { format, converts };
+  const type = typeOf(name);
+  // An archive that is still among the files could not be unpacked.
+  if (isArchive(type)) return { format: "text", converts: false };
+  if (type.document) return { format: "document", converts: true };
+  const converts = type.compression !== undefined || encoding !== "utf-8";
+  return { format: DATA[type.extension] ?? "text", converts };
 }
 
 /** The standard name of the encoding that the user asked for. */

@@ -7,13 +7,19 @@ import { createReadStream, createWriteStream, existsSync, lstatSync, rmSync } fr
 import { dirname, join, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { messageOf, UsageError } from "../core/errors.ts";
-import type { Converter } from "./converter.ts";
-import { diskFull, DiskFullError, isDiskFull, LimitError } from "./limits.ts";
-import type { InputRequest } from "./select.ts";
+import type { Converter, Finished } from "./converter.ts";
+import { isArchive, typeOf } from "./formats.ts";
+import { diskFull, DiskFullError, isDiskFull, LimitError, MAX_ARCHIVE_DEPTH } from "./limits.ts";
+import type { InputRequest } from "./request.ts";
 import { type Found, foundAt, reasonOf, type Selection } from "./selection.ts";
-import type { Folder, Rules } from "./walk.ts";
+import { type Folder, type Rules, walk } from "./walk.ts";
 
 const DATABASE = /\.(db3?|s3db|sqlite3?)$/i;
+
+function holdsFiles(name: string): boolean {
+  const type = typeOf(name);
+  return isArchive(type) || type.document === "mail";
+}
 
 export class Gatherer {
   /** The folder of each path. The names of files start where these part. */
@@ -56,7 +62,7 @@ export class Gatherer {
     const matches = await this.#search({ shown, real: this.#realPath(shown) }, glob.rules);
     if (matches.size === 0) throw new Error("it matches no file");
     this.roots.push(shown);
-    for (const match of matches) await this.#takeNamed(...match);
+    await Promise.all([...matches].map((match) => this.#takeNamed(...match)));
     return true;
   }
 
@@ -65,10 +71,10 @@ export class Gatherer {
     const info = Deno.statSync(real);
     if (info.isDirectory) {
       this.roots.push(shown);
-      for (const [path, file] of await this.#search({ shown, real })) {
-        this.sources.set(path, file);
-        this.#selection.add(path, DATABASE.test(path) ? await this.#withLog(path, file) : file);
-      }
+      const rules = await this.#folderRules(real, { isUnpacked: false });
+      const files = await this.#search({ shown, real }, rules);
+      for (const file of files) this.#addSource(...file);
+      await this.#takeAll(files, 0);
     } else {
       if (!info.isFile) throw new Error("it is not a regular file");
       Deno.openSync(real).close();
@@ -100,51 +106,92 @@ export class Gatherer {
     await this.#takeNamed(shown, foundAt(copy, Deno.statSync(copy)));
   }
 
-  /** Says whether the file was a zip, whose members were taken in its place. */
+  /** Says whether the file was an archive, whose members were taken in its place. */
   async #takeNamed(shown: string, file: Found): Promise<boolean> {
-    this.sources.set(shown, file);
-    const real = /\.zip$/i.test(shown) ? await this.#unzip(shown, file) : null;
-    if (real === null) this.#selection.add(shown, await this.#withLog(shown, file));
-    else for (const member of await this.#search({ shown, real })) this.#selection.add(...member);
-    return real !== null;
+    this.#addSource(shown, file);
+    if (holdsFiles(shown)) return await this.#takeContainer(shown, file, { depth: 0, named: true });
+    this.#selection.add(shown, await this.#withLog(shown, file));
+    return false;
   }
 
-  async #unzip(shown: string, { path }: Found): Promise<string | null> {
-    try {
-      const { folder, skipped } = await this.#converter.run("unzip", { name: shown, path });
-      for (const [name, why] of skipped) this.#selection.cannotRead(`${shown}/${name}`, why);
-      return folder;
-    } catch (error) {
-      const endsRun = error instanceof LimitError || error instanceof DiskFullError;
-      if (endsRun || this.#request.signal.aborted) throw error;
-      this.#selection.unread.set(shown, `it cannot be unpacked: ${messageOf(error)}`);
-      this.#selection.tell(`${shown} cannot be unpacked: ${messageOf(error)}`);
-      return null;
+  #addSource(shown: string, file: Found): void {
+    if (!this.sources.has(shown)) this.#converter.space.allowFor(file.size);
+    this.sources.set(shown, file);
+  }
+
+  /** `depth` counts the archives that the files came out of. */
+  async #takeAll(files: Map<string, Found>, depth: number): Promise<void> {
+    const slow: (() => Promise<unknown>)[] = [];
+    for (const [shown, file] of files) {
+      if (holdsFiles(shown)) slow.push(() => this.#takeContainer(shown, file, { depth }));
+      else if (!DATABASE.test(shown)) this.#selection.add(shown, file);
+      else slow.push(async () => this.#selection.add(shown, await this.#withLog(shown, file)));
     }
+    await Promise.all(slow.map((take) => take()));
+  }
+
+  /** An archive gives way to its members. A mail stays, with its attachments beside it. */
+  async #takeContainer(
+    shown: string,
+    file: Found,
+    { depth, named = false }: { depth: number; named?: boolean },
+  ): Promise<boolean> {
+    const selection = this.#selection;
+    const isMail = typeOf(shown).document === "mail";
+    const unpacked = await this.#unpack(shown, file, depth).catch((error) => {
+      this.#request.signal.throwIfAborted();
+      if (error instanceof DiskFullError) throw error;
+      if (error instanceof LimitError && named && !isMail) throw error;
+      const what = isMail ? "its attachments cannot be read" : "it cannot be unpacked";
+      selection.readInPart(shown, `${what}: ${messageOf(error)}`);
+    });
+    if (isMail || !unpacked) selection.add(shown, file);
+    if (!unpacked) return false;
+
+    const { value: { folder, skipped, links }, missing } = unpacked;
+    const root = isMail ? `${shown}.attachments` : shown;
+    if (missing) selection.readInPart(shown, missing);
+    for (const [name, why] of skipped) selection.cannotRead(`${root}/${name}`, why);
+    for (const name of links) selection.leaveOut(`${root}/${name}`, "link");
+    if (folder) {
+      const rules = await this.#folderRules(folder, { isUnpacked: true });
+      await this.#takeAll(await this.#search({ shown: root, real: folder }, rules), depth + 1);
+    }
+    return !isMail;
+  }
+
+  async #unpack(name: string, file: Found, depth: number): Promise<Finished<"unpack">> {
+    if (depth >= MAX_ARCHIVE_DEPTH) {
+      throw new LimitError(`archives nest deeper than the limit of ${MAX_ARCHIVE_DEPTH}`);
+    }
+    return await this.#converter.run("unpack", { ...file, name });
   }
 
   /** The newest rows of a SQLite database that is in use lie in a log beside it. */
   async #withLog(shown: string, file: Found): Promise<Found> {
-    const log = lstatSync(`${file.path}-wal`, { throwIfNoEntry: false });
+    // A name can be too long to take the suffix, and `existsSync` alone does not throw for that.
+    const log = existsSync(`${file.path}-wal`) ? lstatSync(`${file.path}-wal`) : undefined;
     if (!log?.isFile() || log.size === 0) return file;
     this.sources.set(`${shown}-wal`, { ...log, path: `${file.path}-wal` });
     try {
-      const copy = await this.#converter.run("mergeDatabase", { name: shown, path: file.path });
+      const { value: copy } = await this.#converter.run("mergeDatabase", { ...file, name: shown });
       return foundAt(copy, Deno.statSync(copy));
     } catch (error) {
       if (error instanceof DiskFullError) throw error;
-      this.#selection.unread.set(`${shown}-wal`, messageOf(error));
-      this.#selection.tell(`${shown} lacks the changes in its -wal file: ${messageOf(error)}`);
+      const problem = `it lacks the changes in its -wal file: ${messageOf(error)}`;
+      this.#selection.readInPart(shown, problem);
       return file;
     }
   }
 
-  async #search(folder: Folder, rules?: Rules): Promise<Map<string, Found>> {
-    const { folderRules, walk } = await import("./walk.ts");
-    const { settings, signal } = this.#request;
+  async #folderRules(real: string, origin: { isUnpacked: boolean }): Promise<Rules> {
+    const { folderRules } = await import("./folder_rules.ts");
+    return folderRules(real, { ...this.#request.settings, ...origin });
+  }
+
+  async #search(folder: Folder, rules: Rules): Promise<Map<string, Found>> {
     this.searched = true;
-    rules ??= folderRules(folder.real, settings);
-    return await walk(folder, rules, { selection: this.#selection, signal });
+    return await walk(folder, rules, { selection: this.#selection, signal: this.#request.signal });
   }
 
   /** A search stays under its real path, so this is the one check that `within` needs. */

@@ -1,52 +1,39 @@
 /**
- * Turns what the user named into a run's input. It reads no file's contents, so a large folder is
- * ready as soon as it is listed.
+ * Turns what the user named into a run's input. It opens only archives and mail, which hold further
+ * files, so a large folder is ready as soon as it is listed.
  * @module
  */
 
 import { basename, dirname, join } from "node:path";
-import { messageOf, UsageError } from "../core/errors.ts";
-import type { Conversion, FileInput, Input, InputFile, SourceFile } from "../core/input.ts";
+import { UsageError } from "../core/errors.ts";
+import type { FileInput } from "../core/input.ts";
 import { excerpt } from "../core/text.ts";
+import { Conversions, MAX_PROBLEM_LENGTH } from "./conversions.ts";
 import { Converter } from "./converter.ts";
 import { encodingNamed, formatOf } from "./formats.ts";
 import { Gatherer } from "./gather.ts";
-import { DiskFullError } from "./limits.ts";
+import type { InputRequest } from "./request.ts";
 import { type Found, foundAt, Selection } from "./selection.ts";
 
-export interface InputRequest {
-  /** Files, folders, globs, zips and `-`. */
-  paths: string[];
-  cwd: string;
-  /** Spools stdin to a private file and gives its path, or null if it is empty. */
-  stdin?: () => Promise<string | null>;
-  /**
-   * Where to copy a named path if it is a pipe, such as `<(command)`. It is asked of every path. A
-   * copy that exists is read in the pipe's place. Without this, copies go to the temp folder.
-   */
-  copyOfPipe?(named: string): { path: string; exists: boolean };
-  /** Sees the files before any is converted, and may leave some out or shorten them. */
-  holdStill?(files: InputFile[], sources: SourceFile[]): Pick<FileInput, "files" | "sources">;
-  /** The folders that every selected file must lie in. */
-  within?: string[];
-  settings: { encoding?: string; hidden: boolean; no_ignore: boolean };
-  /** The run's private temp folder. */
-  folder: string;
-  /** This and `progress` are also called during the run, as files are first used. */
-  notify(text: string): void;
-  progress(label: string, done: number, total: number): void;
-  signal: AbortSignal;
-}
+export type { InputRequest };
 
 const STDIN = ["-", "/dev/stdin"];
-const MAX_PROBLEM_LENGTH = 300;
 
 /** Null when no path is named and nothing is piped. */
-export async function selectInput(request: InputRequest): Promise<Input | null> {
+export async function selectInput(request: InputRequest): Promise<FileInput | null> {
+  const converter = new Converter(request);
+  try {
+    return await select(request, converter);
+  } catch (error) {
+    converter.close();
+    throw error;
+  }
+}
+
+async function select(request: InputRequest, converter: Converter): Promise<FileInput | null> {
   const encoding = encodingNamed(request.settings.encoding);
   const paths = [...new Set(request.paths)];
   const selection = new Selection(request.notify);
-  const converter = new Converter(request);
   const gatherer = new Gatherer({ ...request, paths }, selection, converter);
   for (const path of paths) if (!STDIN.includes(path)) await gatherer.gather(path);
 
@@ -59,6 +46,7 @@ export async function selectInput(request: InputRequest): Promise<Input | null> 
     let name = "stdin";
     while (selection.files.has(join(base, name))) name += "_";
     found.push({ name, ...foundAt(path, Deno.statSync(path)) });
+    converter.space.allowFor(found.at(-1)!.size);
   }
 
   const leftOut = selection.describeLeftOut();
@@ -72,6 +60,10 @@ export async function selectInput(request: InputRequest): Promise<Input | null> 
     found.map((file) => ({ ...file, ...formatOf(file.name, encoding) })),
     byName(gatherer.sources, base),
   );
+  const conversions = new Conversions(files, converter, {
+    encoding,
+    cache: request.settings.cache,
+  });
   const input: FileInput = {
     kind: gatherer.searched || paths.length > 1 ? "mapping" : "file",
     files,
@@ -81,43 +73,22 @@ export async function selectInput(request: InputRequest): Promise<Input | null> 
       name: nameOf(shown, base),
       problem,
     })),
-    ...onFirstUse(files, { encoding, converter, selection }),
-  };
-  if (input.kind === "file" && files[0]!.converts) await input.convert(0);
-  request.signal.throwIfAborted();
-  return input;
-}
-
-function onFirstUse(
-  files: InputFile[],
-  services: { encoding: string; converter: Converter; selection: Selection },
-): Pick<FileInput, "converted" | "convert" | "report"> {
-  const { encoding, converter, selection } = services;
-  const conversions = new Map<number, Promise<Conversion>>();
-
-  async function convert(file: InputFile, target: string): Promise<Conversion> {
-    try {
-      const { changed, caveat } = await converter.run("convert", { ...file, target, encoding });
-      if (caveat) selection.tell(`${file.name}: ${caveat}`);
-      return { changed, missing: caveat };
-    } catch (error) {
-      if (error instanceof DiskFullError) throw error;
-      return { problem: excerpt(messageOf(error), MAX_PROBLEM_LENGTH) };
-    }
-  }
-
-  return {
     converted: converter.folder,
-    convert: (file) =>
-      conversions.getOrInsertComputed(
-        file,
-        () => convert(files[file]!, join(converter.folder, `${file}`)),
-      ),
+    async convert(file) {
+      const conversion = await conversions.convert(file);
+      const notes = "problem" in conversion ? [] : [conversion.missing, conversion.warning];
+      for (const note of notes) if (note) selection.tell(`${files[file]!.name}: ${note}`);
+      return conversion;
+    },
     report(file, problem) {
       const why = excerpt(problem, MAX_PROBLEM_LENGTH);
       selection.tell(`${files[file]!.name} is given to the model as a path: ${why}`);
     },
+    close: () => conversions.close(),
   };
+  if (input.kind === "file" && files[0]!.converts) await input.convert(0);
+  request.signal.throwIfAborted();
+  return input;
 }
 
 function commonFolder([first = "/", ...others]: string[]): string {

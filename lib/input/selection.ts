@@ -16,7 +16,7 @@ export interface Found {
 
 const REASONS = {
   hidden: "hidden (--hidden takes them)",
-  ignored: "named by .gitignore (--no-ignore takes them)",
+  ignored: "ignored by git (--no-ignore takes them)",
   link: "linked to a folder, or to a file outside the selection",
   log: "written by earlier fast-rlm runs",
   output: "being written by this run",
@@ -59,6 +59,12 @@ export class Selection {
       error instanceof NotAFileError;
     if (!hasNoText) this.unread.set(shown, why);
     this.tell(`${shown} is left out: ${why}`);
+  }
+
+  /** For a file that is taken, but without something that it holds. */
+  readInPart(shown: string, problem: string): void {
+    this.unread.set(shown, problem);
+    this.tell(`${shown}: ${problem}`);
   }
 
   /** Says each thing about a file once, and stops before a large folder floods the terminal. */

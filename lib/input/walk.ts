@@ -6,12 +6,11 @@
 
 import { fstatSync } from "node:fs";
 import { join } from "node:path";
-import ignore, { type Ignore } from "ignore";
 import { checkFileCount, checkFolderDepth, LimitError } from "./limits.ts";
 import { type Found, foundAt, NotAFileError, type Reason, type Selection } from "./selection.ts";
 
 /** Decides on a path relative to the folder. What is `unwanted` is not counted as left out. */
-type Judge = (path: string, isFolder: boolean) => Reason | "unwanted" | null;
+export type Judge = (path: string, isFolder: boolean) => Reason | "unwanted" | null;
 
 export interface Folder {
   /** Its absolute path, as the user would write it. */
@@ -27,37 +26,9 @@ export interface Rules {
   allowsTarget(path: string): boolean;
 }
 
-const RUN_LOG = /_\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-\d{3}Z\.(jsonl|stdin|pipes|transcripts)$/;
 /** macOS adds `__MACOSX` to the zips that it makes, and hides it. */
 export const HIDDEN = /(^|\/)(\.|__MACOSX(\/|$))/;
 const ENTRIES_BETWEEN_PAUSES = 5000;
-
-/** The rules for a folder that the user named. */
-export function folderRules(
-  real: string,
-  settings: { hidden: boolean; no_ignore: boolean },
-): Rules {
-  const fixed: Judge = (path) =>
-    !settings.hidden && HIDDEN.test(path) ? "hidden" : RUN_LOG.test(path) ? "log" : null;
-  return {
-    judgeIn(prefix, entries, outer = fixed) {
-      const hasList = entries.some(({ name, isFile }) => name === ".gitignore" && isFile);
-      if (settings.no_ignore || !hasList) return outer;
-      const list = readIgnoreList(join(real, prefix, ".gitignore"));
-      return (path, isFolder) => {
-        const { ignored, unignored } = list.test(path.slice(prefix.length) + (isFolder ? "/" : ""));
-        if (!ignored && !unignored) return outer(path, isFolder);
-        return fixed(path, isFolder) ?? (ignored ? "ignored" : null);
-      };
-    },
-    allowsTarget: () => false,
-  };
-}
-
-function readIgnoreList(path: string): Ignore {
-  const text = new TextDecoder().decode(Deno.readFileSync(path));
-  return ignore({ ignorecase: false, allowRelativePaths: true }).add(text);
-}
 
 /** The files that pass the rules, by shown path. `selection` hears of the others. */
 export async function walk(

@@ -57,6 +57,7 @@ export class Workspace implements AsyncDisposable {
     const input: Input | null = request.value === undefined
       ? await selectInput({ ...request, ...options, folder: reaper.folder })
       : { kind: "value", json: request.value };
+    if (input && input.kind !== "value") opened.defer(() => input.close());
     return new Workspace(plan, input, request, { pool, reaper, opened: opened.move() });
   }
 

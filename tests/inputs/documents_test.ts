@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
-import { readXlsx } from "../../lib/input/convert/xlsx.ts";
+import { readXlsx } from "../../lib/input/convert/office/xlsx.ts";
 import { sampleDocx, samplePdf, sampleWorkbook } from "../../lib/samples/documents.ts";
 import { tempFolder } from "../sandbox/harness.ts";
 import {

@@ -64,7 +64,7 @@ Deno.test("a folder gives its files and no others, and both sides hear what was 
     assertMentions(
       text,
       "3 hidden",
-      "2 named by .gitignore",
+      "2 ignored by git",
       "3 linked",
       "2 written",
       "1 unreadable",

@@ -1,72 +1,68 @@
 /**
- * The converter worker. Each job's library loads when the job first comes up.
+ * A converter worker. Each job's library loads when the job first comes up.
  * @module
  */
 
-import { basename } from "node:path";
 import { messageOf } from "../../core/errors.ts";
 import { connect, parentPort } from "../../os/threads.ts";
-import { isDiskFull, LimitError } from "../limits.ts";
+import { isDiskFull, LimitError, TempSpace } from "../limits.ts";
 import { convertFile } from "./file.ts";
-
-export interface Job {
-  name: string;
-  path: string;
-}
-
-export type Progress = (done: number, total: number) => void;
-
-export interface Bench {
-  /** The one folder that can be written to. */
-  folder: string;
-  progress: Progress;
-}
+import type { Job, JobContext } from "./job.ts";
 
 const JOBS = {
   convert: convertFile,
-  unzip: async (job: Job, bench: Bench) => (await import("./unzip.ts")).unzip(job.path, bench),
-  mergeDatabase: async (job: Job, bench: Bench) =>
-    (await import("./sqlite.ts")).mergeDatabase(job.path, bench.folder),
+  unpack: async (job: Job, context: JobContext) =>
+    (await import("./archives/unpack.ts")).unpack(job, context),
+  mergeDatabase: async (job: Job, context: JobContext) =>
+    (await import("./sqlite.ts")).mergeDatabase(job.path, context.folder),
 };
 export type Jobs = typeof JOBS;
 
-export type Outcome = { value: unknown } | {
-  problem: string;
-  overLimit: boolean;
-  diskFull: boolean;
-};
+export type Outcome =
+  | { value: unknown; missing?: string }
+  | { problem: string; cause: "file" | "limit" | "disk" };
 
 export interface WorkerApi {
-  run(kind: keyof Jobs, job: Job, folder: string): Promise<Outcome>;
+  run(
+    kind: keyof Jobs,
+    job: Job,
+    place: { folder: string; space: SharedArrayBuffer },
+  ): Promise<Outcome>;
 }
 
 export interface Supervisor {
-  progress(label: string, done: number, total: number): void;
+  progress(done: number, total: number): void;
 }
 
 /** A job that ends sooner than this shows no progress. */
 const PROGRESS_EVERY_MS = 200;
 
+// Some libraries print warnings, and stdout must hold the answer alone.
+console.log =
+  console.info =
+  console.warn =
+  console.error =
+    () => {};
+
 const supervisor = connect<Supervisor, WorkerApi>(parentPort(), {
-  async run(kind, job, folder) {
-    const label = `Reading ${basename(job.name)}`;
+  async run(kind, job, { folder, space }) {
+    const missing = new Set<string>();
     let shownAt = performance.now();
-    let shownTotal = 0;
-    function progress(done: number, total: number): void {
-      if (done >= total || performance.now() - shownAt < PROGRESS_EVERY_MS) return;
-      [shownAt, shownTotal] = [performance.now(), total];
-      supervisor.progress.asEvent(label, done, total);
-    }
     try {
-      return { value: await JOBS[kind](job as never, { folder, progress }) };
+      const value = await JOBS[kind](job as never, {
+        folder,
+        space: new TempSpace(space),
+        missing: (what) => missing.add(what),
+        progress(done, total) {
+          if (performance.now() - shownAt < PROGRESS_EVERY_MS) return;
+          shownAt = performance.now();
+          supervisor.progress.asEvent(done, total);
+        },
+      });
+      return { value, missing: [...missing].join("; ") || undefined };
     } catch (error) {
-      return {
-        problem: messageOf(error),
-        overLimit: error instanceof LimitError,
-        diskFull: isDiskFull(error),
-      };
-    } finally {
-      if (shownTotal) supervisor.progress.asEvent(label, shownTotal, shownTotal);
+      const cause = isDiskFull(error) ? "disk" : error instanceof LimitError ? "limit" : "file";
+      return { problem: messageOf(error), cause };
     }
   },
 });

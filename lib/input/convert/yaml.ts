@@ -13,10 +13,10 @@ const MAX_DEPTH = 100;
 const MAX_GROWTH_BYTES = MAX_YAML_BYTES;
 
 /** `JSON.stringify` refuses a bigint, reorders numeric keys, and turns `.nan` into null. */
-export function yamlToJson(text: string): string {
+export function yamlToJson(bytes: Uint8Array): string {
   // An alias is the same object again, so the work is linear however large the result.
   const known = new Map<object, string>();
-  const limit = 2 * text.length + MAX_GROWTH_BYTES;
+  const limit = 2 * bytes.length + MAX_GROWTH_BYTES;
 
   function join(members: Iterable<string>): string {
     let json = "";
@@ -42,12 +42,12 @@ export function yamlToJson(text: string): string {
       return `{${join(pairs)}}`;
     });
   }
-  return encode(parse(text), 0);
+  return encode(parse(bytes), 0);
 }
 
-function parse(text: string): unknown {
+function parse(bytes: Uint8Array): unknown {
   try {
-    return parseYaml(text, { ordered: true });
+    return parseYaml(new TextDecoder("utf-8", { fatal: true }).decode(bytes), { ordered: true });
   } catch (cause) {
     throw new Error(`it is not valid YAML (${messageOf(cause).split("\n")[0]})`, { cause });
   }

@@ -4,7 +4,8 @@
  * @module
  */
 
-import { child, type Element } from "./office.ts";
+import { fromSymbolFont } from "../notation.ts";
+import { child, type Element, setting } from "../xml.ts";
 
 const LEVELS = 9;
 const MAX_STYLE_CHAIN = 20;
@@ -23,11 +24,6 @@ const ROMAN = Object.entries({
   iv: 4,
   i: 1,
 });
-
-/** The value of the property at a path of tags. */
-export function setting(element: Element | undefined, ...path: string[]): string | undefined {
-  return child(element, ...path)?.attributes.val;
-}
 
 export class Numbering {
   readonly #styles: Map<string | undefined, Element>;
@@ -52,17 +48,20 @@ export class Numbering {
     this.#designs = index(definitions, "abstractNum", "abstractNumId");
   }
 
+  /** A style, and those that it is based on. */
+  stylesFrom(id: string | undefined): Element[] {
+    const styles: Element[] = [];
+    let style = id === undefined ? undefined : this.#styles.get(id);
+    while (style && styles.length < MAX_STYLE_CHAIN) {
+      styles.push(style);
+      style = this.#styles.get(setting(style, "basedOn") ?? "");
+    }
+    return styles;
+  }
+
   /** The start of the next paragraph, such as `## 4.2 `. */
   startOf(properties: Element | undefined): string {
-    const styles: Element[] = [];
-    let style = this.#styles.get(setting(properties, "pStyle"));
-    for (
-      ;
-      style && styles.length < MAX_STYLE_CHAIN;
-      style = this.#styles.get(setting(style, "basedOn"))
-    ) {
-      styles.push(style);
-    }
+    const styles = this.stylesFrom(setting(properties, "pStyle"));
     const layers = [properties, ...styles.map((each) => child(each, "pPr"))];
     const inherited = (...path: string[]): string | undefined =>
       layers.map((layer) => setting(layer, ...path)).find((value) => value !== undefined);
@@ -96,7 +95,7 @@ export class Numbering {
     }
 
     const rules = rulesAt(level);
-    if (setting(rules, "numFmt") === "bullet") return "  ".repeat(level) + "-";
+    if (setting(rules, "numFmt") === "bullet") return "  ".repeat(level) + bulletOf(rules);
     return (setting(rules, "lvlText") ?? "").replace(/%([1-9])/g, (_, digit) => {
       const format = child(rules, "isLgl") ? "decimal" : setting(rulesAt(digit - 1), "numFmt");
       return spell(counts[digit - 1] ?? firstAt(digit - 1), format ?? "decimal");
@@ -112,7 +111,15 @@ export class Numbering {
   }
 }
 
-function spell(number: number, format: string): string {
+/** A checklist's boxes and ticks are bullets too. */
+function bulletOf(rules: Element | undefined): string {
+  const font = child(rules, "rPr", "rFonts")?.attributes.ascii ?? "";
+  const bullet = fromSymbolFont(setting(rules, "lvlText") ?? "", font);
+  return /^[☐☑☒✓✔✗✘]$/.test(bullet) ? bullet : "-";
+}
+
+/** `format` is one of Word's, such as `lowerRoman`. */
+export function spell(number: number, format: string): string {
   if (format === "none") return "";
   if (format === "decimalZero") return `${number}`.padStart(2, "0");
   if (!/^(upper|lower)/.test(format) || !(number >= 1 && number < 4000)) return `${number}`;

@@ -9,15 +9,12 @@ import type { Readable } from "node:stream";
 import { crc32, inflateRawSync } from "node:zlib";
 // @ts-types="@types/yauzl"
 import yauzl, { type Entry } from "yauzl";
-import { checkFileCount, checkSize, maxUnpackedBytes } from "../limits.ts";
+import { checkFileCount, checkSize, maxUnpackedBytes } from "../../limits.ts";
+import type { Source } from "../job.ts";
+import type { Member } from "./member.ts";
 
-export interface Member {
-  /** As the archive gives it: it may point anywhere. */
-  name: string;
+export interface ZipMember extends Member {
   size: number;
-  isLink: boolean;
-  /** Throws if the bytes differ from what the archive declares. */
-  read(): AsyncGenerator<Uint8Array>;
 }
 
 /** For a member this small, setting up streams takes far longer than reading it. */
@@ -59,11 +56,13 @@ class Reader extends yauzl.RandomAccessReader {
   }
 }
 
-export async function openZip(path: string): Promise<{ members: Member[] } & Disposable> {
+export async function openZip(
+  { path, size: zipSize }: Source,
+): Promise<{ members: ZipMember[] } & Disposable> {
   using resources = new DisposableStack();
   const reader = resources.use(new Reader(path));
   const options = { autoClose: false, decodeStrings: false };
-  const zip = await yauzl.fromRandomAccessReaderPromise(reader, Deno.statSync(path).size, options);
+  const zip = await yauzl.fromRandomAccessReaderPromise(reader, zipSize, options);
 
   async function blocksOf(entry: Entry): Promise<AsyncIterable<Uint8Array> | Uint8Array[]> {
     const { compressedSize, uncompressedSize, compressionMethod } = entry;
@@ -74,7 +73,11 @@ export async function openZip(path: string): Promise<{ members: Member[] } & Dis
     }
     const { fileDataStart } = await zip.readLocalFileHeaderPromise(entry, { minimal: true });
     const packed = reader.fill(new Uint8Array(compressedSize), fileDataStart);
-    return [inflateRawSync(packed, { maxOutputLength: uncompressedSize || 1 })];
+    try {
+      return [inflateRawSync(packed, { maxOutputLength: uncompressedSize || 1 })];
+    } catch (cause) {
+      throw new Error("it is damaged", { cause });
+    }
   }
 
   async function* read(entry: Entry): AsyncGenerator<Uint8Array> {
@@ -88,14 +91,14 @@ export async function openZip(path: string): Promise<{ members: Member[] } & Dis
   }
 
   checkFileCount(zip.entryCount);
-  const members: Member[] = [];
+  const members: ZipMember[] = [];
   let size = 0;
   for await (const entry of zip.eachEntry()) {
     checkSize("unpacks to", size += entry.uncompressedSize, maxUnpackedBytes(zip.fileSize));
     members.push({
       name: nameOf(entry),
       size: entry.uncompressedSize,
-      isLink: (entry.externalFileAttributes >>> 16 & TYPE_MASK) === LINK_TYPE,
+      isFile: (entry.externalFileAttributes >>> 16 & TYPE_MASK) !== LINK_TYPE,
       read: () => read(entry),
     });
   }

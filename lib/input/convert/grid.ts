@@ -1,0 +1,157 @@
+/**
+ * Tables and sheets as text: one line for each row, with a tab between cells.
+ * @module
+ */
+
+import { countOf, formatCount } from "../../core/text.ts";
+import { checkSize, MAX_TEXT_BYTES } from "../limits.ts";
+
+/** Rows and columns count from 0, and both ends are included. */
+export interface Range {
+  top: number;
+  left: number;
+  bottom: number;
+  right: number;
+}
+
+/** A merged cell spans several places. Each place that it covers has an empty cell. */
+export interface Cell {
+  text: string;
+  columns?: number;
+  rows?: number;
+}
+
+const MAX_ROWS = 2 ** 20;
+export const MAX_COLUMNS = 2 ** 14;
+const MAX_REPEATED_LENGTH = 200;
+const AMOUNT = /^[^\p{L}\d]{0,3}\d[\d., ]*[^\d]{0,4}$/u;
+
+export class Grid {
+  /** Kept as lines, which take far less memory than cells. */
+  readonly #rows: (string | undefined)[] = [];
+  readonly #remarks = new Map<number, string[]>();
+  readonly #hiddenRows = new Set<number>();
+  readonly #hiddenColumns = new Set<number>();
+  #width = 0;
+  #size = 0;
+
+  setRow(row: number, cells: string[], isHidden = false): void {
+    if (cells.length === 0) return;
+    if (!(row >= 0 && row < MAX_ROWS) || cells.length > MAX_COLUMNS) {
+      throw new Error("a cell is out of place");
+    }
+    this.#store(row, Array.from(cells, (cell = "") => escaped(cell)));
+    this.#width = Math.max(this.#width, cells.length);
+    if (isHidden) this.#hiddenRows.add(row);
+  }
+
+  /** Copies a row to the `count` rows after it. */
+  repeatRow(row: number, count: number): void {
+    const line = this.#rows[row];
+    if (!line) return;
+    const last = Math.min(row + count, MAX_ROWS - 1);
+    checkSize("holds text of", this.#size += (last - row) * line.length, MAX_TEXT_BYTES);
+    for (let at = row + 1; at <= last; at++) {
+      this.#rows[at] = line;
+      if (this.#hiddenRows.has(row)) this.#hiddenRows.add(at);
+    }
+  }
+
+  hideColumns(left: number, right: number): void {
+    for (let column = left; column <= Math.min(right, MAX_COLUMNS); column++) {
+      this.#hiddenColumns.add(column);
+    }
+  }
+
+  /** It goes after the last column, so that the cells keep their values and their places. */
+  addRemark(row: number, text: string): void {
+    if (!(row >= 0 && row < MAX_ROWS)) return;
+    this.#remarks.getOrInsert(row, []).push(escaped(text));
+    this.#rows[row] ??= "";
+  }
+
+  /**
+   * Repeats a merged cell in each place that it covers, once all rows are set. A repeated amount is
+   * marked, so that it is not added up twice. A title, alone in its row, is not repeated.
+   */
+  merge({ top, left, bottom, right }: Range): void {
+    const first = this.#rows[top]?.split("\t") ?? [];
+    const text = first[left];
+    if (!text || first.every((cell, column) => !cell || column === left)) return;
+    const isLong = text.length > MAX_REPEATED_LENGTH;
+    const copy = isLong ? "[merged]" : AMOUNT.test(text) ? `[merged: ${text}]` : text;
+    for (let row = top; row <= Math.min(bottom, this.#rows.length - 1); row++) {
+      if (!this.#rows[row]) continue;
+      const cells = this.#rows[row]!.split("\t");
+      for (let column = left; column <= Math.min(right, this.#width - 1); column++) {
+        cells[column] ||= copy;
+      }
+      this.#store(row, cells);
+    }
+  }
+
+  /** Empty rows too, so that line n after the mark is row n. */
+  *asSheet(name: string, isHidden: boolean): Generator<string> {
+    const columns = [...this.#hiddenColumns].filter((column) => column < this.#width);
+    const facts = [
+      countOf(this.#rows.length, "row"),
+      isHidden && "hidden",
+      this.#hiddenRows.size && `${formatCount(this.#hiddenRows.size)} marked [hidden row]`,
+      columns.length && `hidden columns: ${columns.map(columnName).join(" ")}`,
+    ];
+    yield `--- Sheet ${escaped(name)} (${facts.filter(Boolean).join(", ")}) ---\n`;
+    yield* this.lines();
+  }
+
+  *lines(): Generator<string> {
+    for (let row = 0; row < this.#rows.length; row++) {
+      const line = this.#rows[row] ?? "";
+      const hidden = this.#hiddenRows.has(row) ? ["[hidden row]"] : [];
+      const remarks = [...hidden, ...this.#remarks.get(row) ?? []].join(" ");
+      const padding = remarks &&
+        "\t".repeat(Math.max(this.#width - line.split("\t").length, 0) + 1);
+      yield `${line}${padding}${remarks}\n`;
+    }
+  }
+
+  #store(row: number, cells: string[]): void {
+    const line = cells.join("\t");
+    this.#size += line.length - (this.#rows[row]?.length ?? 0);
+    checkSize("holds text of", this.#size, MAX_TEXT_BYTES);
+    this.#rows[row] = line;
+  }
+}
+
+/** A table within a text. One with no text gives nothing. */
+export function tableText(rows: Cell[][]): string {
+  const grid = new Grid();
+  rows.forEach((cells, row) => grid.setRow(row, cells.map(({ text }) => text.trim())));
+  rows.forEach((cells, top) =>
+    cells.forEach(({ columns = 1, rows = 1 }, left) => {
+      if (columns * rows === 1) return;
+      grid.merge({ top, left, bottom: top + rows - 1, right: left + columns - 1 });
+    })
+  );
+  const text = [...grid.lines()].join("");
+  return text.trim() && `--- Table ---\n${text}--- End of table ---\n`;
+}
+
+/** A cell that spans columns, and the empty ones that it covers. */
+export function withCovered(cell: Cell): Cell[] {
+  const length = Math.min(cell.columns ?? 1, MAX_COLUMNS) - 1;
+  return [cell, ...Array.from({ length }, () => ({ text: "" }))];
+}
+
+/** Such as `B7`. */
+export function cellName(row: number, column: number): string {
+  return columnName(column) + (row + 1);
+}
+
+function columnName(column: number): string {
+  const before = column < 26 ? "" : columnName(Math.floor(column / 26) - 1);
+  return before + String.fromCharCode(65 + column % 26);
+}
+
+function escaped(cell: string): string {
+  return cell.replace(/\r\n?|[\n\t]/g, (found) => found === "\t" ? "\\t" : "\\n");
+}

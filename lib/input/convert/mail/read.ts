@@ -1,0 +1,98 @@
+/**
+ * A file of mail: EML, Outlook's MSG, or an mbox of many. Its text and its attachments are asked for
+ * at different times, so each reads the file anew.
+ * @module
+ */
+
+import { Buffer } from "node:buffer";
+import { Readable } from "node:stream";
+import { messageOf } from "../../../core/errors.ts";
+import type { Member } from "../archives/member.ts";
+import {
+  blocksOf,
+  bytesOf,
+  containerOf,
+  headOf,
+  markedEncoding,
+  type Progress,
+  type Reading,
+  type Source,
+} from "../job.ts";
+import { type Message, messageText } from "./message.ts";
+
+/** Finding this is many times faster than parsing a mail that has no attachment. */
+const MAY_HAVE_ATTACHMENTS =
+  /^content-(disposition:\s*attachment|type:(?!\s*(text\/(plain|html)|multipart\/)))|name\*?\d*\*?=/im;
+
+const SEALED = /\.(pgp-encrypted|pkcs7-mime|p7m)$/i;
+
+export async function* readMail(
+  source: Source,
+  extension: string,
+  reading: Reading,
+): AsyncGenerator<string> {
+  let number = 0;
+  for await (const bytes of mailsIn(source, extension, reading.progress)) {
+    if (extension !== ".mbox") {
+      return yield messageText(await parse(bytes, extension, reading), "");
+    }
+    yield `--- Message ${++number} ---\n`;
+    try {
+      yield messageText(await parse(bytes, extension, reading), `${number}/`);
+    } catch (error) {
+      reading.missing("some messages cannot be parsed, and are given as they are stored");
+      yield `[${messageOf(error)}]\n${new TextDecoder().decode(bytes)}\n`;
+    }
+  }
+}
+
+/** A mail that cannot be parsed has none. Reading its text reports why. */
+export async function* attachmentsOf(
+  source: Source,
+  extension: string,
+  progress: Progress,
+): AsyncGenerator<Member> {
+  if (extension === ".msg" && containerOf(source) !== "ole") return;
+  let number = 0;
+  for await (const bytes of mailsIn(source, extension, progress)) {
+    const folder = extension === ".mbox" ? `${++number}/` : "";
+    if (extension !== ".msg" && !MAY_HAVE_ATTACHMENTS.test(bytes.toString("latin1"))) continue;
+    const message = await parse(bytes, extension, { missing() {} }).catch(() => null);
+    for (const { name, content } of message?.attachments ?? []) {
+      yield { name: folder + name, isFile: true, read: () => [content] };
+    }
+  }
+}
+
+async function parse(
+  bytes: Uint8Array,
+  extension: string,
+  reading: Pick<Reading, "missing">,
+): Promise<Message> {
+  const message = extension === ".msg"
+    ? (await import("./msg.ts")).parseMsg(bytes, reading)
+    : await (await import("./eml.ts")).parseEml(bytes);
+  if (message.attachments.some(({ name }) => SEALED.test(name))) {
+    reading.missing("it is encrypted, or sealed in a signature");
+  }
+  return message;
+}
+
+async function* mailsIn(
+  source: Source,
+  extension: string,
+  progress: Progress,
+): AsyncGenerator<Buffer> {
+  if (extension !== ".mbox") {
+    const bytes = Buffer.from(bytesOf(source).buffer);
+    // A text editor may have saved it anew.
+    const encoding = markedEncoding(bytes);
+    return yield encoding ? Buffer.from(new TextDecoder(encoding).decode(bytes)) : bytes;
+  }
+  if (source.size > 0 && !/^\s*From /.test(new TextDecoder("latin1").decode(headOf(source, 99)))) {
+    throw new Error('it does not start with a "From " line');
+  }
+  const { mboxReader } = await import("mbox-reader");
+  const blocks = blocksOf(source, progress, 2 ** 16).map(({ buffer }) => Buffer.from(buffer));
+  for await (const { content } of mboxReader(Readable.from(blocks))) yield content;
+}

@@ -1,0 +1,225 @@
+/**
+ * DOC, PPT and RTF, through the library anydoc.
+ * @module
+ */
+
+import { Buffer } from "node:buffer";
+import * as anydoc from "@firecrawl/anydoc-wasm";
+import type { Block, Document, Format, Inline } from "@firecrawl/anydoc-wasm";
+import { tableText } from "../grid.ts";
+import { bytesOf, type Reading, type Source } from "../job.ts";
+import { linked, picture, styled, TICKED, UNTICKED } from "../notation.ts";
+import { spell } from "./numbering.ts";
+
+anydoc.initSync({
+  module: Deno.readFileSync(
+    new URL("anydoc_wasm_bg.wasm", import.meta.resolve("@firecrawl/anydoc-wasm")),
+  ),
+});
+
+const PPT_LIMITS = "[In this old PowerPoint format, slides are not marked, a table's cells come " +
+  "one to a line, raised digits look level, and charts are left out]\n";
+
+/** For each style that anydoc does not report, an edit of the file that strikes out such text. */
+type Markers = Record<"raised" | "hidden", (file: string) => string>;
+
+/** The bytes are the codes of a run's properties: raised, hidden and struck out. */
+const DOC_MARKERS: Markers = {
+  raised: (file) => file.replaceAll("\x48\x2a\x01", "\x37\x08\x01"),
+  hidden: (file) =>
+    ["\x01", "\x81"].reduce((all, on) => all.replaceAll(`\x3c\x08${on}`, `\x37\x08${on}`), file),
+};
+const RTF_MARKERS: Markers = {
+  raised: (file) =>
+    file.replace(/(?<!\\)\\(super\b|up[1-9]\d*)/g, "\\strike")
+      .replace(/(?<!\\)\\(nosupersub\b|up0)/g, "\\strike0"),
+  hidden: (file) => file.replace(/(?<!\\)\\v(?![a-z])/g, "\\strike"),
+};
+
+export async function* readDoc(source: Source, reading: Reading): AsyncGenerator<string> {
+  const bytes = Buffer.from(bytesOf(source).buffer);
+  yield textOf(bytes.toString("latin1"), "doc", { markers: DOC_MARKERS, reading });
+  const holds = (word: string): boolean =>
+    bytes.includes(word) || bytes.includes(word, 0, "utf16le");
+  if (holds("FORMCHECKBOX") || holds("FORMDROPDOWN")) {
+    reading.missing(lost("boxes and lists to choose from"));
+  }
+  if (holds(" EMBED ")) reading.missing(lost("equations and embedded objects"));
+
+  // anydoc leaves these out.
+  const { default: WordExtractor } = await import("word-extractor");
+  const document = await new WordExtractor().extract(bytes).catch(() => {
+    reading.missing("its comments, headers and text boxes cannot be read");
+  });
+  const plain = { filterUnicode: false };
+  const extras = {
+    "text boxes": document?.getTextboxes(plain),
+    "comments": document?.getAnnotations(plain),
+    "page header": document?.getHeaders({ ...plain, includeFooters: false }),
+    "page footer": document?.getFooters(plain),
+  };
+  for (const [kind, text] of Object.entries(extras)) {
+    if (text?.trim()) yield `[${kind}]: ${text.trim()}\n`;
+  }
+}
+
+export function* readRtf(source: Source, reading: Reading): Generator<string> {
+  // anydoc passes over comments, page headers and boxes, but reads footnotes and plain text.
+  const rtf = Buffer.from(bytesOf(source)).toString("latin1")
+    .replace(/\{\\\*\\annotation\b/g, "{\\footnote comment: ")
+    .replace(/\{\\(header|footer)[lrf]?\b/g, "{\\footnote page $1: ")
+    .replace(
+      /\{\\field\b(?=(?:(?!\\field\b)[^]){0,3000}?\\fftype1([^{}]*))/g,
+      (field, options) => `{\\uc0\\u${isTicked(options) ? 9746 : 9744} }${field}`,
+    );
+  yield textOf(rtf, "rtf", { markers: RTF_MARKERS, reading });
+  if (/\\objemb\b/.test(rtf)) reading.missing(lost("embedded objects"));
+}
+
+function lost(what: string): string {
+  return `its ${what} are not read, as they would be from a DOCX file`;
+}
+
+/** A result of 25 means that the box is as it was made. */
+function isTicked(options: string): boolean {
+  return /\\ffres1\b/.test(options) || (!/\\ffres0\b/.test(options) && /\\ffdefres1/.test(options));
+}
+
+export function* readPpt(source: Source): Generator<string> {
+  yield PPT_LIMITS + new Writer(parse(bytesOf(source), "ppt")).text();
+}
+
+function parse(bytes: Uint8Array, format: Format): Document {
+  try {
+    return anydoc.toDocument(bytes, format);
+  } catch (cause) {
+    // An Office file of any age is in this container once it has a password.
+    const isLocked = Object(cause).code === "encrypted" ||
+      Buffer.from(bytes).includes("EncryptedPackage", 0, "utf16le");
+    throw isLocked ? new Error("it has a password", { cause }) : cause;
+  }
+}
+
+/** Places in a document's text. */
+type Places = Partial<Record<keyof Markers, Set<number>>>;
+
+/**
+ * anydoc does not say which text is raised or hidden, and would give 10⁶ as 106. It does say which is
+ * struck out. So it also reads a copy in which such text is struck out, and the two are compared.
+ * `file` has a character for each byte.
+ */
+function textOf(
+  file: string,
+  format: Format,
+  { markers, reading }: { markers: Markers; reading: Reading },
+): string {
+  const read = (file: string): Document => parse(Buffer.from(file, "latin1"), format);
+  const document = read(file);
+  const plain = charactersOf(document);
+  const places: Places = {};
+  for (const style of ["raised", "hidden"] as const) {
+    const marked = markers[style](file);
+    const twin = marked === file ? plain : charactersOf(read(marked));
+    if (twin.text === plain.text) places[style] = twin.struck.difference(plain.struck);
+    else reading.missing(`${style} text may look like any other`);
+  }
+  // Without its font, which anydoc does not give, such a code may be ≥ or a tick.
+  return new Writer(document, places).text().replace(/^[\uf020-\uf0ff](?=\s)/gm, "-")
+    .replace(/[\uf020-\uf0ff]/g, () => {
+      reading.missing(lost("symbols"));
+      return "\ufffd";
+    });
+}
+
+function charactersOf(document: Document): { text: string; struck: Set<number> } {
+  const writer = new Writer(document);
+  writer.text();
+  return { text: writer.characters, struck: writer.struck };
+}
+
+class Writer {
+  /** The document's own text so far, and the places in it that are struck out. */
+  characters = "";
+  readonly struck = new Set<number>();
+  readonly #document: Document;
+  readonly #places: Places;
+
+  constructor(document: Document, places: Places = {}) {
+    this.#document = document;
+    this.#places = places;
+  }
+
+  text(): string {
+    const { blocks, notes } = this.#document;
+    return this.#blocks(blocks) +
+      notes.map(({ id, blocks }) => `${this.#mark(id)}: ${this.#blocks(blocks).trim()}\n`).join("");
+  }
+
+  #blocks(blocks: Block[] = []): string {
+    return blocks.map((block) => this.#block(block)).join("");
+  }
+
+  #block({ kind, level = 1, content, list, table, blocks, text }: Block): string {
+    if (table) {
+      return tableText(table.grid.map((row) =>
+        row.map(({ cell }) => ({
+          text: this.#blocks(cell?.blocks),
+          columns: cell?.colSpan,
+          rows: cell?.rowSpan,
+        }))
+      ));
+    }
+    if (list) {
+      return list.items.map(({ blocks, markerLabel }, index) => {
+        const label = list.marker === "bullet" ? "-" : `${spell(list.start + index, list.marker)}.`;
+        return `${markerLabel ?? label} ${this.#blocks(blocks).trimEnd()}\n`;
+      }).join("");
+    }
+    if (blocks) return this.#blocks(blocks);
+    const line = text ?? this.#inlines(content);
+    return line.trim() && `${kind === "heading" ? `${"#".repeat(level)} ` : ""}${line}\n`;
+  }
+
+  #inlines(inlines: Inline[] = []): string {
+    return inlines.map((inline) => this.#inline(inline)).join("");
+  }
+
+  #inline({ kind, text = "", style, content, target, alt, noteId, checked }: Inline): string {
+    switch (kind) {
+      case "text":
+        return this.#run(text, style?.strike);
+      case "link":
+        return linked(this.#inlines(content), target?.kind === "anchor" ? "" : target?.value);
+      case "image":
+        return picture(alt);
+      case "noteRef":
+        return this.#mark(noteId);
+      case "lineBreak":
+        return "\n";
+      case "checkbox":
+        return checked ? TICKED : UNTICKED;
+      default:
+        return text;
+    }
+  }
+
+  #run(text: string, isStruck = false): string {
+    const start = this.characters.length;
+    this.characters += text;
+    const { raised, hidden } = this.#places;
+    const stylesAt = (at: number): string => `${raised?.has(start + at)}${hidden?.has(start + at)}`;
+    let [result, from] = ["", 0];
+    for (let at = 0; at < text.length; at++) {
+      if (isStruck) this.struck.add(start + at);
+      if (at + 1 < text.length && stylesAt(at) === stylesAt(at + 1)) continue;
+      const position = raised?.has(start + at) ? "raised" : undefined;
+      const isHidden = hidden?.has(start + at);
+      result += styled(text.slice(from, from = at + 1), { position, isHidden, isStruck });
+    }
+    return result;
+  }
+
+  #mark(id: string | undefined): string {
+    return `[note ${this.#document.notes.findIndex((note) => note.id === id) + 1}]`;
+  }
+}

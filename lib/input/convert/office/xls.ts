@@ -1,0 +1,72 @@
+/**
+ * Excel's binary workbooks, XLS and XLSB, and its XML of 2003. They give the same text as XLSX.
+ * @module
+ */
+
+import { type CellObject, read, set_cptable, SSF, utils } from "@e965/xlsx";
+import * as codePages from "@e965/xlsx/dist/cpexcel";
+import { messageOf } from "../../../core/errors.ts";
+import { checkSize, MAX_WHOLE_FILE_BYTES } from "../../limits.ts";
+import { openZip } from "../archives/zip.ts";
+import { cellName, Grid } from "../grid.ts";
+import { bytesOf, containerOf, type Source } from "../job.ts";
+import { remark } from "../notation.ts";
+import { type NumberFormat, parseFormat, showNumber } from "./number_format.ts";
+
+set_cptable(codePages);
+
+export async function* readXls(source: Source): AsyncGenerator<string> {
+  if (containerOf(source) === "zip") {
+    using zip = await openZip(source);
+    const size = zip.members.reduce((sum, { size }) => sum + size, 0);
+    checkSize("unpacks to", size, 2 * MAX_WHOLE_FILE_BYTES);
+  }
+  const book = parse(bytesOf(source));
+  const from1904 = Boolean(book.Workbook?.WBProps?.date1904);
+  const formats = new Map<string, NumberFormat>();
+
+  function cellText(cell: CellObject): string {
+    const { t: type, v: value, z: code = "", f: formula } = cell;
+    if (value === undefined) return formula ? `=${formula}` : "";
+    if (type === "b") return value ? "TRUE" : "FALSE";
+    if (type === "e") return utils.format_cell(cell);
+    if (type !== "n") return String(value);
+    const spelt = typeof code === "number" ? SSF.get_table()[code] : code;
+    return showNumber(String(value), formats.getOrInsertComputed(spelt, parseFormat), from1904);
+  }
+
+  for (const [index, name] of book.SheetNames.entries()) {
+    const sheet = book.Sheets[name] ?? {};
+    const grid = new Grid();
+    const remarks: [number, string][] = [];
+    (sheet["!data"] as (CellObject | undefined)[][] | undefined)?.forEach((cells, row) => {
+      const texts: string[] = [];
+      cells?.forEach((cell, column) => {
+        if (!cell) return;
+        const text = cellText(cell);
+        if (text) texts[column] = text;
+        const place = (): string => cellName(row, column);
+        for (const note of cell.c ?? []) remarks.push([row, remark(`note on ${place()}`, note.t)]);
+        const address = cell.l?.Target ?? "#";
+        if (!address.startsWith("#")) remarks.push([row, remark(`link in ${place()}`, address)]);
+      });
+      grid.setRow(row, texts, sheet["!rows"]?.[row]?.hidden);
+    });
+    sheet["!cols"]?.forEach((column, at) => column?.hidden && grid.hideColumns(at, at));
+    for (const { s: start, e: end } of sheet["!merges"] ?? []) {
+      grid.merge({ top: start.r, left: start.c, bottom: end.r, right: end.c });
+    }
+    for (const each of remarks) grid.addRemark(...each);
+    yield* grid.asSheet(name, Boolean(book.Workbook?.Sheets?.[index]?.Hidden));
+  }
+}
+
+function parse(bytes: Uint8Array): ReturnType<typeof read> {
+  try {
+    // Without `cellStyles`, hidden rows and columns are not reported.
+    return read(bytes, { dense: true, cellStyles: true, cellNF: true, cellText: false });
+  } catch (cause) {
+    const isLocked = /password|encrypt/i.test(messageOf(cause));
+    throw isLocked ? new Error("it has a password", { cause }) : cause;
+  }
+}

@@ -1,0 +1,82 @@
+/**
+ * What the cells of an XLSX workbook show.
+ * @module
+ */
+
+import { styled, type TextStyle } from "../notation.ts";
+import { child, type Element, isTrue, setting } from "../xml.ts";
+import { builtInCode, type NumberFormat, parseFormat, showNumber } from "./number_format.ts";
+
+export interface Workbook {
+  strings: string[];
+  styles: CellStyle[];
+  from1904: boolean;
+  /** A script wrote it, and left a 0 for each result that Excel is to work out. */
+  isUncalculated: boolean;
+}
+
+interface CellStyle {
+  number: NumberFormat;
+  text?: TextStyle;
+}
+
+/** `sections` are the `numFmts`, `fonts` and `cellXfs` of the styles part. */
+export function cellStyles(sections: Element[]): CellStyle[] {
+  const listed = (name: string): Element[] =>
+    sections.find(({ tag }) => tag === name)?.children ?? [];
+  const codes = new Map(
+    listed("numFmts").map(({ attributes }) => [attributes.numFmtId, attributes.formatCode]),
+  );
+  const fonts = listed("fonts").map(textStyle);
+  return listed("cellXfs").map(({ attributes: { numFmtId, fontId } }) => ({
+    number: parseFormat(codes.get(numFmtId) ?? builtInCode(Number(numFmtId))),
+    text: fonts[Number(fontId)],
+  }));
+}
+
+/** Undefined for a font that changes no meaning, as nearly all do. */
+function textStyle(font: Element | undefined): TextStyle | undefined {
+  const alignment = setting(font, "vertAlign");
+  const position = ({ superscript: "raised", subscript: "lowered" } as const)[alignment as never];
+  const isStruck = child(font, "strike") && isTrue(setting(font, "strike") ?? "1");
+  const name = setting(font, "name") ?? setting(font, "rFont") ?? "";
+  const isSymbols = /^Symbol$|dings/i.test(name);
+  return position || isStruck || isSymbols ? { position, isStruck, font: name } : undefined;
+}
+
+/** Leaves out the phonetic guides of Japanese text. */
+export function stringText(string: Element | undefined): string {
+  const runs = string?.children.map((run) => {
+    if (run.tag !== "r") return run.tag === "t" ? run.text : "";
+    return styled(child(run, "t")?.text ?? "", textStyle(child(run, "rPr")) ?? {});
+  });
+  return (runs ?? []).join("")
+    .replace(/_x([\dA-F]{4})_/g, (_, code) => String.fromCharCode(parseInt(code, 16)));
+}
+
+/** `shared` holds the sheet's formulas that later cells repeat. */
+export function cellText(cell: Element, book: Workbook, shared: Map<unknown, string>): string {
+  const { t: type = "n", s, r: name } = cell.attributes;
+  const style = book.styles[Number(s ?? 0)];
+  const value = child(cell, "v")?.text ?? "";
+  const formula = child(cell, "f");
+  if (formula) {
+    const { text, attributes: { si } } = formula;
+    if (text && si) shared.set(si, `=${text} [as in ${name}, moved here]`);
+    const hasResult = value === "" ? type === "str" : !(book.isUncalculated && value === "0");
+    if (!hasResult) return text ? `=${text}` : shared.get(si) ?? "=";
+  }
+  const text = type === "inlineStr" ? stringText(child(cell, "is")) : valueText();
+  return style?.text ? styled(text, style.text) : text;
+
+  function valueText(): string {
+    if (value === "") return "";
+    if (type === "b") return isTrue(value) ? "TRUE" : "FALSE";
+    if (type === "n") return showNumber(value, style?.number, book.from1904);
+    if (type === "d") return value.replace(/T00:00:00Z?$/, "").replace("T", " ");
+    if (type !== "s") return value;
+    const string = book.strings[Number(value)];
+    if (string === undefined) throw new Error("the text of its cells is missing");
+    return string;
+  }
+}

@@ -1,0 +1,68 @@
+/**
+ * The files that a job writes. They count against the run's limit, and are removed when the job
+ * ends, unless it keeps them.
+ * @module
+ */
+
+import { Buffer } from "node:buffer";
+import { closeSync, openSync, rmSync, writeSync } from "node:fs";
+import { join } from "node:path";
+import { checkSize, maxUnpackedBytes } from "../limits.ts";
+import type { JobContext, Source } from "./job.ts";
+
+export type Write = (content: Uint8Array | string) => void;
+
+export class Output implements Disposable {
+  readonly #context: JobContext;
+  readonly #limit: number;
+  /** The bytes in each file or folder. */
+  readonly #sizes = new Map<string, number>();
+
+  /** All that is written comes out of `source`. */
+  constructor(source: Source, context: JobContext) {
+    this.#context = context;
+    this.#limit = maxUnpackedBytes(source.size);
+  }
+
+  /** A fresh path, for a file or a folder. */
+  newPath(): string {
+    const path = join(this.#context.folder, crypto.randomUUID());
+    this.#sizes.set(path, 0);
+    return path;
+  }
+
+  async newFile(fill: (write: Write) => unknown): Promise<Source> {
+    const path = this.newPath();
+    await this.write(path, path, fill);
+    return { path, size: this.#sizes.get(path)! };
+  }
+
+  /** Writes the file at `path`, which is `root` or lies in it. `root` comes from `newPath`. */
+  async write(root: string, path: string, fill: (write: Write) => unknown): Promise<void> {
+    this.#context.space.checkOpen();
+    const descriptor = openSync(path, "w", 0o600);
+    try {
+      await fill((content) => {
+        const bytes = typeof content === "string" ? Buffer.from(content) : content;
+        const size = this.#sizes.get(root)! + bytes.length;
+        checkSize("unpacks to", size, this.#limit);
+        this.#context.space.take(bytes.length);
+        this.#sizes.set(root, size);
+        for (let done = 0; done < bytes.length;) done += writeSync(descriptor, bytes, done);
+      });
+    } finally {
+      closeSync(descriptor);
+    }
+  }
+
+  keep(path: string): void {
+    this.#sizes.delete(path);
+  }
+
+  [Symbol.dispose](): void {
+    for (const [path, size] of this.#sizes) {
+      rmSync(path, { recursive: true, force: true });
+      this.#context.space.giveBack(size);
+    }
+  }
+}

@@ -1,0 +1,128 @@
+/**
+ * The text of a PDF, page by page, and which pages hold more than their text says.
+ * @module
+ */
+
+import { countOf, formatCount } from "../../../core/text.ts";
+import { typeOf } from "../../formats.ts";
+import type { Reading, Source } from "../job.ts";
+import { remark } from "../notation.ts";
+import { readAnnotations } from "./annotations.ts";
+import { readCharacters, SLANTED } from "./characters.ts";
+import { rejoinWords } from "./hyphens.ts";
+import { Layout } from "./layout.ts";
+import { FORM_OBJECT, IMAGE_OBJECT, PATH_OBJECT, type Pdf, withPage, withPdf } from "./pdfium.ts";
+
+/** What a page's text ends with, when it is not all that a reader would see. */
+const FLAWS = {
+  scan: "no text layer",
+  picture: "mostly a picture, with little text",
+  garbled: "text that cannot be decoded",
+  damaged: "damaged content",
+};
+type Flaw = keyof typeof FLAWS;
+
+const DYNAMIC_FORM = 2;
+/** A scan may bear a stamp, a page number or its scanner's name as text. */
+const MAX_STAMP_LENGTH = 100;
+/** Letters that were turned into outlines are many shapes. A rule or a border is a few. */
+const MAX_BLANK_SHAPES = 20;
+const MAX_LOGO_SHARE = 0.02;
+const MAX_PAGES_NAMED = 8;
+
+export async function* readPdf(source: Source, reading: Reading): AsyncGenerator<string> {
+  yield rejoinWords(await withPdf(source, (pdf) => documentText(pdf, reading)));
+}
+
+function documentText(pdf: Pdf, reading: Reading): string {
+  const { engine, engine: { api }, document } = pdf;
+  const total = api.FPDF_GetPageCount(document);
+  if (total === 0) throw new Error("it has no pages");
+  const layout = new Layout();
+  const flawed = new Map<Flaw, number[]>();
+  let text = "";
+  for (let index = 0; index < total; index++) {
+    const label = engine.text((to, size) => api.FPDF_GetPageLabel(document, index, to, size))
+      .replace(/\s+/g, " ").trim();
+    const printed = label && label !== `${index + 1}` ? ` (printed as ${label})` : "";
+    const [body, flaw] = withPage(pdf, index, (page) => pageText(pdf, page, layout)) ??
+      ["", "damaged"];
+    if (flaw) flawed.getOrInsert(flaw, []).push(index + 1);
+    text += `--- Page ${index + 1}${printed} ---\n${body}${flaw ? `[${FLAWS[flaw]}]\n` : ""}`;
+    reading.progress(index + 1, total);
+  }
+
+  for (const [flaw, pages] of flawed) {
+    const more = pages.length > MAX_PAGES_NAMED ? ", …" : "";
+    const share = `${formatCount(pages.length)} of ${countOf(total, "page")}`;
+    const which = pages.length < total
+      ? ` (${pages.slice(0, MAX_PAGES_NAMED).join(", ")}${more})`
+      : "";
+    reading.missing(`${FLAWS[flaw]} on ${share}${which}`);
+  }
+  if (api.FPDF_GetFormType(document) === DYNAMIC_FORM) {
+    reading.missing("it is a dynamic form (XFA), which only Adobe's programs show");
+  }
+  return text + attachmentLines(pdf, reading);
+}
+
+function pageText(pdf: Pdf, page: number, layout: Layout): [text: string, flaw?: Flaw] {
+  const { engine, engine: { api } } = pdf;
+  const textPage = api.FPDFText_LoadPage(page);
+  const { byDirection, count, unknown } = readCharacters(engine, page, textPage);
+  const lengths = byDirection.map((pieces) =>
+    pieces.reduce((sum, { text }) => sum + text.length, 0)
+  );
+  const order = [0, 1, 2, 3].sort((a, b) => lengths[b]! - lengths[a]!);
+  const { fields, remarks } = readAnnotations(pdf, { page, textPage, direction: order[0]! });
+  api.FPDFText_ClosePage(textPage);
+
+  byDirection[order[0]!] = byDirection[order[0]!]!.concat(fields);
+  const slanted = byDirection[SLANTED]!
+    .map(({ text, followsSpace }) => followsSpace ? ` ${text}` : text).join("");
+  const text = order.filter((direction) => byDirection[direction]!.length > 0)
+    .map((direction) => layout.text(byDirection[direction]!)).join("")
+    .replace(/^\t*\ufffd[\ufffd\s]*\n/gm, "\ufffd\n") +
+    [...slanted ? [remark("slanted text", slanted)] : [], ...new Set(remarks), ""].join("\n");
+
+  if (unknown > Math.max(count / 10, 3)) return [text, "garbled"];
+  if (count > MAX_STAMP_LENGTH) return [text];
+  const { pictureShare, shapes } = artOf(pdf, page);
+  if (count > 0) return [text, pictureShare > 0.6 ? "picture" : undefined];
+  if (pictureShare > MAX_LOGO_SHARE || shapes > MAX_BLANK_SHAPES) return [text, "scan"];
+  return [text || (pictureShare > 0 ? "[picture]\n" : "[blank page]\n")];
+}
+
+/** How much of a page its pictures cover, and how many strokes are drawn on it. */
+function artOf({ engine }: Pdf, page: number): { pictureShare: number; shapes: number } {
+  const { api } = engine;
+  let [area, shapes] = [0, 0];
+  /** Says whether the object is or holds a picture. */
+  function visit(object: number): boolean {
+    const type = api.FPDFPageObj_GetType(object);
+    if (type === PATH_OBJECT) shapes += api.FPDFPath_CountSegments(object) / 5;
+    if (type !== FORM_OBJECT) return type === IMAGE_OBJECT;
+    const length = api.FPDFFormObj_CountObjects(object);
+    return Array.from({ length }, (_, at) => visit(api.FPDFFormObj_GetObject(object, at)))
+      .includes(true);
+  }
+  for (let at = 0; at < api.FPDFPage_CountObjects(page); at++) {
+    const object = api.FPDFPage_GetObject(page, at);
+    if (!visit(object)) continue;
+    const [left, bottom, right, top] = engine.boundsOf(object);
+    area += (right - left) * (top - bottom);
+  }
+  const pageArea = api.FPDF_GetPageWidthF(page) * api.FPDF_GetPageHeightF(page);
+  return { pictureShare: area / pageArea, shapes };
+}
+
+function attachmentLines({ engine, engine: { api }, document }: Pdf, reading: Reading): string {
+  const length = api.FPDFDoc_GetAttachmentCount(document);
+  return Array.from({ length }, (_, index) => {
+    const attachment = api.FPDFDoc_GetAttachment(document, index);
+    const name = engine.text((to, size) => api.FPDFAttachment_GetName(attachment, to, size));
+    // An invoice's XML or a printer's settings only repeat the pages.
+    if (typeOf(name).document) reading.missing("the documents attached to it are not read");
+    return `${remark("attached file, not read", name)}\n`;
+  }).join("");
+}
