@@ -10,11 +10,11 @@ const RELATIONS = `${SCHEMAS}/officeDocument/2006/relationships`;
 const OFFICE_TYPE = "application/vnd.openxmlformats-officedocument";
 
 /**
- * Each page's text is ASCII, and a tab in it leaves a wide gap. An empty one gives a page with no
- * text layer. `font` and `page` are PDF source, for the font's dictionary and each page's.
+ * Each page's text is ASCII, and a tab in it leaves a wide gap. An empty one gives a scan,
+ * and `drawn` is a page's content as it is to be written. `font` and `page` are PDF source, for the font's dictionary and each page's.
  */
 export function samplePdf(
-  pages: string[],
+  pages: (string | { drawn: string })[],
   { font = "/Subtype /Type1 /BaseFont /Helvetica", page = "" } = {},
 ): Uint8Array {
   const kids = pages.map((_, index) => `${4 + 2 * index} 0 R`).join(" ");
@@ -23,10 +23,7 @@ export function samplePdf(
     `<< /Type /Pages /Count ${pages.length} /Kids [${kids}] /MediaBox [0 0 612 792] >>`,
     `<< /Type /Font ${font} >>`,
     ...pages.flatMap((text, index) => {
-      const lines = text.split("\n").map((line) =>
-        `T* [(${line.replace(/[()\\]/g, "\\$&").replaceAll("\t", ") -5000 (")})] TJ`
-      );
-      const stream = `BT /F 10 Tf 12 TL 50 760 Td ${lines.join(" ")} ET`;
+      const stream = typeof text === "string" ? pageContent(text) : text.drawn;
       const resources = "/Resources << /Font << /F 3 0 R >> >>";
       return [
         `<< /Type /Page /Parent 2 0 R /Contents ${5 + 2 * index} 0 R ${resources} ${page} >>`,
@@ -42,6 +39,14 @@ export function samplePdf(
   });
   const trailer = `trailer\n<< /Size ${objects.length + 1} /Root 1 0 R >>\n`;
   return strToU8(`${body}${index}${trailer}startxref\n${body.length}\n%%EOF\n`);
+}
+
+function pageContent(text: string): string {
+  if (!text) return "612 0 0 792 0 0 cm BI /W 1 /H 1 /CS /G /BPC 8 /F /AHx ID 80> EI";
+  const lines = text.split("\n").map((line) =>
+    `T* [(${line.replace(/[()\\]/g, "\\$&").replaceAll("\t", ") -5000 (")})] TJ`
+  );
+  return `BT /F 10 Tf 12 TL 50 760 Td ${lines.join(" ")} ET`;
 }
 
 /** `xml` is a cell as it is to be written. */

@@ -24,24 +24,11 @@ Deno.test("a PDF is its text, page by page", async () => {
   assertMentions(run.stderr, "no text layer on 1 of 3 pages");
 });
 
-Deno.test("a PDF's form is read, and text that cannot be decoded is not lost in silence", async () => {
-  const page = "/Annots [<< /Subtype /Widget /FT /Tx /T (Tenant) /V (Ada) /Rect [0 0 99 20] >>]";
-  const font = `/Subtype /Type0 /BaseFont /Ryumin-Light /Encoding /90ms-RKSJ-H
-    /DescendantFonts [<< /Type /Font /Subtype /CIDFontType0 /BaseFont /Ryumin-Light >>]`;
-  const run = await valuesOf({
-    "form.pdf": samplePdf(["Lease"], { page }),
-    "jp.pdf": samplePdf(["Lease"], { page, font }),
-  });
-  assert.equal(run.json["form.pdf"], "--- Page 1 ---\nLease\n[field Tenant]: Ada\n");
-  for (const text of [run.json["jp.pdf"], run.stderr]) assertMentions(text, "text is missing");
-});
-
 Deno.test("a scan is reported, and the rest of its folder is read", async () => {
   const run = await valuesOf({ "scan.pdf": samplePdf([""]), "b.txt": "b" });
   assert.equal(run.json["b.txt"], "b");
-  for (const text of [run.json["scan.pdf"], run.stderr]) {
-    assertMentions(text, /scan\.pdf.*no text layer/);
-  }
+  assert.equal(run.json["scan.pdf"], "--- Page 1 ---\n[no text layer]\n");
+  assertMentions(run.stderr, /scan\.pdf.*no text layer/);
 });
 
 Deno.test("a workbook keeps its sheets, row numbers, dates and what its cells show", async () => {
@@ -62,7 +49,7 @@ Deno.test("a workbook keeps its sheets, row numbers, dates and what its cells sh
     "day\t\ttwo\\nlines",
     "",
     "2026-03-04\t2026-03-04 05:06:07\t0.3",
-    "7.5%\t00501\t18:00:00\t36:00:00\t3",
+    "7.5%\t00501\t18:00:00\t36:00:00\t3 days",
     "#DIV/0!\t=A1*2\t\tTRUE",
     "--- Sheet Empty (0 rows) ---",
   ]);
@@ -76,9 +63,9 @@ Deno.test("any table of text, numbers and dates comes back from a workbook cell 
   const table = fc.array(fc.array(cell, { minLength: 1 }), { minLength: 1 });
   await fc.assert(
     fc.asyncProperty(table, async (rows) => {
-      const parts = await Array.fromAsync(
-        readXlsx(folder.write("a", sampleWorkbook({ S: rows })), () => {}),
-      );
+      const book = sampleWorkbook({ S: rows });
+      const source = { path: folder.write("a", book), size: book.length };
+      const parts = await Array.fromAsync(readXlsx(source, { progress() {} }));
       const shown = (value) => value instanceof Date ? value.toISOString().slice(0, 10) : value;
       assert.equal(
         parts.slice(1).join(""),

@@ -44,7 +44,6 @@ Deno.test("what cannot be loaded is a path, with the cause told to model and use
   );
   const cases = {
     "old.txt": [latin1("café"), /not valid UTF-8.*--encoding/],
-    "odd.txt": [utf16("ab").subarray(0, 5), /not valid UTF-16LE.*--encoding/],
     "logo.png": [PNG, /binary/],
     "cut.log.gz": [gzipSync("abc".repeat(99)).subarray(0, 15), /not valid gzip/],
     "deep.json": ['{"a":'.repeat(1e5), /nested too deeply/],

@@ -12,6 +12,9 @@ const SPLIT = /[-‐]\ufdd0(?<=(\p{L}{1,40})..)\n+(\t*)(\p{L}+)([^\s\ufdd0]*)(\n
 /** As in "short- and long-term". */
 const CONJUNCTION = /^(and|or|to|und|oder|bzw|en|of|och|og)$/;
 
+/** For a document too short to show it. */
+const STARTS_COMPOUND = /^(well|self|long|short|full|half|high|low|cross|third|first|non)$/i;
+
 export function rejoinWords(text: string): string {
   if (!text.includes(LINE_END)) return text;
   // The halves of split words must not count as words.
@@ -34,7 +37,9 @@ export function rejoinWords(text: string): string {
 
   return text.replace(SPLIT, (found, start, indent, rest, after, end) => {
     if (CONJUNCTION.test(rest) && !words.has((start + rest).toLowerCase())) return found;
-    const stays = isCompound(start, rest) ?? (!splitsWords || (isWord(start) && isWord(rest)));
+    const stays = isCompound(start, rest) ??
+      (!splitsWords || (isWord(start) && isWord(rest)) ||
+        (STARTS_COMPOUND.test(start) && rest.length > 3));
     return `${stays ? "-" : ""}${rest}${after}${end === " " ? `\n${indent}` : end}`;
   }).replaceAll(LINE_END, "");
 }

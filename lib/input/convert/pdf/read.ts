@@ -11,7 +11,15 @@ import { readAnnotations } from "./annotations.ts";
 import { readCharacters, SLANTED } from "./characters.ts";
 import { rejoinWords } from "./hyphens.ts";
 import { Layout } from "./layout.ts";
-import { FORM_OBJECT, IMAGE_OBJECT, PATH_OBJECT, type Pdf, withPage, withPdf } from "./pdfium.ts";
+import {
+  FORM_OBJECT,
+  IMAGE_OBJECT,
+  PATH_OBJECT,
+  type Pdf,
+  TEXT_OBJECT,
+  withPage,
+  withPdf,
+} from "./pdfium.ts";
 
 /** What a page's text ends with, when it is not all that a reader would see. */
 const FLAWS = {
@@ -22,6 +30,7 @@ const FLAWS = {
 };
 type Flaw = keyof typeof FLAWS;
 
+const BLANK = "[blank page]\n";
 const DYNAMIC_FORM = 2;
 /** A scan may bear a stamp, a page number or its scanner's name as text. */
 const MAX_STAMP_LENGTH = 100;
@@ -40,13 +49,14 @@ function documentText(pdf: Pdf, reading: Reading): string {
   if (total === 0) throw new Error("it has no pages");
   const layout = new Layout();
   const flawed = new Map<Flaw, number[]>();
-  let text = "";
+  let [text, blanks] = ["", 0];
   for (let index = 0; index < total; index++) {
     const label = engine.text((to, size) => api.FPDF_GetPageLabel(document, index, to, size))
       .replace(/\s+/g, " ").trim();
     const printed = label && label !== `${index + 1}` ? ` (printed as ${label})` : "";
     const [body, flaw] = withPage(pdf, index, (page) => pageText(pdf, page, layout)) ??
       ["", "damaged"];
+    if (body === BLANK) blanks++;
     if (flaw) flawed.getOrInsert(flaw, []).push(index + 1);
     text += `--- Page ${index + 1}${printed} ---\n${body}${flaw ? `[${FLAWS[flaw]}]\n` : ""}`;
     reading.progress(index + 1, total);
@@ -60,6 +70,7 @@ function documentText(pdf: Pdf, reading: Reading): string {
       : "";
     reading.missing(`${FLAWS[flaw]} on ${share}${which}`);
   }
+  if (blanks === total) reading.missing("all its pages are blank");
   if (api.FPDF_GetFormType(document) === DYNAMIC_FORM) {
     reading.missing("it is a dynamic form (XFA), which only Adobe's programs show");
   }
@@ -75,6 +86,7 @@ function pageText(pdf: Pdf, page: number, layout: Layout): [text: string, flaw?:
   );
   const order = [0, 1, 2, 3].sort((a, b) => lengths[b]! - lengths[a]!);
   const { fields, remarks } = readAnnotations(pdf, { page, textPage, direction: order[0]! });
+  const hasCharacters = api.FPDFText_CountChars(textPage) > 0;
   api.FPDFText_ClosePage(textPage);
 
   byDirection[order[0]!] = byDirection[order[0]!]!.concat(fields);
@@ -87,19 +99,28 @@ function pageText(pdf: Pdf, page: number, layout: Layout): [text: string, flaw?:
 
   if (unknown > Math.max(count / 10, 3)) return [text, "garbled"];
   if (count > MAX_STAMP_LENGTH) return [text];
-  const { pictureShare, shapes } = artOf(pdf, page);
+  const { pictureShare, shapes, drawsText } = artOf(pdf, page);
+  if (drawsText && !hasCharacters) return [text, "garbled"];
   if (count > 0) return [text, pictureShare > 0.6 ? "picture" : undefined];
   if (pictureShare > MAX_LOGO_SHARE || shapes > MAX_BLANK_SHAPES) return [text, "scan"];
-  return [text || (pictureShare > 0 ? "[picture]\n" : "[blank page]\n")];
+  return [text || (pictureShare > 0 ? "[picture]\n" : BLANK)];
 }
 
-/** How much of a page its pictures cover, and how many strokes are drawn on it. */
-function artOf({ engine }: Pdf, page: number): { pictureShare: number; shapes: number } {
+/** How much of a page its pictures cover, and what else is drawn on it. */
+function artOf(
+  { engine }: Pdf,
+  page: number,
+): { pictureShare: number; shapes: number; drawsText: boolean } {
   const { api } = engine;
-  let [area, shapes] = [0, 0];
+  let [area, shapes, drawsText] = [0, 0, false];
+  function areaOf(object: number): number {
+    const [left, bottom, right, top] = engine.boundsOf(object);
+    return (right - left) * (top - bottom);
+  }
   /** Says whether the object is or holds a picture. */
   function visit(object: number): boolean {
     const type = api.FPDFPageObj_GetType(object);
+    if (type === TEXT_OBJECT) drawsText ||= areaOf(object) > 0;
     if (type === PATH_OBJECT) shapes += api.FPDFPath_CountSegments(object) / 5;
     if (type !== FORM_OBJECT) return type === IMAGE_OBJECT;
     const length = api.FPDFFormObj_CountObjects(object);
@@ -108,12 +129,10 @@ function artOf({ engine }: Pdf, page: number): { pictureShare: number; shapes: n
   }
   for (let at = 0; at < api.FPDFPage_CountObjects(page); at++) {
     const object = api.FPDFPage_GetObject(page, at);
-    if (!visit(object)) continue;
-    const [left, bottom, right, top] = engine.boundsOf(object);
-    area += (right - left) * (top - bottom);
+    if (visit(object)) area += areaOf(object);
   }
   const pageArea = api.FPDF_GetPageWidthF(page) * api.FPDF_GetPageHeightF(page);
-  return { pictureShare: area / pageArea, shapes };
+  return { pictureShare: area / pageArea, shapes, drawsText };
 }
 
 function attachmentLines({ engine, engine: { api }, document }: Pdf, reading: Reading): string {
