@@ -5,7 +5,7 @@
 
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { z } from "zod";
-import type { Source } from "../config/load.ts";
+import type { SettingsSource } from "../config/load.ts";
 import { type Layer, settingsSchema } from "../config/settings.ts";
 import { messageOf } from "../core/errors.ts";
 import { readUserText } from "../os/files.ts";
@@ -14,7 +14,10 @@ import { readUserText } from "../os/files.ts";
 const ALIASES: Record<string, string> = { max_calls_per_subagent: "--max-calls" };
 
 /** Gives a function that reads back the settings that the user gave: a file, then the flags. */
-export function addSettingFlags(command: Command, keys?: readonly string[]): () => Source[] {
+export function addSettingFlags(
+  command: Command,
+  keys?: readonly string[],
+): () => SettingsSource[] {
   const options = Object.entries(settingsSchema.shape)
     .filter(([key]) => keys?.includes(key) ?? true)
     .flatMap(([key, schema]) => optionsFor(key, schema).map((option) => ({ key, option })));

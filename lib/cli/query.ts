@@ -3,7 +3,7 @@
  * @module
  */
 
-import { loadSettings, type Source } from "../config/load.ts";
+import { loadSettings, type SettingsSource } from "../config/load.ts";
 import { dropMemo, saveMemo } from "../config/memo.ts";
 import type { Settings } from "../config/settings.ts";
 import { Stop } from "../core/errors.ts";
@@ -16,7 +16,7 @@ import { reportFailure, reportOutcome } from "./output.ts";
 
 export interface Query extends Omit<RunRequest, "settings" | "signal" | "observe"> {
   /** Of the settings, weakest first. */
-  sources?: Source[];
+  sources?: SettingsSource[];
   /** Takes the place of the sources, and of the user's config file. */
   settings?: Settings;
   json?: boolean;

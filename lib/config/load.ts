@@ -18,10 +18,10 @@ import { parseYaml } from "./yaml.ts";
 const ACP_CALL_LIMIT = 50;
 
 /** A config file's path, or settings given directly. */
-export type Source = string | Layer;
+export type SettingsSource = string | Layer;
 
 /** Weakest first: the defaults, the user's own config file, then each source in turn. */
-export function loadSettings(sources: Source[]): Settings {
+export function loadSettings(sources: SettingsSource[]): Settings {
   const userFile = join(configFolder(), "config.yaml");
   const layers = [...existsSync(userFile) ? [userFile] : [], ...sources]
     .map((source) => typeof source === "string" ? readLayer(source) : source);

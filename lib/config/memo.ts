@@ -8,7 +8,7 @@ import { readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { writeAtomically } from "../os/files.ts";
 import { cacheFolder } from "../os/folders.ts";
-import type { Source } from "./load.ts";
+import type { SettingsSource } from "./load.ts";
 import { splitPrivate } from "./settings.ts";
 
 const KEPT_MS = 90 * 24 * 3600 * 1000;
@@ -22,8 +22,8 @@ function memoPath(runId: string): string {
 }
 
 /** Without a memo, a resume asks for the settings again; so a failure here is no loss. */
-export async function saveMemo(runId: string, sources: Source[]): Promise<void> {
-  const memo = sources.flatMap((source): Source[] => {
+export async function saveMemo(runId: string, sources: SettingsSource[]): Promise<void> {
+  const memo = sources.flatMap((source): SettingsSource[] => {
     if (typeof source === "string") return [resolve(source)];
     const { env_variables: _secrets, ...layer } = splitPrivate(source).withheld;
     return Object.keys(layer).length > 0 ? [layer] : [];
@@ -40,9 +40,9 @@ function pruneMemos(): void {
   }
 }
 
-export function readMemo(runId: string): Source[] {
+export function readMemo(runId: string): SettingsSource[] {
   try {
-    const memo: Source[] = JSON.parse(readFileSync(memoPath(runId), "utf8"));
+    const memo: SettingsSource[] = JSON.parse(readFileSync(memoPath(runId), "utf8"));
     // A config file that has gone, or was a pipe, has to be given again.
     return memo.filter((source) =>
       typeof source !== "string" || statSync(source, { throwIfNoEntry: false })?.isFile()

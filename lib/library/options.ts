@@ -4,7 +4,7 @@
  */
 
 import { z } from "zod";
-import type { Source } from "../config/load.ts";
+import type { SettingsSource } from "../config/load.ts";
 import type { settingsSchema } from "../config/settings.ts";
 import { UsageError } from "../core/errors.ts";
 import type { RunEvent } from "../core/events.ts";
@@ -52,7 +52,7 @@ export interface RunOptions<Result> extends ResumeOptions<Result> {
   input_file?: string | string[];
 }
 
-export function sourcesOf(options: ResumeOptions<unknown>): Source[] {
+export function sourcesOf(options: ResumeOptions<unknown>): SettingsSource[] {
   const { config = {}, output_schema, tools, onStep: _, signal: __, ...settings } = options;
   const files = tools?.filter((tool) => typeof tool === "string");
   const given = Object.entries({

@@ -4,7 +4,7 @@
  */
 
 import { z } from "zod";
-import { loadSettings, type Source } from "../config/load.ts";
+import { loadSettings, type SettingsSource } from "../config/load.ts";
 import { messageOf, UsageError } from "../core/errors.ts";
 import { type Findings, findingsOf, type RunEvent } from "../core/events.ts";
 import { isJson, parseExactly, stringifyExactly } from "../core/json.ts";
@@ -62,7 +62,7 @@ export async function resume<Result = unknown>(
 
 async function start(
   request: Omit<RunRequest, "settings">,
-  recorded: Source[],
+  recorded: SettingsSource[],
   options: ResumeOptions<unknown>,
 ): Promise<Outcome> {
   const settings = loadSettings([...recorded, ...sourcesOf(options)]);

@@ -4,7 +4,7 @@
  */
 
 import { resolve } from "node:path";
-import type { Source } from "../config/load.ts";
+import type { SettingsSource } from "../config/load.ts";
 import { readMemo } from "../config/memo.ts";
 import { type Settings, splitPrivate } from "../config/settings.ts";
 import { UsageError } from "../core/errors.ts";
@@ -19,7 +19,7 @@ import type { EarlierRun } from "./recorder.ts";
 export interface Resumption {
   request: Pick<RunRequest, "query" | "paths" | "value" | "cwd"> & { earlier: EarlierRun };
   /** The run's own settings, for those given now to override. */
-  sources: Source[];
+  sources: SettingsSource[];
 }
 
 export async function readResumption(path: string): Promise<Resumption> {

@@ -6,9 +6,8 @@
 
 import type { CallFields, Ending, RunEvent } from "../core/events.ts";
 import type { JsonText } from "../core/repl.ts";
-import type { Usage } from "../core/usage.ts";
 import { type Entry, toEntry } from "./entry.ts";
-import { addToTally, noTally, type Tally } from "./tally.ts";
+import { addToTally, noTally, type TalliedCall, type Tally } from "./tally.ts";
 
 export interface AgentRecord {
   id: string;
@@ -39,21 +38,15 @@ export interface StepRecord {
 }
 
 /** One attempt at a model call, or one call of a tool. */
-export interface CallRecord {
+export interface CallRecord extends TalliedCall {
   index: number;
   kind: CallFields["kind"] | "tool";
   /** Of the model or the tool. */
   name: string;
   agent: AgentRecord;
   step: number;
-  start: number;
-  end: number;
   prompt: string;
   reply: string;
-  error?: string;
-  /** It has an `error`, but was cut off and did not fail. */
-  cancelled: boolean;
-  spent?: Usage;
 }
 
 export class RunRecord {

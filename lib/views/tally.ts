@@ -3,8 +3,18 @@
  * @module
  */
 
-import { addCall, noTotals, type Totals } from "../core/usage.ts";
-import type { CallRecord } from "./record.ts";
+import { addCall, noTotals, type Totals, type Usage } from "../core/usage.ts";
+
+/** What a tally needs of a call. */
+export interface TalliedCall {
+  kind: string;
+  start: number;
+  end: number;
+  error?: string;
+  /** It has an `error`, but was cut off and did not fail. */
+  cancelled: boolean;
+  spent?: Usage;
+}
 
 export interface Tally extends Totals {
   /** Of the calls. */
@@ -19,7 +29,7 @@ export function noTally(): Tally {
   return { ...noTotals(), failed: 0, unpriced: 0, ms: 0 };
 }
 
-export function addToTally(tally: Tally, call: CallRecord): Tally {
+export function addToTally(tally: Tally, call: TalliedCall): Tally {
   if (call.kind === "tool") return tally;
   return {
     ...addCall(tally, call.spent),
@@ -29,6 +39,6 @@ export function addToTally(tally: Tally, call: CallRecord): Tally {
   };
 }
 
-export function tallyOf(calls: readonly CallRecord[]): Tally {
+export function tallyOf(calls: readonly TalliedCall[]): Tally {
   return calls.reduce(addToTally, noTally());
 }

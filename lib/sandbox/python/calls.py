@@ -9,7 +9,7 @@ from . import trouble
 from .channel import Message
 from .inputs import pack, unpack
 from .look import describe
-from .loop import LLMError
+from .loop import LLMError, running_loop
 from .output import hide
 from .values import schema_json, to_json
 
@@ -34,8 +34,12 @@ class UnawaitedCall(Coroutine[Any, Any, Any]):
     def throw(self, *error: Any) -> Any:
         return self._resume(lambda steps: steps.throw(*error))
 
+    def close(self) -> None:
+        if self._steps:
+            self._steps.close()
+
     def _resume(self, advance: Callable[[Generator[Any, Any, Any]], Any]) -> Any:
-        if self._steps is None or not self._steps.gi_suspended:
+        if self._steps is None or inspect.getgeneratorstate(self._steps) != "GEN_SUSPENDED":
             self._steps = self.__await__()
         return advance(self._steps)
 
@@ -54,7 +58,7 @@ class UnawaitedCall(Coroutine[Any, Any, Any]):
 
 
 def host_call(name: str, request: Message) -> UnawaitedCall:
-    return UnawaitedCall(name, lambda: asyncio.get_running_loop().request(request))
+    return UnawaitedCall(name, lambda: running_loop().request(request))
 
 
 def tool_call(name: str, tool: str, argument: object) -> UnawaitedCall:
@@ -63,7 +67,7 @@ def tool_call(name: str, tool: str, argument: object) -> UnawaitedCall:
 
 def wait_for[T](call: Awaitable[T]) -> T:
     """Lets a plain function use the host."""
-    return asyncio.get_running_loop().run_until_complete(call)
+    return running_loop().run_until_complete(call)
 
 
 def require_text(value: object, what: str) -> None:
@@ -123,7 +127,7 @@ def batch_llm_query(*calls: Awaitable[Any] | Iterable[Awaitable[Any]]) -> Unawai
     return UnawaitedCall("batch_llm_query", lambda: _gather(calls))
 
 
-async def _gather(calls: Iterable[Awaitable[Any]]) -> list[Any]:
+async def _gather(calls: Iterable[Any]) -> list[Any]:
     results = await asyncio.gather(*calls, return_exceptions=True)
     errors = [
         result

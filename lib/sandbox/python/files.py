@@ -1,6 +1,5 @@
 """The selected files: what each one gives, and the mapping of many."""
 
-import asyncio
 import codecs
 import gc
 import glob
@@ -14,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple, NoReturn
 
 from . import readers, trouble
+from .loop import running_loop
 
 # A file's number, name, size and format, and whether the host has to convert it: see core/input.ts.
 type Entry = tuple[int, str, int, str, bool]
@@ -50,6 +50,7 @@ def load_file(entry: Entry) -> tuple[object, Problem | None]:
     """The file's value, or its path and the reason."""
     number, name, size, form, converts = entry
     path = original = "/input/" + name
+    head = b""
     try:
         head = b"" if converts or form == "yaml" else _read_head(path, size)
         if converts or form == "yaml" or head.startswith(UTF16_MARKS):
@@ -82,7 +83,7 @@ def lacks_text(name: str, problem: Problem) -> bool:
 
 def _convert(number: int) -> bool:
     """False if the file turned out to need no conversion."""
-    result = asyncio.get_running_loop().ask({"type": "convert", "file": number})
+    result = running_loop().ask({"type": "convert", "file": number})
     if "problem" in result:
         raise Unloadable(result["problem"])
     return result["changed"]
@@ -176,7 +177,7 @@ class Files(Mapping[str, object]):
             if isinstance(text, str):
                 yield name, text
 
-    def select(self, *wanted: str | Iterable[str]) -> "Files":
+    def select(self, *wanted: str | Iterable[str]) -> Files:
         """The files with these names, in these folders, or matching these globs. A glob with no
         slash matches at any depth."""
         names: set[str] = set()

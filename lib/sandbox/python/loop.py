@@ -11,13 +11,15 @@ import itertools
 import json
 from collections import deque
 from collections.abc import Awaitable, Callable
-from typing import Any
+from typing import Any, cast
 
 from .channel import Channel, Message
 
 LONGEST_WAIT_SECONDS = 86_400.0
 # Code that polls with sleep(0) never lets the loop idle, and still needs its replies.
 MAX_BUSY_TURNS = 100_000
+
+_swap_current_task = vars(asyncio.tasks)["_swap_current_task"]
 
 
 class LLMError(Exception):
@@ -35,7 +37,7 @@ class OutOfTime(BaseException):
 class Request(asyncio.Future[Any]):
     """The reply to come. Cancelling it stops the host's work too."""
 
-    def __init__(self, loop: "Loop", number: int, kind: str) -> None:
+    def __init__(self, loop: Loop, number: int, kind: str) -> None:
         super().__init__(loop=loop)
         self.number, self.kind, self._channel = number, kind, loop.channel
 
@@ -46,6 +48,10 @@ class Request(asyncio.Future[Any]):
 
 
 class Loop(asyncio.BaseEventLoop):
+    # The base class's queues, which its type stubs leave out.
+    _ready: deque[asyncio.Handle]
+    _scheduled: list[asyncio.TimerHandle]
+
     def __init__(self, channel: Channel) -> None:
         super().__init__()
         self.channel = channel
@@ -81,15 +87,15 @@ class Loop(asyncio.BaseEventLoop):
 
     def run_until(self, finished: Callable[[], bool]) -> None:
         """Can be called from inside a task, which is set aside meanwhile."""
-        outer = asyncio.tasks._swap_current_task(self, None)
+        outer = _swap_current_task(self, None)
         try:
             while not finished():
                 self._turn()
         finally:
-            asyncio.tasks._swap_current_task(self, outer)
+            _swap_current_task(self, outer)
 
-    def run_until_complete[T](self, awaitable: Awaitable[T]) -> T:
-        future = asyncio.ensure_future(awaitable, loop=self)
+    def run_until_complete[T](self, future: Awaitable[T]) -> T:
+        future = asyncio.ensure_future(future, loop=self)
         self.run_until(lambda: future.done() or self.expired)
         if not future.done():
             raise OutOfTime
@@ -140,7 +146,7 @@ class Loop(asyncio.BaseEventLoop):
         if self._ready and not (handle := self._ready.popleft()).cancelled():
             try:
                 handle._run()
-            except (SystemExit, KeyboardInterrupt):
+            except SystemExit, KeyboardInterrupt:
                 pass  # The task that raised it holds it too, for whoever awaits that.
 
     def _idle(self) -> None:
@@ -176,6 +182,10 @@ class Loop(asyncio.BaseEventLoop):
         wake = self.channel.wait(request_id, seconds and min(seconds, LONGEST_WAIT_SECONDS))
         self.expired |= wake["why"] == "expired"
         return wake
+
+
+def running_loop() -> Loop:
+    return cast(Loop, asyncio.get_running_loop())
 
 
 def _is_timeout(timer: asyncio.TimerHandle) -> bool:

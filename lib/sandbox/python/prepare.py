@@ -6,7 +6,7 @@ import gc
 import importlib
 import os
 import re
-import sqlite3
+import sqlite3.dbapi2
 import sys
 from pathlib import Path
 from typing import Any, NoReturn

@@ -84,7 +84,7 @@ def _parse_together(block: str, lines: list[str]) -> list[object] | None:
     try:
         _check_depth(joined)
         values = json.loads(joined, parse_constant=constants.get)
-    except (json.JSONDecodeError, TooDeep):
+    except json.JSONDecodeError, TooDeep:
         return None
     in_place = len(values) == 2 * len(filled) - 1 and values[1::2] == [marker] * (len(filled) - 1)
     return values[::2] if in_place else None

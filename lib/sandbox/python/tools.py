@@ -24,7 +24,9 @@ class Tools:
         os.environ.update(user_tools["env"])
         self._user_tools = user_tools
         self._servers: list[str] = share["servers"] if share else user_tools["servers"]
-        functions = {name: _host_function(name, text) for name, text in user_tools["functions"].items()}
+        functions = {
+            name: _host_function(name, text) for name, text in user_tools["functions"].items()
+        }
         if not share or share["functions"]:
             for name, source in user_tools["files"].items():
                 functions |= _public_functions(name, source)
