@@ -6,6 +6,7 @@
 import partsFile from "./prompts/parts.md" with { type: "text" };
 import systemFile from "./prompts/system.md" with { type: "text" };
 import { formatCount } from "./text.ts";
+import type { Traits } from "./traits.ts";
 
 type Values = Record<string, string | number>;
 
@@ -22,16 +23,27 @@ export function prompt(name: string, values: Values = {}): string {
   return fill(template, values);
 }
 
-/** Holds nothing of the task or the data, so that all agents share one cached prefix. */
+/** Holds nothing of the task or the data, so that agents of one kind share a cached prefix. */
 export function systemPrompt(
   limits: { truncate_len: number; max_prompt_tokens: number },
-  { canDelegate }: { canDelegate: boolean },
+  { canDelegate, hasFiles, isMapping, hasTables, hasPages }: Traits & { canDelegate: boolean },
 ): string {
-  // Three characters a token leaves room for text that is dense in tokens.
-  const helpers = [prompt("helpers", { ask_chars: limits.max_prompt_tokens * 3 })];
-  if (canDelegate) helpers.push(prompt("llm_query"));
-  const { truncate_len } = limits;
-  return fill(systemFile.trim(), { truncate_len, helpers: helpers.join("\n") });
+  const helpers = [
+    isMapping && prompt("mapping"),
+    hasFiles && prompt("search", { globs: isMapping ? "*globs, " : "" }),
+    hasPages && prompt("page"),
+    hasTables && prompt("sql"),
+    // Three characters a token leaves room for text that is dense in tokens.
+    prompt("helpers", { ask_chars: limits.max_prompt_tokens * 3 }),
+    canDelegate && prompt("llm_query"),
+  ];
+  const kind = hasTables && !isMapping ? "table" : hasFiles ? "files" : "value";
+  return fill(systemFile.trim(), {
+    truncate_len: limits.truncate_len,
+    helpers: helpers.filter(Boolean).join("\n"),
+    first_example: prompt(`first_example_${kind}`),
+    example: prompt(`example_${kind}`),
+  });
 }
 
 export function paragraphs(...texts: (string | false | null | undefined)[]): string {

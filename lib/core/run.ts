@@ -6,12 +6,14 @@
 import type { CallLimits, Calls } from "./calls/calls.ts";
 import type { Ledger } from "./calls/ledger.ts";
 import type { Slots } from "./calls/slots.ts";
+import type { Engines } from "./engines.ts";
 import type { AgentPlace, RunEvent } from "./events.ts";
 import type { Gaps } from "./gaps.ts";
 import type { Conversion } from "./input.ts";
 import type { Mask } from "./mask.ts";
 import type { Model } from "./model.ts";
 import type { Answer, JsonText, Sandboxes, ToolShare } from "./repl.ts";
+import type { Traits } from "./traits.ts";
 
 export interface LoopSettings extends CallLimits {
   max_depth: number;
@@ -40,7 +42,7 @@ export type Tools = ReadonlyMap<string, Tool>;
  * Work on the input files, which only the launcher may do. Each method takes plain data and a
  * signal, and gives plain data.
  */
-export interface FileServices {
+export interface FileServices extends Engines<string> {
   convert(request: { file: number }, signal: AbortSignal): Promise<Conversion & { name: string }>;
 }
 
@@ -74,6 +76,7 @@ export interface Assignment {
   task: string | null;
   schema: JsonText | null;
   tools: Tools;
+  traits: Traits;
   /** Absent for the root, whose context is the run's input. */
   handover?: { context: string; look: string; share: ToolShare };
   signal: AbortSignal;

@@ -8,8 +8,9 @@ import type { Buffer } from "node:buffer";
 import { constants } from "node:fs";
 import { copyFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { FileInput } from "../core/input.ts";
-import type { Answer } from "./job.ts";
+import type { Findings } from "../core/engines.ts";
+import { FILE_CHANGED } from "../core/input.ts";
+import type { EngineSetup } from "./job.ts";
 import { type Page, pagesOf } from "./places.ts";
 import { readAt, type Span } from "./spans.ts";
 
@@ -20,19 +21,18 @@ export interface Content extends Span {
   isOriginal: boolean;
 }
 
-export type Unread = Answer["unread"];
+export type Unread = Findings["unread"];
 
 const HEAD_BYTES = 8192;
-const GONE = "it can no longer be read";
 
 export class Contents {
-  readonly #input: FileInput;
+  readonly #input: EngineSetup["input"];
   readonly #folder: string;
   /** What stands in for a file that has grown, or has turned out to need converting. */
   readonly #replaced = new Map<number, Promise<Content | string>>();
   readonly #pages = new Map<number, Page[]>();
 
-  constructor(input: FileInput, folder: string) {
+  constructor(input: EngineSetup["input"], folder: string) {
     this.#input = input;
     this.#folder = folder;
   }
@@ -40,7 +40,8 @@ export class Contents {
   /** Touches no plain file, so that it is quick for very many. Those that fail go to `unread`. */
   async of(files: number[], unread: Unread): Promise<Content[]> {
     const found = files.map((file) => {
-      const { name, path, size, converts } = this.#input.files[file]!;
+      if (!this.#input.files[file]) throw new Error("There is no such input file");
+      const { name, path, size, converts } = this.#input.files[file];
       const original = { file, name, path, start: 0, end: size, isOriginal: true };
       return converts ? this.#converted(original, unread) : this.#replaced.get(file) ?? original;
     });
@@ -72,10 +73,10 @@ export class Contents {
         return replace(this.#converted(content, []));
       }
       const size = file.seekSync(0, Deno.SeekMode.End);
-      if (size < content.end) return replace(Promise.resolve("it has been cut short"));
+      if (size < content.end) return replace(Promise.resolve(FILE_CHANGED));
       return size > content.end ? replace(this.#copy(content)) : head;
     } catch {
-      return replace(Promise.resolve(GONE));
+      return replace(Promise.resolve(FILE_CHANGED));
     }
   }
 

@@ -1,29 +1,17 @@
 /**
- * What the engines share: their setup, their limits and the form of an answer.
+ * What the engines share: their setup and their limits.
  * @module
  */
 
 import type { FileInput } from "../core/input.ts";
-import type { JsonText } from "../core/repl.ts";
 import type { Groups } from "../os/reaper.ts";
 
 export interface EngineSetup {
-  input: FileInput;
+  input: Pick<FileInput, "files" | "converted" | "convert">;
   /** The run's private temp folder. */
   folder: string;
   groups: Groups;
   limits: { execTimeoutMs: number; maxMemoryMb: number };
-}
-
-/** A file is known by its place in the input's `files`. */
-export interface Answer {
-  json: JsonText;
-  /** The files that the answer rests on. */
-  used: number[];
-  /** Those that should have text, but could not be read, or only in part. */
-  unread: { file: number; problem: string }[];
-  /** What the model must know to read the answer rightly. */
-  notes: string[];
 }
 
 /** No answer is larger, so that Python can always take it. */

@@ -4,15 +4,16 @@
  * @module
  */
 
+import type { Engines, Findings, SearchRequest, SqlRequest } from "../core/engines.ts";
 import type { JsonText } from "../core/repl.ts";
 import { countOf } from "../core/text.ts";
 import { type Content, Contents, type Unread } from "./contents.ts";
-import { type Answer, type EngineSetup, MAX_ANSWER_BYTES } from "./job.ts";
-import type { SearchRequest } from "./search/search.ts";
+import { type EngineSetup, MAX_ANSWER_BYTES } from "./job.ts";
 import { readSpan } from "./spans.ts";
-import type { Sql, SqlRequest } from "./sql.ts";
+import type { Sql } from "./sql.ts";
+import { tableFormatOf } from "./tables/formats.ts";
 
-export class NativeEngines implements AsyncDisposable {
+export class NativeEngines implements Engines, AsyncDisposable {
   readonly #setup: EngineSetup;
   readonly #contents: Contents;
   #sql: Promise<Sql> | undefined;
@@ -22,54 +23,61 @@ export class NativeEngines implements AsyncDisposable {
     this.#contents = new Contents(setup.input, setup.folder);
   }
 
-  async search(request: SearchRequest, signal: AbortSignal): Promise<Answer> {
+  async prepare({ files }: { files: number[] }): Promise<void> {
+    await this.#contents.of(files, []);
+  }
+
+  async search(request: SearchRequest, signal: AbortSignal): Promise<Findings> {
     const { search } = await import("./search/search.ts");
     return await search(request, this.#setup, this.#contents, signal);
   }
 
-  async tablesOf(query: string, signal: AbortSignal): Promise<JsonText> {
+  async tablesOf({ query }: { query: string }, signal: AbortSignal): Promise<JsonText> {
     return await (await this.#startSql()).tablesOf(query, signal);
   }
 
-  async sql(request: SqlRequest, signal: AbortSignal): Promise<Answer> {
+  async sql(request: SqlRequest, signal: AbortSignal): Promise<Findings> {
     return await (await this.#startSql()).run(request, signal);
   }
 
-  /** A sheet can also be asked for by its name. */
-  page(file: number, wanted: number | string): Promise<Answer> {
-    return this.#fromFile(file, (content) => {
-      const pages = this.#contents.pagesOf(content);
-      if (pages.length === 0) throw new Error(`${content.name} has no pages; use search().`);
-      const page = pages.find(({ number, name }) => number === wanted || name === wanted);
-      if (!page) {
-        const names = pages.flatMap(({ name }) => name ?? []).join(", ");
-        const known = names ? `the sheets ${names}` : `${countOf(pages.length, "page")}, from 1`;
-        throw new Error(`${content.name} has no page ${JSON.stringify(wanted)}: it has ${known}.`);
-      }
-      if (page.end - page.start > MAX_ANSWER_BYTES) {
-        throw new Error("That sheet is too large to return; use sql() or search().");
-      }
-      return readSpan(page).replace(/\n$/, "");
-    });
+  async page({ file, page: wanted }: { file: number; page: number | string }): Promise<Findings> {
+    const content = await this.#open(file);
+    const pages = this.#contents.pagesOf(content);
+    if (pages.length === 0) throw new Error(`${content.name} has no pages; use search().`);
+    const page = pages.find(({ number, name }) => number === wanted || name === wanted);
+    if (!page) {
+      const names = pages.flatMap(({ name }) => name ?? []).join(", ");
+      const known = names ? `the sheets ${names}` : `${countOf(pages.length, "page")}, from 1`;
+      throw new Error(`${content.name} has no page ${JSON.stringify(wanted)}: it has ${known}.`);
+    }
+    if (page.end - page.start > MAX_ANSWER_BYTES) {
+      throw new Error("That sheet is too large to return; use sql() or search().");
+    }
+    const json = JSON.stringify(readSpan(page).replace(/\n$/, ""));
+    return { json, used: [file], whole: [], unread: [], notes: [] };
   }
 
-  /** The columns of a delimited file, or of each sheet of a workbook. */
-  async outline(file: number): Promise<Answer> {
-    const { outlinesOf } = await import("./outline.ts");
-    return await this.#fromFile(file, (text) => outlinesOf(text, this.#contents.pagesOf(text)));
+  async outline({ file }: { file: number }, signal: AbortSignal): Promise<JsonText> {
+    const { outlineOfParquet, outlinesOf } = await import("./outline.ts");
+    const content = await this.#open(file);
+    const format = tableFormatOf(this.#setup.input.files[file]!);
+    if (format === "parquet") {
+      const tables = [{ name: "t", files: [file], sheet: null, isGlob: false }];
+      const { json } = await this.sql({ query: "DESCRIBE t", tables }, signal);
+      return JSON.stringify([outlineOfParquet(JSON.parse(json))]);
+    }
+    return JSON.stringify(outlinesOf(content, this.#contents.pagesOf(content)));
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
     await (await this.#sql)?.[Symbol.asyncDispose]();
   }
 
-  async #fromFile(file: number, read: (content: Content) => unknown): Promise<Answer> {
+  async #open(file: number): Promise<Content> {
     const unread: Unread = [];
     const [content] = await this.#contents.checked([file], unread);
-    if (!content) {
-      throw new Error(`${this.#setup.input.files[file]!.name}: ${unread[0]!.problem}.`);
-    }
-    return { json: JSON.stringify(read(content)), used: [file], unread: [], notes: [] };
+    if (!content) throw new Error(`${this.#setup.input.files[file]!.name}: ${unread[0]!.problem}.`);
+    return content;
   }
 
   #startSql(): Promise<Sql> {

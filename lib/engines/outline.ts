@@ -1,5 +1,5 @@
 /**
- * What the first look says of the tables in a file. It reads only their starts, and needs no DuckDB.
+ * What the first look says of the tables in a file. It reads only their starts.
  * @module
  */
 
@@ -12,13 +12,14 @@ import { TableError, type TableText } from "./tables/rows.ts";
 
 export interface Outline {
   sheet?: string;
-  delimiter: string;
+  /** Only for a file that code could parse itself. */
+  delimiter?: string;
   /** Lines above the header, or above the first record where there is none. */
   titleLines: number;
   hasHeader: boolean;
-  /** Null unless all of the table was read. So is each column's `values`. */
+  /** Null unless all of the table was read. Only then are a column's few `values` listed. */
   rows: { count: number; repeated: number } | null;
-  columns: { name: string; type: string; unit?: string; doubt?: string; values: string[] | null }[];
+  columns: { name: string; type: string; unit?: string; doubt?: string; values?: string[] }[];
 }
 
 const MAX_SHEETS = 8;
@@ -46,7 +47,7 @@ function outlineOf(text: TableText): Outline {
   const isWhole = text.end - text.start <= SAMPLE_BYTES;
   const distinct = (): number => new Set(records.map((record) => record.join("\0"))).size;
   return {
-    delimiter: layout.delimiter,
+    delimiter: text.isSheet || layout.columns.length === 1 ? undefined : layout.delimiter,
     titleLines: layout.skip - (layout.header ? 1 : 0),
     hasHeader: layout.header !== null,
     rows: isWhole ? { count: records.length, repeated: records.length - distinct() } : null,
@@ -54,7 +55,13 @@ function outlineOf(text: TableText): Outline {
       const values = columns.valuesOf(name);
       const areFew = values.size <= Math.min(MAX_LISTED_VALUES, records.length / 3);
       const isListed = isWhole && areFew && type === TEXT.type;
-      return { name, type, unit, doubt, values: isListed ? [...values] : null };
+      return { name, type, unit, doubt, values: isListed ? [...values] : undefined };
     }),
   };
+}
+
+/** `described` is what DuckDB's `DESCRIBE` gave. */
+export function outlineOfParquet(described: Record<string, string>[]): Outline {
+  const columns = described.map((row) => ({ name: row.column_name!, type: row.column_type! }));
+  return { titleLines: 0, hasHeader: true, rows: null, columns };
 }

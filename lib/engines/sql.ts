@@ -4,23 +4,14 @@
  */
 
 import { join } from "node:path";
+import type { Findings, SqlRequest } from "../core/engines.ts";
 import type { JsonText } from "../core/repl.ts";
 import { type Content, type Contents, isBinary, type Unread } from "./contents.ts";
 import { SqlProcess } from "./duckdb/process.ts";
 import type { Part, Table } from "./duckdb/protocol.ts";
-import type { Answer, EngineSetup } from "./job.ts";
+import type { EngineSetup } from "./job.ts";
 import { tableFormatOf } from "./tables/formats.ts";
 import { literal } from "./tables/quoting.ts";
-
-/** Files of the input, or rows that code has built, as JSONL. */
-export type TableRequest =
-  | { name: string; files: number[]; sheet: string | null; isGlob: boolean }
-  | { name: string; rows: string };
-
-export interface SqlRequest {
-  query: string;
-  tables: TableRequest[];
-}
 
 export class Sql implements AsyncDisposable {
   readonly #setup: EngineSetup;
@@ -38,7 +29,7 @@ export class Sql implements AsyncDisposable {
     return (await this.#process.ask({ query }, signal)).json;
   }
 
-  async run(request: SqlRequest, signal: AbortSignal): Promise<Answer> {
+  async run(request: SqlRequest, signal: AbortSignal): Promise<Findings> {
     const { folder, limits: { maxMemoryMb } } = this.#setup;
     using written = new DisposableStack();
     const unread: Unread = [];
@@ -65,7 +56,8 @@ export class Sql implements AsyncDisposable {
     // A log that grew while it was read has been replaced by a copy, so this happens once.
     const grown = read.filter((content) => content.isOriginal && !this.#contents.inspect(content));
     if (grown.length > 0) return await this.run(request, signal);
-    return { ...await asked, used: read.map(({ file }) => file), unread };
+    const used = read.map(({ file }) => file);
+    return { ...await asked, used, whole: used, unread };
   }
 
   [Symbol.asyncDispose](): Promise<void> {
@@ -82,7 +74,10 @@ export class Sql implements AsyncDisposable {
 
   #partOf(content: Content, sheet: string | null): Part {
     const { name, path, start, end, file } = content;
-    const format = tableFormatOf(this.#setup.input.files[file]!);
+    // Some programs export plain text under a workbook's name.
+    const named = tableFormatOf(this.#setup.input.files[file]!);
+    const isPlain = named === "sheet" && /\.xls$/i.test(name) && content.isOriginal;
+    const format = isPlain ? "delimited" : named;
     const head = format === "delimited" && this.#contents.inspect(content);
     if (head && isBinary(head)) {
       throw new Error(`${name} is binary. If it is a SQLite database, use the sqlite3 module.`);

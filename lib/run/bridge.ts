@@ -8,6 +8,7 @@ import type { Ledger } from "../core/calls/ledger.ts";
 import type { AgentPlace, Ending, RunEvent } from "../core/events.ts";
 import type { Execution, JsonText, Look, ReplSetup } from "../core/repl.ts";
 import type { FileServices } from "../core/run.ts";
+import type { Traits } from "../core/traits.ts";
 import type { Plan } from "./plan.ts";
 
 export interface Job {
@@ -16,6 +17,7 @@ export interface Job {
   folder: string;
   place: AgentPlace;
   task: string | null;
+  traits: Traits;
   ledger: Ledger;
 }
 

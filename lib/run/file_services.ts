@@ -3,33 +3,69 @@
  * @module
  */
 
+import type { Engines, Findings } from "../core/engines.ts";
 import { FILE_CHANGED, type FileInput, type Input } from "../core/input.ts";
 import type { FileServices } from "../core/run.ts";
+import type { EngineSetup } from "../engines/job.ts";
+import type { NativeEngines } from "../engines/mod.ts";
 import { isUnchangedAt } from "../os/fingerprint.ts";
 
-/** `fail` ends the run, for trouble that is no one file's, such as a full disk. */
-export function fileServicesOf(input: Input, fail: (error: unknown) => void): FileServices {
-  if (input.kind === "value") {
-    return new Proxy({} as FileServices, {
-      get: () => () => Promise.reject(new Error("The input has no files")),
-    });
+interface Options extends Omit<EngineSetup, "input"> {
+  /** Ends the run, for trouble that is no one file's, such as a full disk. */
+  fail(error: unknown): void;
+}
+
+export function fileServicesOf(input: Input, options: Options): FileServices & AsyncDisposable {
+  const { files = [], sources = [], converted = "", convert } = input as Partial<FileInput>;
+  const hasChanged = changeCheckOf({ files, sources });
+
+  function nameOf(file: number): string {
+    if (!files[file]) throw new Error("There is no such input file");
+    return files[file].name;
   }
-  const hasChanged = changeCheckOf(input);
+
+  const convertOrFail: FileInput["convert"] = (file) =>
+    convert!(file).catch((error) => {
+      options.fail(error);
+      throw error;
+    });
+
+  let started: Promise<NativeEngines> | undefined;
+  const engines = (): Promise<Engines> =>
+    started ??= import("../engines/mod.ts").then(({ NativeEngines }) =>
+      new NativeEngines({ ...options, input: { files, converted, convert: convertOrFail } })
+    );
+
+  function named({ used, whole, unread, ...findings }: Findings): Findings<string> {
+    const changed = used.filter(hasChanged).map((file) => ({ file, problem: FILE_CHANGED }));
+    return {
+      ...findings,
+      used: [],
+      whole: whole.map(nameOf),
+      unread: [...unread, ...changed].map(({ file, problem }) => ({ file: nameOf(file), problem })),
+    };
+  }
+
   return {
     async convert({ file }) {
-      const { name } = input.files[file] ?? {};
-      if (name === undefined) throw new Error("There is no such input file");
-      const conversion = await input.convert(file).catch((error) => {
-        fail(error);
-        throw error;
-      });
+      const name = nameOf(file);
+      const conversion = await convertOrFail(file);
       return { name, ...hasChanged(file) ? { problem: FILE_CHANGED } : conversion };
     },
+    prepare: async (...args) => (await engines()).prepare(...args),
+    tablesOf: async (...args) => (await engines()).tablesOf(...args),
+    outline: async (...args) => (await engines()).outline(...args),
+    search: async (...args) => named(await (await engines()).search(...args)),
+    page: async (...args) => named(await (await engines()).page(...args)),
+    sql: async (...args) => named(await (await engines()).sql(...args)),
+    [Symbol.asyncDispose]: async () => (await started)?.[Symbol.asyncDispose](),
   };
 }
 
 /** Ask after a file has been read. Only the user's own files can change, not an archive's members. */
-function changeCheckOf({ files, sources }: FileInput): (file: number) => boolean {
+function changeCheckOf(
+  { files, sources }: Pick<FileInput, "files" | "sources">,
+): (file: number) => boolean {
   let byPath: Map<string, FileInput["sources"][number]> | undefined;
   return (file) => {
     byPath ??= new Map(sources.map((source) => [source.path, source]));

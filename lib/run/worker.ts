@@ -29,11 +29,11 @@ let replCount = 0;
 
 const api: WorkerApi = {
   async solve(job) {
-    const { plan: { settings, schema }, place, task, ledger } = job;
+    const { plan: { settings, schema }, place, task, traits, ledger } = job;
     const { signal } = aborter = new AbortController();
     const { primary, sub, tools } = resources ??= await openResources(job, signal);
     return await solve(
-      { place, task, schema, tools, signal },
+      { place, task, schema, tools, traits, signal },
       { settings, primary, sub, sandboxes, files, ledger, observe: launcher.observe.asEvent },
     );
   },

@@ -8,6 +8,7 @@ import type { Settings } from "../config/settings.ts";
 import type { Ending } from "../core/events.ts";
 import type { Input } from "../core/input.ts";
 import type { JsonText, Sandboxes, SavingSandboxes } from "../core/repl.ts";
+import { traitsOfInput } from "../core/traits.ts";
 import { type InputRequest, selectInput } from "../input/select.ts";
 import { Reaper } from "../os/reaper.ts";
 import { SandboxPool } from "../sandbox/pool.ts";
@@ -62,19 +63,21 @@ export class Workspace implements AsyncDisposable {
   }
 
   /** Takes one question at a time. */
-  solve(job: Omit<Job, "plan" | "folder">, services: QuestionServices): Promise<Ending> {
+  async solve(
+    job: Omit<Job, "plan" | "folder" | "traits">,
+    services: QuestionServices,
+  ): Promise<Ending> {
     const { plan, parts: { pool, reaper, opened } } = this;
     const { input, wrap, aborter } = services;
-    const sandboxes = pool.serve({
-      input,
-      userTools: plan.userTools,
-      limits: limitsOf(plan.settings),
-    });
+    const [limits, { folder }] = [limitsOf(plan.settings), reaper];
+    const sandboxes = pool.serve({ input, userTools: plan.userTools, limits });
+    const fail = (error: unknown): void => aborter.abort(error);
+    await using files = fileServicesOf(input, { folder, groups: reaper, limits, fail });
     this.#loop ??= opened.use(new LoopThread(plan.programs));
-    return this.#loop.solve({ ...job, plan, folder: reaper.folder }, {
+    return await this.#loop.solve({ ...job, plan, folder, traits: traitsOfInput(input) }, {
       ...services,
       sandboxes: wrap?.(sandboxes) ?? sandboxes,
-      files: fileServicesOf(input, (error) => aborter.abort(error)),
+      files,
       groups: reaper,
       functions: this.request.functions ?? {},
     }, aborter.signal);

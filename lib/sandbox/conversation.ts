@@ -25,6 +25,8 @@ const LONGEST_DELAY_MS = 2 ** 31 - 1;
 const INTERRUPT_EVERY_MS = 100;
 const INTERRUPTS_BEFORE_KILL = 15;
 const MAX_OPEN_REQUESTS = 1_000_000;
+/** These do the block's own work, so the wait for them counts as its time. */
+const TIMED_REQUESTS = ["search", "page", "tables", "sql"];
 
 export class Conversation {
   readonly process: SandboxProcess;
@@ -36,7 +38,10 @@ export class Conversation {
   readonly changed = new Set<number>();
   readonly #host: Host;
   readonly #maxText: number;
-  readonly #requests = new Map<number, { reply: Promise<Wake>; work: AbortController }>();
+  readonly #requests = new Map<
+    number,
+    { reply: Promise<Wake>; work: AbortController; isTimed: boolean }
+  >();
   /** Set while Python is blocked in a wait. */
   #wake: ((wake: Wake) => void) | undefined;
   #waitTimer: ReturnType<typeof setTimeout> | undefined;
@@ -100,7 +105,7 @@ export class Conversation {
       (json): Wake => ({ why: "reply", json }),
       (error): Wake => ({ why: "error", message: messageOf(error) }),
     );
-    this.#requests.set(id, { reply, work });
+    this.#requests.set(id, { reply, work, isTimed: TIMED_REQUESTS.includes(Object(request).type) });
   }
 
   #startWait({ id, seconds }: Wait, clock: Clock): void {
@@ -121,9 +126,9 @@ export class Conversation {
         Math.min(seconds * 1000, LONGEST_DELAY_MS),
       );
     }
-    const reply = id === null ? undefined : this.#requests.get(id)?.reply;
-    if (reply) clock.pause();
-    reply?.then(wake);
+    const request = id === null ? undefined : this.#requests.get(id);
+    if (request && !request.isTimed) clock.pause();
+    request?.reply.then(wake);
   }
 
   #endWait(): void {

@@ -5,7 +5,7 @@
 
 import { FILE_CHANGED, type Input } from "../core/input.ts";
 import type { FileReport } from "../core/repl.ts";
-import type { Access, ContextSource, Done } from "./protocol.ts";
+import type { Access, ContextSource, Done, Entry } from "./protocol.ts";
 
 /** The only files of the host's that a sandbox can read. */
 export function accessTo(input: Input): Pick<Access, "files" | "converted"> {
@@ -20,13 +20,18 @@ export function accessTo(input: Input): Pick<Access, "files" | "converted"> {
 
 /** `packed` is what a parent gave its child, or null for the run's input. */
 export function sourceOf(input: Input, packed: string | null): ContextSource {
-  if (packed !== null) return { kind: "packed", packed };
-  if (input.kind === "value") return input;
-  return {
-    kind: input.kind,
-    files: input.files.map((file, n) => [n, file.name, file.size, file.format, file.converts]),
-    leftOut: input.leftOut,
+  const files = input.kind === "value" ? [] : input.files;
+  const entryOf = (n: number): Entry => {
+    const { name, size, format, converts } = files[n]!;
+    return [n, name, size, format, converts];
   };
+  if (packed === null) {
+    if (input.kind === "value") return input;
+    return { kind: input.kind, files: [...files.keys()].map(entryOf), leftOut: input.leftOut };
+  }
+  const [, name, number] = packed.match(/^path:\/(?:input\/(.*)|converted\/(\d+)-)/s) ?? [];
+  const file = name ? files.findIndex((file) => file.name === name) : Number(number);
+  return { kind: "packed", packed, files: files[file] ? [entryOf(file)] : [] };
 }
 
 /** Names the files that a sandbox reports by number, and tells the user of those that are no gap. */

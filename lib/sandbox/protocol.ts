@@ -26,15 +26,14 @@ export interface Access {
 export const INTERRUPT = "interrupt";
 export const WITHDRAW_INTERRUPT = "withdraw";
 
+export type Entry = [number: number, name: string, size: number, format: string, converts: boolean];
+
 /** Where Python finds `context`. */
 export type ContextSource =
-  | { kind: "packed"; packed: string }
+  /** `files` holds the input that a path leads to. */
+  | { kind: "packed"; packed: string; files: Entry[] }
   | { kind: "value"; json: JsonText }
-  | {
-    kind: "file" | "mapping";
-    files: [number: number, name: string, size: number, format: string, converts: boolean][];
-    leftOut: string;
-  };
+  | { kind: "file" | "mapping"; files: Entry[]; leftOut: string };
 
 /** Each `op` but `reset` is a method of `Repl` in python/repl.py, and the rest its arguments. */
 export type Order =
@@ -51,6 +50,7 @@ export type Order =
   | { op: "restore"; state: JsonText }
   | { op: "save" }
   | { op: "look" }
+  | { op: "load" }
   | { op: "execute"; code: string }
   | { op: "reset" };
 

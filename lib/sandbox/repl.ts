@@ -44,6 +44,8 @@ const TEXT_ALLOWANCE = 2000;
 const MAX_WARNINGS = 10;
 /** Loading a large input is not the model's doing, so a short limit on blocks does not bind it. */
 const MIN_LOADING_MS = 60_000;
+/** The name itself, or a way to reach a variable without naming it. */
+const MAY_TOUCH_CONTEXT = /context\b|\b(globals|locals|vars|dir|eval|exec|__main__)\b/;
 
 export class SandboxRepl implements SavingRepl {
   readonly #pool: ProcessPool;
@@ -92,6 +94,7 @@ export class SandboxRepl implements SavingRepl {
     return this.#inTurn(async (conversation) => {
       const timeoutMs = this.#options.run.limits.execTimeoutMs;
       this.#blocksSinceSave++;
+      const loaded = await this.#loadContextFor(code, conversation);
       try {
         const done = await this.#order(conversation, { op: "execute", code }, timeoutMs);
         return {
@@ -99,7 +102,7 @@ export class SandboxRepl implements SavingRepl {
           failed: done.failed,
           final: done.final,
           despite: done.despite?.slice(0, TEXT_ALLOWANCE) || undefined,
-          warnings: done.warnings.slice(0, MAX_WARNINGS)
+          warnings: [...loaded, ...done.warnings].slice(0, MAX_WARNINGS)
             .map((text) => text.slice(0, TEXT_ALLOWANCE)),
           lost: conversation.overran ? "step" : undefined,
           ...this.#takeReports(),
@@ -124,6 +127,13 @@ export class SandboxRepl implements SavingRepl {
     if (conversation?.busy) conversation.process.kill();
     else if (conversation) this.#pool.giveBack(conversation.process);
     await this.#queue;
+  }
+
+  /** A big file is loaded only now, and not in the block's own time. Gives any warnings. */
+  async #loadContextFor(code: string, conversation: Conversation): Promise<string[]> {
+    const { run: { input }, setup } = this.#options;
+    if (input.kind !== "file" || setup.context !== null || !MAY_TOUCH_CONTEXT.test(code)) return [];
+    return (await this.#load(conversation, { op: "load" })).warnings;
   }
 
   #describeRestart(): string {
@@ -200,7 +210,11 @@ export class SandboxRepl implements SavingRepl {
       masks: [...new Mask(userTools.env).marks],
     });
     if (failed) throw new UsageError(`Cannot load the tools: ${text}`);
-    if (this.#saved) await this.#load(conversation, { op: "restore", state: this.#saved });
+    if (this.#saved) {
+      const { functions } = JSON.parse(this.#saved);
+      await this.#loadContextFor(JSON.stringify(functions).replaceAll("\\n", " "), conversation);
+      await this.#load(conversation, { op: "restore", state: this.#saved });
+    }
     return conversation;
   }
 

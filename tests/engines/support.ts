@@ -33,7 +33,7 @@ export async function enginesOn(files, { limits = {}, others = {} } = {}) {
   const parsed = (answer) => ({ ...answer, value: JSON.parse(answer.json) });
 
   async function query(query, signal = ending.signal) {
-    const tables = JSON.parse(await engines.tablesOf(query, signal)).flatMap((name) => {
+    const tables = JSON.parse(await engines.tablesOf({ query }, signal)).flatMap((name) => {
       const [, file, sheet = null] = name.match(/^(.*?)(?:(?<=\.xlsx)\/(.*))?$/);
       const files = file === "*" ? all : [numberOf(file)];
       return files[0] < 0 ? [] : { name, files, sheet, isGlob: file === "*" };
@@ -51,7 +51,7 @@ export async function enginesOn(files, { limits = {}, others = {} } = {}) {
       const answer = parsed(await engines.search({ ...request, ...options }, ending.signal));
       return { ...answer, ...answer.value };
     },
-    page: async (name, page) => parsed(await engines.page(numberOf(name), page)).value,
+    page: async (name, page) => parsed(await engines.page({ file: numberOf(name), page })).value,
     async [Symbol.asyncDispose]() {
       ending.abort();
       await engines[Symbol.asyncDispose]();

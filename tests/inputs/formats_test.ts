@@ -102,7 +102,7 @@ Deno.test("a gzipped log too big for memory is a path to its plain text", async 
 Deno.test("the first look at a table gives its header and its rows", async () => {
   const files = { "t.CSV": `id;note\r\n${'1;"two\r\nlines"\r\n'.repeat(1234)}` };
   const { look } = await runOn(["t.CSV"], "FINAL(1)", { files });
-  assertMentions(look, "t.CSV", "1,234 rows", "['id', 'note']", "';'");
+  assertMentions(look, "t.CSV", "1,234 rows", "id BIGINT, note VARCHAR", "';'");
 });
 
 Deno.test("a database that is in use shows its tables and its newest rows", async () => {

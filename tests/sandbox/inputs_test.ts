@@ -34,6 +34,8 @@ Deno.test("what cannot be loaded becomes a path, and user and model are told why
   for (const [format, data, why] of cases) {
     const input = fileInput(folder.write("data", data), format);
     await using run = start({ input, limits: { maxMemoryMb: 96 } });
+    // A big file is loaded by the first block that names it.
+    await run.root.execute("context");
     assert.match((await run.root.look()).text, why);
     assert.match(input.warnings.join(), why);
     assert.equal(await finalOf(run.root, "FINAL(len(context.read_bytes()))"), data.length);

@@ -97,7 +97,7 @@ FINAL([2**60 + 1, {3, 1}, (1.5,), datetime.date(2020, 1, 2), decimal.Decimal("0.
     assert.match(output, /line 2, in parse\n +return json.loads\(text\)\n.*JSONDecodeError/);
     assert.doesNotMatch(output, /\.py/);
     assert.match(await errorOf(root, "x = = 1"), /x = = 1[^]*SyntaxError/);
-    assert.match(await errorOf(root, "import pandas"), /'pandas'.*standard library/);
+    assert.match(await errorOf(root, "import pandas"), /'pandas'.*use sql/);
   });
 
   await t.step("cuts long output to its head and tail, and says how much is missing", async () => {

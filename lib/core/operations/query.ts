@@ -6,6 +6,7 @@
 import { z } from "zod";
 import { prompt } from "../prompts.ts";
 import type { Assignment, LoopSettings, Tools } from "../run.ts";
+import { traitsOfPacked } from "../traits.ts";
 import { digestOf } from "./keys.ts";
 import { defineOperation, Mistake } from "./operation.ts";
 import { checkOfRequest } from "./schemas.ts";
@@ -49,6 +50,7 @@ export const query = defineOperation({
         task: request.instruction,
         schema: request.schema,
         tools: toolsShared(parent.tools, request),
+        traits: traitsOfPacked(request.context),
         handover: request,
         signal,
       });

@@ -6,13 +6,14 @@
 import { z } from "zod";
 import { ask } from "./ask.ts";
 import { convert } from "./convert.ts";
+import { ENGINE_OPERATIONS } from "./engines.ts";
 import { map } from "./map.ts";
 import { Mistake, type Operation } from "./operation.ts";
 import { query } from "./query.ts";
 import { tool } from "./tool.ts";
 
 const OPERATIONS = new Map<unknown, Operation<unknown>>(
-  Object.entries({ ask, convert, map, query, tool }),
+  Object.entries({ ask, convert, map, query, tool, ...ENGINE_OPERATIONS }),
 );
 
 export function parseRequest(

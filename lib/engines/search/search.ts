@@ -3,23 +3,14 @@
  * @module
  */
 
+import type { Findings, SearchRequest } from "../../core/engines.ts";
 import { countOf, formatCount } from "../../core/text.ts";
 import { type Content, type Contents, isBinary, type Unread } from "../contents.ts";
-import { type Answer, type EngineSetup, MAX_ANSWER_BYTES, withinTime } from "../job.ts";
+import { type EngineSetup, MAX_ANSWER_BYTES, withinTime } from "../job.ts";
 import { markLengthOf } from "../spans.ts";
 import { passagesOf } from "./passages.ts";
 import { linePattern, wrappedPattern } from "./pattern.ts";
 import { type Match, Ripgrep } from "./ripgrep.ts";
-
-export interface SearchRequest {
-  pattern: string;
-  files: number[];
-  caseSensitive: boolean;
-  /** Lines on each side of a match. */
-  around: number;
-  /** How many matching lines to show. Null is all. */
-  limit: number | null;
-}
 
 /** The matches of one file. */
 interface Found {
@@ -40,20 +31,22 @@ export async function search(
   setup: EngineSetup,
   contents: Contents,
   signal: AbortSignal,
-): Promise<Answer> {
+): Promise<Findings> {
   const unread: Unread = [];
-  // Converting is the user's cost, not the code's, so it comes before the clock starts.
   const texts = await contents.of(request.files, unread);
-  const notes: string[] = [];
-  const json = await withinTime(setup, signal, async (signal) => {
+  return await withinTime(setup, signal, async (signal) => {
     const searcher = new Searcher(request, { setup, contents, unread, signal });
     const found = await searcher.count(texts);
     const hits = await searcher.show(found);
-    if (/[^ -~\s]/.test(request.pattern)) notes.push(...await searcher.otherEncodings(texts));
     const counts = found.map(({ content, count }) => [content.name, count]);
-    return `{"counts":${JSON.stringify(counts)},"hits":[${hits}]}`;
+    return {
+      json: `{"counts":${JSON.stringify(counts)},"hits":[${hits}]}`,
+      used: texts.map(({ file }) => file),
+      whole: found.map(({ content }) => content.file),
+      unread,
+      notes: /[^ -~\s]/.test(request.pattern) ? await searcher.otherEncodings(texts) : [],
+    };
   });
-  return { json, used: texts.map(({ file }) => file), unread, notes };
 }
 
 interface SearchTools {

@@ -5,18 +5,24 @@
 
 import calls from "../python/calls.py" with { type: "text" };
 import channel from "../python/channel.py" with { type: "text" };
+import deferred from "../python/deferred.py" with { type: "text" };
 import definitions from "../python/definitions.py" with { type: "text" };
 import files from "../python/files.py" with { type: "text" };
 import inputs from "../python/inputs.py" with { type: "text" };
 import look from "../python/look.py" with { type: "text" };
 import look_files from "../python/look_files.py" with { type: "text" };
+import look_tables from "../python/look_tables.py" with { type: "text" };
+import look_words from "../python/look_words.py" with { type: "text" };
 import loop from "../python/loop.py" with { type: "text" };
 import mcp from "../python/mcp.py" with { type: "text" };
 import output from "../python/output.py" with { type: "text" };
 import prepare from "../python/prepare.py" with { type: "text" };
+import reach from "../python/reach.py" with { type: "text" };
 import readers from "../python/readers.py" with { type: "text" };
 import repl from "../python/repl.py" with { type: "text" };
+import search from "../python/search.py" with { type: "text" };
 import session from "../python/session.py" with { type: "text" };
+import sql from "../python/sql.py" with { type: "text" };
 import step from "../python/step.py" with { type: "text" };
 import tools from "../python/tools.py" with { type: "text" };
 import trouble from "../python/trouble.py" with { type: "text" };
@@ -26,18 +32,24 @@ import web from "../python/web.py" with { type: "text" };
 export const PYTHON_MODULES: Record<string, string> = {
   calls,
   channel,
+  deferred,
   definitions,
   files,
   inputs,
   look,
   look_files,
+  look_tables,
+  look_words,
   loop,
   mcp,
   output,
   prepare,
+  reach,
   readers,
   repl,
+  search,
   session,
+  sql,
   step,
   tools,
   trouble,

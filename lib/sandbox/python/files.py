@@ -46,18 +46,26 @@ class Problem(NamedTuple):
     has_text: bool
 
 
+def locate(entry: Entry) -> tuple[str, int, bytes]:
+    """The path of the file's plain form, its size and its first bytes."""
+    number, name, size, form, converts = entry
+    path = "/input/" + name
+    head = b"" if converts or form == "yaml" else _read_head(path, size)
+    if converts or form == "yaml" or head.startswith(UTF16_MARKS):
+        if _convert(number):
+            path = f"/converted/{number}-{_plain_name(name, form)}"
+        size = os.path.getsize(path)
+        head = _read_head(path, size)
+    return path, size, head
+
+
 def load_file(entry: Entry) -> tuple[object, Problem | None]:
     """The file's value, or its path and the reason."""
-    number, name, size, form, converts = entry
-    path = original = "/input/" + name
+    form = entry[3]
+    path = original = "/input/" + entry[1]
     head = b""
     try:
-        head = b"" if converts or form == "yaml" else _read_head(path, size)
-        if converts or form == "yaml" or head.startswith(UTF16_MARKS):
-            if _convert(number):
-                path = f"/converted/{number}-{_plain_name(name, form)}"
-            size = os.path.getsize(path)
-            head = _read_head(path, size)
+        path, size, head = locate(entry)
         return _parse(path, size, head, form), None
     except Unloadable as error:
         problem = Problem(str(error), False)

@@ -2,11 +2,14 @@
 
 import gc
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from . import files, trouble
-from .files import Files
+from .deferred import Deferred, defer
+from .files import Entry, Files
 from .values import to_json
 
 SAMPLE_SIZE = 50
@@ -18,7 +21,7 @@ class Loaded(NamedTuple):
     # Why the value is a path to the file and not its contents.
     problem: str | None = None
     # The file that it came from.
-    name: str = ""
+    entry: Entry | None = None
 
 
 def pack(value: object) -> str:
@@ -42,35 +45,47 @@ def unpack(packed: str) -> object:
 
 
 def load(source: dict[str, Any], memory: int) -> Loaded:
+    """A big file gives a `Deferred`, for `load_entry` to load later."""
     files.memory = memory
-    with files.paused_collector():
-        loaded = _load(source)
-        gc.freeze()
-    return loaded
-
-
-def _load(source: dict[str, Any]) -> Loaded:
-    match source["kind"]:
-        case "packed":
-            return Loaded(unpack(source["packed"]))
-        case "value":
-            return Loaded(json.loads(source["json"]))
-        case "mapping":
-            return Loaded(Files(source["files"], source["leftOut"]))
+    with _kept_for_good():
+        match source["kind"]:
+            case "packed":
+                return Loaded(unpack(source["packed"]))
+            case "value":
+                return Loaded(json.loads(source["json"]))
+            case "mapping":
+                return Loaded(Files(source["files"], source["leftOut"]))
     [entry] = source["files"]
-    value, problem = files.load_file(entry)
-    if not problem:
-        return Loaded(value, None, entry[1])
+    deferred = defer(entry)
+    return Loaded(deferred, None, entry) if deferred else load_entry(entry)
+
+
+def load_entry(entry: Entry) -> Loaded:
+    with _kept_for_good():
+        value, problem = files.load_file(entry)
+    # Parquet is for `sql`, so it is no problem that it is not text.
+    if not problem or (problem.reason == files.BINARY and entry[1].lower().endswith(".parquet")):
+        return Loaded(value, None, entry)
     # The model is given the path, so text that is only too large or malformed is not missing.
     is_gap = not problem.has_text and files.lacks_text(entry[1], problem)
     trouble.report_file(entry[0], problem.reason, is_gap=is_gap)
-    return Loaded(value, problem.reason, entry[1])
+    return Loaded(value, problem.reason, entry)
+
+
+@contextmanager
+def _kept_for_good() -> Iterator[None]:
+    """The collector never needs to walk the input."""
+    with files.paused_collector():
+        yield
+        gc.freeze()
 
 
 def rough_size(value: object, depth: int = 0) -> int:
     """About as many characters as `pack` would give, from a sample."""
     if isinstance(value, Files | Path):
         return 0
+    if isinstance(value, Deferred):
+        return value.size
     if isinstance(value, str):
         return len(value) + 2
     if not isinstance(value, dict | list | tuple) or depth > SAMPLE_DEPTH:

@@ -6,50 +6,90 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
-from .files import SQLITE_MARK, Files
+from .deferred import Deferred
+from .files import SQLITE_MARK, Entry, Files
 from .look_files import (
-    clip,
-    count,
+    all_names,
     count_lines,
     database_tables,
+    document_layout,
     mapping_facts,
     mapping_tree,
-    text_layout,
 )
+from .look_tables import PARQUET, is_table, table_facts
+from .look_words import clip, count, size_of
 
 MAX_BYTES = 1400
+# A folder's names, or a table's columns, save the model a turn.
+MAX_BYTES_OF_NAMES = 2400
+COLUMNS_ROOM = 1000
+MAX_TABLES = 4
 # How many members of a collection decide its shape, and how many keys a shape names.
 SHAPE_SAMPLE = 50
 SHAPE_KEYS = 12
 SHAPE_DEPTH = 3
 
 
-def describe(value: object, problem: str | None = None, name: str = "") -> str:
+def describe(value: object, problem: str | None = None, entry: Entry | None = None) -> str:
     """Characters differ in what they cost once escaped, so the sample shrinks until it fits."""
-    facts, sample = _facts(value, problem, name), _sampler(value)
-    room = MAX_BYTES
+    facts, sample, tables = _facts(value, problem, entry), _sampler(value), _tables(value, entry)
+    limit = MAX_BYTES_OF_NAMES if tables or isinstance(value, Files) else MAX_BYTES
+    # Columns say most of what a sample would.
+    room = MAX_BYTES // 3 if tables and entry else limit
     while True:
-        look = clip(facts, max(2 * room, 60)) + sample(room)
-        if len(json.dumps(look, ensure_ascii=False).encode(errors="backslashreplace")) <= MAX_BYTES:
+        look = clip(facts, max(2 * room, 60))
+        look += _first_lines("For sql()", tables, 3 * room) if tables else ""
+        look += sample(room)
+        if len(json.dumps(look, ensure_ascii=False).encode(errors="backslashreplace")) <= limit:
             return look
         room = room * 7 // 8
 
 
-def _facts(value: object, problem: str | None, name: str) -> str:
-    subject = f"`context`, from {clip(name, 80)!r}," if name else "`context`"
+def _tables(value: object, entry: Entry | None) -> str:
+    entries = value.entries.values() if isinstance(value, Files) else [entry] if entry else []
+    tables = list(islice(filter(is_table, entries), MAX_TABLES + 1))
+    # In a folder, a workbook is not converted just to be looked at.
+    quick = [table for table in tables if entry or not table[4]]
+    if len(tables) > MAX_TABLES:
+        return ""
+    return "\n".join(
+        line for table in quick for line in table_facts(table, COLUMNS_ROOM // len(quick))
+    )
+
+
+def _facts(value: object, problem: str | None, entry: Entry | None) -> str:
+    subject = f"`context`, from {clip(entry[1], 80)!r}," if entry else "`context`"
     match value:
         case str():
             size = f"{count(len(value), 'character')} in {count_lines(value)}"
-            return f"{subject} is a str of {size}.{text_layout(value, name)}"
+            layout = document_layout(value) if entry and entry[3] == "document" else ""
+            return f"{subject} is a str of {size}.{layout}"
+        case Deferred():
+            return f"{subject} {_deferred_facts(value)}"
         case Path():
             return _path_facts(value, problem)
         case Files():
             return mapping_facts(value)
         case list() | dict():
             size = count(len(value), "item" if isinstance(value, list) else "key")
-            shape = clip(_shape([value]), MAX_BYTES // 3)
-            return f"{subject} is a {type(value).__name__} of {size}, shaped like {shape}."
+            return f"{subject} is a {type(value).__name__} of {size}, {_shaped_like(value)}."
     return f"{subject} is of type {type(value).__name__}."
+
+
+def _shaped_like(value: object) -> str:
+    return f"shaped like {clip(_shape([value]), MAX_BYTES // 3)}"
+
+
+def _deferred_facts(file: Deferred) -> str:
+    size = size_of(file.size)
+    if file.form == "text":
+        facts = f"is a str of {size} in about {count(file.lines(), 'line')}"
+    elif file.form == "jsonl":
+        items = count(file.lines(), "item")
+        facts = f"is a list of about {items} ({size}), {_shaped_like(file.records())}"
+    else:
+        facts = f"is the parsed value of {size} of JSON"
+    return f"{facts}. It is loaded on first use, which search() and sql() do not need."
 
 
 def _path_facts(path: Path, problem: str | None) -> str:
@@ -59,8 +99,10 @@ def _path_facts(path: Path, problem: str | None) -> str:
     facts += f", a file of {count(path.stat().st_size, 'byte')}."
     if _head(path).startswith(SQLITE_MARK):
         return f"{facts} It is a SQLite database: query it through `sqlite3.connect(context)`."
+    if PARQUET.search(path.name):
+        return f"{facts} It is Parquet: query it through sql()."
     why = f" It was not loaded: {problem}." if problem else ""
-    return f"{facts}{why} Open it and read it in pieces."
+    return f"{facts}{why} Use search() or sql(), or open it and read it in pieces."
 
 
 def _sampler(value: object) -> Callable[[int], str]:
@@ -68,8 +110,11 @@ def _sampler(value: object) -> Callable[[int], str]:
     match value:
         case str():
             return lambda room: _text_sample(value, room)
+        case Deferred():
+            return partial(_text_sample, value.ends())
         case Files():
-            return partial(_first_lines, "Its files", "\n".join(mapping_tree(value)))
+            tree = "\n".join(mapping_tree(value))
+            return lambda room: _first_lines("Its files", all_names(value, room) or tree, room)
         case Path():
             return _file_sampler(value)
     return lambda room: _as_data("A sample", clip(_preview(value, room), room))
@@ -79,6 +124,8 @@ def _file_sampler(path: Path) -> Callable[[int], str]:
     head = _head(path)
     if head.startswith(SQLITE_MARK):
         return partial(_first_lines, "Its tables", "\n".join(database_tables(path)))
+    if PARQUET.search(path.name):
+        return lambda _: ""
     if 0 in head:
         return lambda room: _as_data("Its first bytes", repr(head[: room // 16]))
     text = head.decode("utf-8-sig", errors="backslashreplace")

@@ -1,8 +1,6 @@
-"""What the first look says of a table, a document, a database and a mapping of files."""
+"""What the first look says of a document, a database and a mapping of files."""
 
-import csv
 import heapq
-import io
 import os
 import re
 import sqlite3
@@ -11,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from .files import Entry, Files
+from .look_words import clip, count, size_of
 
 MAX_ROWS = 10
 MAX_TYPES = 6
@@ -19,16 +18,9 @@ MAX_COUNTED = 20_000_000
 SAMPLES = 100
 SAMPLE_LENGTH = 20_000
 
-MAPPING_HELP = (
-    "A value is a str (PDF, DOCX and XLSX too), parsed JSON or YAML, or a Path if the file is binary"
-    " or unreadable. `for name, text in context.texts()` gives every file that has text as a str."
-    ' `context.select("src/**", "*.md")` or `.select(names)` is a smaller mapping, which a child'
-    " agent can take."
-)
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+PART_MARK = re.compile(r"\n--- (Page|Slide|Message) \d+(?: \(.*\))? ---(?=\n)")
+SHEET_MARK = re.compile(r"\n--- Sheet (.*) ---(?=\n)")
+NO_TEXT = ("\n[no text layer]\n", "\n[mostly a picture, with little text]\n")
 
 
 def count_lines(text: str) -> str:
@@ -40,45 +32,19 @@ def count_lines(text: str) -> str:
     return "about " + count(round(estimate, 2 - len(str(estimate))), "line")
 
 
-def clip(text: str, length: int) -> str:
-    return text if len(text) <= length else text[:length] + "…"
-
-
-def text_layout(text: str, name: str) -> str:
-    """How to find one's way in the text of a file of this name."""
-    match name.lower().removesuffix(".gz").rpartition(".")[2]:
-        case "csv" | "tsv":
-            return _table_layout(text)
-        case "pdf":
-            pages = count(len(re.findall(r"(?m)^--- Page \d", text)), "page")
-            return f" It has {pages}, each after a line like `--- Page 1 ---`."
-        case "xlsx" | "xlsm":
-            sheets = re.findall(r"\n--- Sheet (.*) ---(?=\n)", "\n" + text)
-            return (
-                " After each `--- Sheet NAME (N rows) ---` line, line n is row n, with tabs between"
-                f" cells. {count(len(sheets), 'sheet')}: {clip(', '.join(sheets), 200)}."
-            )
-        case "docx":
-            return " A line is a paragraph, or a table's row with tabs between cells."
-    return ""
-
-
-def _table_layout(text: str) -> str:
-    delimiter = max(",;\t|", key=text[:4000].count)
-    start = text[:MAX_COUNTED] if '"' in text else text[:100_000]
-    try:
-        rows = filter(any, csv.reader(io.StringIO(start), delimiter=delimiter))
-        header = next(rows, [])
-        records = sum(1 for _ in rows)
-    except csv.Error:
-        return ""
-    if len(start) < len(text):
-        records = text.count("\n") - text.endswith("\n")
-    size = count(records, "row" if len(start) == len(text) else "line")
-    return (
-        f" It is a table: use the csv module with delimiter={delimiter!r}. It has {size} after the"
-        f" first, which has {count(len(header), 'column')}: {clip(repr(header), 300)}."
-    )
+def document_layout(text: str) -> str:
+    """How to find one's way in a converted document."""
+    lines = "\n" + text
+    if sheets := SHEET_MARK.findall(lines):
+        return (
+            " After each `--- Sheet NAME (N rows) ---` line, line n is row n, with tabs between"
+            f" cells. {count(len(sheets), 'sheet')}: {clip(', '.join(sheets), 200)}."
+        )
+    if marks := PART_MARK.findall(lines):
+        parts, blank = count(len(marks), marks[0].lower()), sum(map(lines.count, NO_TEXT))
+        lacking = f" {blank:,} of them: little or no text." if blank else ""
+        return f" It has {parts}, each after a line like `--- {marks[0]} 1 ---`.{lacking}"
+    return " A line is a paragraph, or a table's row with tabs between cells."
 
 
 def database_tables(path: Path) -> list[str]:
@@ -101,18 +67,35 @@ def database_tables(path: Path) -> list[str]:
 
 
 def mapping_facts(files: Files) -> str:
-    size = _size(sum(entry[2] for entry in files.entries.values()))
+    size = size_of(sum(entry[2] for entry in files.entries.values()))
     left_out = files.left_out and f" {re.sub(r' \(--.*?\)', '', files.left_out)}."
     return (
         f"`context` is a read-only mapping of {count(len(files), 'file')} ({size}) by relative path,"
-        f" loaded on use. {MAPPING_HELP}{left_out}"
+        f" loaded on use.{left_out}"
     )
+
+
+def all_names(files: Files, room: int) -> str | None:
+    """A line for each folder, if that fits."""
+    if not MAX_ROWS < len(files) < room // 3:
+        return None
+    folders: dict[str, list[str]] = {}
+    for name in files:
+        folder, slash, base = name.rpartition("/")
+        is_plain = base.isprintable() and ", " not in base
+        folders.setdefault(folder + slash, []).append(base if is_plain else repr(base))
+    lines = [
+        (f"in {_shown(folder)}: " if folder else "") + ", ".join(names)
+        for folder, names in folders.items()
+    ]
+    listing = "\n".join(lines)
+    return listing if len(listing) <= room else None
 
 
 def mapping_tree(files: Files) -> list[str]:
     """The commonest types, then the largest entries of the first folder that holds more than one."""
     if len(files) <= MAX_ROWS:
-        return [f"{_shown(name)} {_size(entry[2])}" for name, entry in files.entries.items()]
+        return [f"{_shown(name)} {size_of(entry[2])}" for name, entry in files.entries.items()]
     start = os.path.commonprefix([min(files), max(files)]).rfind("/") + 1
     types: Counter[str] = Counter()
     groups: dict[str, list[Entry]] = {}
@@ -125,7 +108,7 @@ def mapping_tree(files: Files) -> list[str]:
     lines = [", ".join(f"{n:,} {clip(kind, 12)}" for kind, n in types.most_common(MAX_TYPES))]
     lines[0] += "; the largest:"
     for top in heapq.nlargest(MAX_ROWS, sizes, key=sizes.__getitem__):
-        lines.append(f"{_shown(top)} {_size(sizes[top])}")
+        lines.append(f"{_shown(top)} {size_of(sizes[top])}")
         if top.endswith("/"):
             largest = max(groups[top], key=lambda entry: entry[2])[1]
             lines[-1] += f" in {count(len(groups[top]), 'file')}, such as {_shown(largest)}"
@@ -134,11 +117,3 @@ def mapping_tree(files: Files) -> list[str]:
 
 def _shown(name: str) -> str:
     return clip(name if name.isprintable() else repr(name), 80)
-
-
-def _size(size: float) -> str:
-    for unit in ("B", "kB", "MB", "GB"):
-        if size < 999.5 or unit == "GB":
-            break
-        size /= 1000
-    return f"{size:.3g} {unit}"

@@ -8,6 +8,17 @@ import traceback
 BLOCK_PREFIX = "<block "
 MAX_FRAMES = 4
 MAX_MESSAGE = 600
+# What to use for the packages that models reach for.
+INSTEAD = [
+    (
+        "pandas polars numpy duckdb pyarrow openpyxl xlrd",
+        "use sql(\"SELECT … FROM 'name.csv'\"), which reads CSV, JSON, Parquet, sheets and lists",
+    ),
+    (
+        "PyPDF2 pypdf pdfplumber pdfminer fitz pymupdf docx pptx",
+        "documents are text already: use search(regex), page(number) or `context`",
+    ),
+]
 
 # Each value of the user's `env_variables`, and what stands for it, as core/mask.ts has them.
 secrets: dict[str, str] = {}
@@ -89,9 +100,15 @@ def _summarize(error: BaseException) -> str:
             "The network is reached only by http_request(url), with the user's --allow-hosts."
         )
     if isinstance(error, ModuleNotFoundError):
+        instead = next((hint for names, hint in INSTEAD if error.name in names.split()), None)
         return (
             f"ModuleNotFoundError: No module named {error.name!r}. "
-            "Nothing can be installed here; use the standard library."
+            f"Nothing can be installed here; {instead or 'use the standard library'}."
+        )
+    if isinstance(error, OSError) and "processes" in str(error):
+        return (
+            "OSError: the sandbox cannot start processes. Use search(regex) for grep, sql(query)"
+            " for awk, sort or wc, and pathlib for the files under /input."
         )
     if isinstance(error, MemoryError):
         return "MemoryError: Python's memory is used up; work in smaller pieces."

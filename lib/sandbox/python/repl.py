@@ -1,6 +1,7 @@
 """One agent's REPL: carries out the host's orders until it is told to reset."""
 
 import asyncio
+import builtins
 import json
 import random
 import sys
@@ -11,10 +12,15 @@ from typing import NoReturn
 
 from . import calls, inputs, look, trouble
 from .channel import Channel, Message
+from .deferred import Deferred
 from .definitions import Definitions
+from .files import Files
 from .loop import LLMError, Loop, OutOfTime
 from .output import Capture, format_error, secrets
+from .reach import Reach
+from .search import Searcher
 from .session import Session
+from .sql import Database
 from .step import Step
 from .tools import Function, Tools, explain_load_error
 from .values import to_json
@@ -60,13 +66,26 @@ class Repl:
         self._output = Capture(limits["output"])
         secrets.update(masks)
         self._structured = user_tools["structured"]
-        self._input = inputs.load(source, limits["memory"])
-        self._input = self._input._replace(value=self._as_context(self._input.value))
+        self._set_input(inputs.load(source, limits["memory"]))
+        value = self._input.value
+        reach = Reach(value if isinstance(value, Files) else Files(source.get("files", [])))
+        searcher, database = Searcher(reach), Database(reach)
+        # As built-ins, they give way to a variable or a tool of the same name.
+        self._built_ins = {"search": searcher.search, "page": searcher.page, "sql": database.sql}
+        vars(builtins).update(self._built_ins)
         try:
             self._tools = Tools(user_tools, share)
         except BaseException as error:
             return {"failed": True, "text": explain_load_error(error, user_tools["files"])}
         self._helpers = self._tools.names() | self._own_helpers()
+        return {}
+
+    def load(self) -> Message:
+        """Comes before the first block that may touch `context`."""
+        if isinstance(self._input.value, Deferred):
+            self._set_input(inputs.load_entry(self._input.value.entry))
+            if self._input.problem:
+                trouble.warn(f"Note: `context` is only a pathlib.Path: {self._input.problem}.")
         return {}
 
     def look(self) -> Message:
@@ -83,12 +102,19 @@ class Repl:
         return {}
 
     def save(self) -> Message:
-        return {"final": to_json(self._session and self._session.save(self._helpers))}
+        return {
+            "final": to_json(
+                self._session and self._session.save({"original_context", *self._helpers})
+            )
+        }
 
     def execute(self, code: str) -> Message:
         namespace, original = self._namespace, self._input.value
         namespace |= self._helpers
-        was_original = namespace.setdefault("context", original) is original
+        if not isinstance(original, Deferred):
+            namespace["original_context"] = original
+            namespace.setdefault("context", original)
+        was_original = namespace.get("context") is original
         sys.stdout = sys.stderr = self._output
         self._blocks += 1
         if self._session:
@@ -128,7 +154,6 @@ class Repl:
 
         FINAL.__qualname__, llm_query.__qualname__ = "FINAL", "llm_query"
         return {
-            "original_context": self._input.value,
             "FINAL": FINAL,
             "LLMError": LLMError,
             "llm_ask": calls.llm_ask,
@@ -141,6 +166,12 @@ class Repl:
     def _context_size(self) -> int:
         return inputs.rough_size(self._input.value)
 
+    def _set_input(self, loaded: inputs.Loaded) -> None:
+        is_parsed = isinstance(loaded.value, Deferred) and loaded.value.form != "text"
+        if is_parsed and loaded.entry and not self._structured:
+            loaded = inputs.load_entry(loaded.entry)
+        self._input = loaded._replace(value=self._as_context(loaded.value))
+
     def _as_context(self, value: object) -> object:
         return to_json(value) if isinstance(value, dict | list) and not self._structured else value
 
@@ -149,6 +180,10 @@ class Repl:
         self._output.write_line(
             format_error(error, timeout if isinstance(error, OutOfTime) else None)
         )
+        if isinstance(error, TypeError) and "not callable" in str(error):
+            for name in self._built_ins:
+                if not callable(self._namespace.get(name, print)):
+                    self._output.write_line(f"Your variable `{name}` hides {name}(): `del {name}`.")
         if not isinstance(error, SyntaxError):
             self._output.write_line(SURVIVAL_NOTE)
 

@@ -1,5 +1,6 @@
 """Turns Python values and types into JSON text, or says why that would lose their meaning."""
 
+import dataclasses
 import datetime
 import inspect
 import json
@@ -52,6 +53,8 @@ def _encode(value: object) -> str:
             return _encode(_in_order(value))
         case list() | tuple() | deque() | range() | Set() | ValuesView():
             return "[" + ",".join([_encode(item) for item in value]) + "]"
+        case _ if dataclasses.is_dataclass(value) and not isinstance(value, type):
+            return _encode(dataclasses.asdict(value))
     raise TypeError(_refusal(value))
 
 

@@ -1,0 +1,39 @@
+/**
+ * What kind of context an agent has. Its system prompt offers only the helpers that fit that.
+ * @module
+ */
+
+import type { Input } from "./input.ts";
+
+export interface Traits {
+  hasFiles: boolean;
+  isMapping: boolean;
+  hasTables: boolean;
+  hasPages: boolean;
+}
+
+const PACKED = String.raw`(\.(gz|zst|xz|bz2))?$`;
+const TABLE = new RegExp(String.raw`\.([ct]sv|jsonl?|ndjson|parquet|xls[xmb]?|ods)${PACKED}`, "i");
+const PAGED = new RegExp(String.raw`\.(pdf|pp[ts][xm]?|odp|mbox)${PACKED}`, "i");
+
+function traitsOf(names: string[], isMapping: boolean): Traits {
+  return {
+    hasFiles: names.length > 0,
+    isMapping,
+    hasTables: names.some((name) => TABLE.test(name)),
+    hasPages: names.some((name) => PAGED.test(name)),
+  };
+}
+
+export function traitsOfInput(input: Input): Traits {
+  const names = input.kind === "value" ? [] : input.files.map(({ name }) => name);
+  return traitsOf(names, input.kind === "mapping");
+}
+
+/** For what a parent packed: see `pack` in python/inputs.py. */
+export function traitsOfPacked(packed: string): Traits {
+  if (packed.startsWith("path:")) return traitsOf([packed], false);
+  if (!packed.startsWith("files:")) return traitsOf([], false);
+  const entries: unknown[][] = JSON.parse(packed.slice("files:".length));
+  return traitsOf(entries.map(([, name]) => String(name)), true);
+}
