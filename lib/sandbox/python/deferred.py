@@ -55,5 +55,5 @@ def defer(entry: Entry) -> Deferred | None:
             samples = [os.pread(file.fileno(), SAMPLE_BYTES, start) for start in starts]
         deferred = Deferred(entry, size, samples)
         return deferred if entry[3] != "jsonl" or deferred.records() else None
-    except (files.Unloadable, OSError, ValueError, RecursionError):
+    except files.Unloadable, OSError, ValueError, RecursionError:
         return None
