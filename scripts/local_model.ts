@@ -51,6 +51,14 @@ FINAL([await llm_ask("Give the name and age in: Ann is 31.", person),
     maxTokens: 80,
     expected: "a gap",
   },
+  crowd: {
+    query: "Send prompts that fit the window one by one, but not together.",
+    code: `await llm_ask("Say hi.")
+asks = [llm_ask(f"Text {n}: {context * 12}\\nSay OK.", {"type": "string"}) for n in range(3)]
+FINAL(len(await batch_llm_query(*asks)))`,
+    maxTokens: 200,
+    expected: "3",
+  },
   overflow: {
     query: "Send too much.",
     code: `FINAL(await llm_ask("Sum this up. " + context * 400))`,

@@ -20,7 +20,7 @@ Examples:
   fast-rlm providers
   fast-rlm "Which requests were slow, and why?" --input-file app.log \\
     --primary-agent "cli:claude-code?model=sonnet"
-  git log | fast-rlm "Which changes touched billing?" --primary-agent "cli:codex?model=gpt-5.5"
+  git log | fast-rlm "Which changes touched billing?" --primary-agent "cli:codex?model=gpt-6.2-sol"
   fast-rlm "List each contract's end date" --input-file contracts/ --output-schema @dates.json --json
 
 Exit codes: 0 answered, 1 failed, 2 a mistake in the command, 3 stopped by a limit.`;

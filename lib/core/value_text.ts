@@ -12,6 +12,8 @@ export type Reading = { json: JsonText } | { fault: string };
 
 const FENCED = /```\w*\s*([^]*?)\s*```/g;
 const DECORATION = /^[*`]+|(?<![*`.])[*`.]+$/g;
+/** Not any words before a colon: a model that merely repeats "Rating: 5" has given no result. */
+const LEAD_IN = /^\W*(the )?(final )?(answer|result)( is:?|\W*:)[\s*]*/i;
 const BRACKET_OR_STRING = /[{}[\]]|"[^"\\\n]*(?:\\.[^"\\\n]*)*"/g;
 
 /**
@@ -29,7 +31,11 @@ export function readValue(text: string, check: Check): Reading {
   const ways = [
     ...written,
     ...spellingsOf(bare).map((json) => [json]),
-    ...isJson(bare) ? [] : [outerLines.flatMap((line) => spellingsOf(line).find(meets) ?? [])],
+    ...isJson(bare) ? [] : [
+      (lines.length > 1 ? outerLines : lines).flatMap((line) =>
+        spellingsOf(line.replace(LEAD_IN, "")).find(meets) ?? []
+      ),
+    ],
   ];
 
   function meets(json: JsonText): boolean {

@@ -141,3 +141,23 @@ Deno.test("Ollama's own window shows the loss of a short task, which its count a
   const env = { RLM_MODEL_BASE_URL: `http://127.0.0.1:${server.addr.port}/v1` };
   assertAnswer(await fastRlm(["q"], { env }), "real");
 });
+
+Deno.test("a small model's half-filled and garbled packs are asked again, and none is misread", async () => {
+  const garbled = [
+    (items) => ({
+      text: items.slice(0, 3).map(([id, item]) => `${id}|${item}: even`).join("\n"),
+      truncated: true,
+    }),
+    ([[id]]) => `${id}: even`,
+  ];
+  const right = (items) =>
+    items.map(([id, item]) => `${id}|${item.at(-1) % 2 ? "odd" : "even"}`).join("\n");
+  const ask = [garbled[0], right, garbled[1], right, right];
+  const code =
+    `FINAL(await llm_map([f"Review {n}" for n in range(8)], "?", {"enum": ["odd", "even"]}))`;
+  const run = await fastRlm(["q", "--json"], {
+    model: repl(code),
+    ask: (request) => ask.shift()(itemsOf(request)),
+  });
+  assert.deepEqual(run.json.results, Array(4).fill(["even", "odd"]).flat());
+});

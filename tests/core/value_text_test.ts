@@ -35,6 +35,8 @@ Deno.test("a list or an object is found among prose and fences", async () => {
 Deno.test("a scalar is found on the first or the last line", async () => {
   assert.equal(await read("42\n\nI counted twice.", { type: "integer" }), 42);
   assert.equal(await read("It sells pills, so:\n**Spam**", CHOICE), "spam");
+  assert.equal(await read("The answer is -42.", { type: "integer" }), -42);
+  assert.equal(await read("It sells pills.\n**Answer:** spam", CHOICE), "spam");
   assert.equal(await read('"Paris"\n\nAnything else?', { type: "string" }), "Paris");
   assert.equal(await read("One line.\nAnother.", { type: "string" }), "One line.\nAnother.");
 });
@@ -43,5 +45,6 @@ Deno.test("a footnote, a part of a broken value, or one of two values is no valu
   const texts = ["I cannot say, see [1]", '{"a": [1], "b": [2', "Draft: [1]\nFinal: [2]"];
   for (const text of texts) assert.equal(await read(text, LIST), undefined, text);
   assert.equal(await read("spam\nor rather\nham", CHOICE), undefined);
+  assert.equal(await read("Rating: 5", { type: "integer" }), undefined);
   assert.equal(await read("1\n2", { type: "integer" }), undefined);
 });

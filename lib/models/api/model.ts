@@ -80,13 +80,11 @@ function toModelError(error: HttpError, request: readonly Message[], plan: ApiPl
     model: "Check the model's id and the base URL.",
     certificate: "To trust your own certificate authority, set DENO_CERT to its PEM file.",
   };
-  const message = [
-    `${plan.label} at ${new URL(plan.baseUrl).host}:`,
-    own && error.status,
-    quote(said, plan.key ? [plan.key] : []),
-    diagnosis.fault ? advice[diagnosis.fault] : resetNote(diagnosis),
-  ];
-  return new ModelError(diagnosis.failure, message.filter(Boolean).join(" "), diagnosis);
+  const status = own && error.status ? `${error.status} ` : "";
+  const reason = status + quote(said, plan.key ? [plan.key] : []);
+  const next = diagnosis.fault ? advice[diagnosis.fault] : resetNote(diagnosis);
+  const message = `${plan.label} at ${new URL(plan.baseUrl).host}: ${reason}`;
+  return new ModelError(diagnosis.failure, next ? `${message}\n${next}` : message, diagnosis);
 }
 
 /** A failed connection gives its reason two causes down. */
