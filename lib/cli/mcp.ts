@@ -12,7 +12,7 @@ import { z } from "zod";
 import manifest from "../../deno.json" with { type: "json" };
 import type { Settings } from "../config/settings.ts";
 import { messageOf, UsageError } from "../core/errors.ts";
-import { findingsOf, noteOfDespite, type RunEvent } from "../core/events.ts";
+import { findingsOf, type RunEvent } from "../core/events.ts";
 import { displayJson, parseExactly } from "../core/json.ts";
 import { paragraphs } from "../core/prompts.ts";
 import { launch, type RunRequest } from "../run/launch.ts";
@@ -78,20 +78,20 @@ async function answer(
     observe: progress.observe,
     signal: context.mcpReq.signal,
   });
-  const { status, answer, error, gaps, despite, log_file } = outcome;
+  const { status, answer, error, gaps, caveats = [], log_file } = outcome;
   const text = status === "answered" ? displayJson(answer!) : paragraphs(
     error,
     answer !== null && `Best effort, not a whole answer: ${displayJson(answer)}`,
     `The user can go on with: fast-rlm resume ${log_file}`,
   );
   // Some clients show their model only the text, and others only the structured result.
-  const caveats = paragraphs(
+  const remarks = paragraphs(
     ...gaps.filter((gap) => !error?.includes(gap)).map((gap) => `Missing: ${gap}`),
-    despite && noteOfDespite(despite),
+    ...caveats.map((caveat) => `Note: ${caveat}`),
   );
   const results = parseExactly(answer ?? "null");
   return {
-    content: [text, caveats].filter(Boolean).map((text) => ({ type: "text", text })),
+    content: [text, remarks].filter(Boolean).map((text) => ({ type: "text", text })),
     structuredContent: { status, results, error, log_file, ...findingsOf(outcome) },
     isError: status !== "answered",
   };

@@ -4,7 +4,7 @@
  */
 
 import { UsageError } from "../core/errors.ts";
-import { endingOf, findingsOf, noteOfDespite } from "../core/events.ts";
+import { endingOf, findingsOf } from "../core/events.ts";
 import { displayJson, withJsonField } from "../core/json.ts";
 import { noTotals } from "../core/usage.ts";
 import type { Outcome } from "../run/question.ts";
@@ -14,10 +14,10 @@ const EXIT_USAGE = 2;
 const EXIT_CODES = { answered: 0, failed: 1, stopped: 3 };
 
 export function reportOutcome(outcome: Outcome, json: boolean): number {
-  const { status, answer, error, gaps, despite, log_file, usage } = outcome;
+  const { status, answer, error, gaps, caveats = [], log_file, usage } = outcome;
   if (error !== null) say(`${status === "stopped" ? "Stopped" : "Error"}: ${error}`);
   for (const gap of gaps) if (!error?.includes(gap)) say(`Missing: ${gap}`);
-  if (despite) say(noteOfDespite(despite));
+  for (const caveat of caveats) say(`Note: ${caveat}`);
   if (status === "stopped" && answer !== null) say("The answer is a best effort, not a whole one.");
   if (log_file !== null) say(`Log: ${log_file}`);
   const fields = { status, log_file, error, usage, ...findingsOf(outcome) };

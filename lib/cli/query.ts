@@ -48,7 +48,10 @@ export async function queryCommand(query: Query): Promise<number> {
       if (event.event_type === "run_end" && event.status === "answered") dropMemo(event.run_id);
       progress.observe(event);
     };
-    const outcome = await launch({ ...request, settings, observe, signal: interrupt.signal });
+    const { signal } = interrupt;
+    const approve: RunRequest["approve"] = async (proposal) =>
+      await (await import("./approval.ts")).askToGoOn(proposal, progress, signal);
+    const outcome = await launch({ ...request, settings, observe, approve, signal });
     const exitCode = reportOutcome(outcome, json);
     if (outcome.status !== "answered") say(`To go on: ${continuation(outcome, settings, json)}`);
     return outcome.status === "stopped" ? signalExitCode ?? exitCode : exitCode;

@@ -56,7 +56,7 @@ export const settingsSchema = z.strictObject({
   ),
   hidden: off.describe("take hidden files from folders too"),
   no_ignore: off.describe("take files that git ignores from folders too"),
-  cache: on.describe("keep converted documents between runs"),
+  cache: on.describe("keep converted documents and the results of llm_map between runs"),
 
   max_money_spent: z.number().positive().default(2).describe("dollars for the whole run"),
   prices: z.record(z.string(), ratesSchema).optional()

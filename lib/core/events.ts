@@ -62,10 +62,6 @@ export function endingOf(error: unknown): Ending {
     : { ...ending, status: "failed" };
 }
 
-export function noteOfDespite(reason: string): string {
-  return `The model says that its answer does not depend on what is missing: ${reason}`;
-}
-
 /** What a caller gets beside the answer, however the run ends. */
 export interface Findings {
   gaps: string[];
@@ -107,8 +103,8 @@ export type AgentEvent =
   /** No call to that service starts for this long. */
   | { event_type: "pause"; service: string; ms: number; reason: string }
   | { event_type: "step_start"; step: number; code: string }
-  /** An agent has one bar for each label, such as "sub-calls", until its step ends. */
-  | { event_type: "progress"; label: string; done: number; total: number }
+  /** An agent has one bar for each label, such as "sub-calls", until its step ends. `cost` is expected. */
+  | { event_type: "progress"; label: string; done: number; total: number; cost?: number }
   | CallFields & {
     /** One attempt. */
     event_type: "model_call";
@@ -136,8 +132,21 @@ export type AgentEvent =
     result?: JsonText;
     error?: string;
   }
-  /** Each item is its text, or the start and a hash of a long one. */
-  | { event_type: "map_results"; job: string; items: string[]; results: JsonText[] }
+  | {
+    event_type: "map_results";
+    job: string;
+    /** These two come with a job's first results. */
+    instruction?: string;
+    schema?: JsonText;
+    cached?: boolean;
+    /** Each is its text, or the start and a hash of a long one. */
+    items: string[];
+    results: JsonText[];
+  }
+  /** The user has agreed to these. */
+  | { event_type: "limits_raised"; limits: Record<string, number> }
+  /** What must be read with the answer, however quiet the run. */
+  | { event_type: "caveat"; text: string }
   /** An operation has failed. `by` is the agent that later got the same thing. */
   | { event_type: "gap_open"; key: string; error: string }
   | { event_type: "gap_close"; keys: string[]; by: string }
@@ -155,8 +164,10 @@ export type AgentEvent =
     allow_run: string[];
     recipe: RunRecipe;
   }
-  | Findings & Pick<Ending, "status" | "error" | "despite"> & {
+  | Findings & Pick<Ending, "status" | "error"> & {
     event_type: "run_end";
+    /** Those of the notes that qualify the answer. */
+    caveats?: string[];
     total: Totals;
   };
 

@@ -14,6 +14,8 @@ export interface Want {
   subject: string;
   /** For what can be had piece by piece, such as a map's items. */
   parts?: readonly string[];
+  /** How many calls or items it stands for, if not one. */
+  count?: number;
 }
 
 export interface Gap {
@@ -21,6 +23,7 @@ export interface Gap {
   subject: string;
   /** Those that are still missing. */
   parts?: Set<string>;
+  count?: number;
   reason: string;
   /** What the model is told. In a replay it is the recorded reason, so that the run stays the same. */
   reasonForModel: string;
@@ -74,12 +77,13 @@ export class Gaps {
       Object.assign(retried, { reason, reasonForModel, keys: [...retried.keys, ...keys] });
       return;
     }
-    const { kind, subject, parts } = want;
+    const { kind, subject, parts, count } = want;
     const shown = this.#with(subject).filter((gap) => gap.owner === owner && gap.isShown);
     this.#bySubject.getOrInsert(subject, new Set()).add({
       kind,
       subject,
       parts: parts && new Set(parts),
+      count,
       reason,
       reasonForModel,
       limit,
@@ -94,10 +98,10 @@ export class Gaps {
 
   /** The agent `by` has got what it wanted. */
   supply(by: string, { subject, parts }: Want, retried?: Gap): void {
-    if (retried) this.#close(retried, by);
+    if (retried) this.close(retried, by);
     for (const gap of parts ? this.#with(subject) : []) {
       for (const part of parts!) gap.parts!.delete(part);
-      if (gap.parts!.size === 0) this.#close(gap, by);
+      if (gap.parts!.size === 0) this.close(gap, by);
     }
   }
 
@@ -105,7 +109,7 @@ export class Gaps {
   passUp(child: { id: string; subject: string }, parent: string): void {
     const own = this.of(child.id);
     for (const gap of this.of(parent)) {
-      if (own.length === 0 && gap.children.includes(child.subject)) this.#close(gap, parent);
+      if (own.length === 0 && gap.children.includes(child.subject)) this.close(gap, parent);
     }
     for (const gap of own) {
       Object.assign(gap, { owner: parent, isShown: false });
@@ -122,7 +126,7 @@ export class Gaps {
     return [...this.#bySubject.get(subject) ?? []];
   }
 
-  #close(gap: Gap, by: string): void {
+  close(gap: Gap, by: string): void {
     if (this.#remove(gap)) this.onClose(gap, by);
   }
 
@@ -152,14 +156,18 @@ export function describeGaps(gaps: Gap[], field: "reason" | "reasonForModel" = "
     }
     const [reason, ...others] = [...new Set(group.map(reasonOf))].sort();
     const why = `${others.length > 0 ? ", among other causes" : ""}: ${reason}`;
-    if (kind === "call") return `${countOf(group.length, "sub-call")} got no reply${why}`;
+    if (kind === "call") return `${countOf(countMissing(group), "sub-call")} got no reply${why}`;
     if (kind === "child") return `${countOf(group.length, "child agent")} gave no answer${why}`;
-    return `${countOf(countParts(group), "item")} of llm_map got no result${why}`;
+    return `${countOf(countMissing(group), "item")} of llm_map got no result${why}`;
   }).sort();
 }
 
-function countParts(gaps: Gap[]): number {
-  return Map.groupBy(gaps, ({ subject }) => subject).values()
-    .map((same) => same.map(({ parts }) => parts!).reduce((all, parts) => all.union(parts)).size)
-    .reduce((sum, size) => sum + size, 0);
+/** Two gaps may lack the same part. */
+function countMissing(gaps: Gap[]): number {
+  const sizes = Map.groupBy(gaps, ({ subject }) => subject).values().flatMap((same) =>
+    same[0]!.parts
+      ? [same.map(({ parts }) => parts!).reduce((all, parts) => all.union(parts)).size]
+      : same.map(({ count = 1 }) => count)
+  );
+  return sizes.reduce((sum, size) => sum + size, 0);
 }

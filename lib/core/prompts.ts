@@ -26,7 +26,9 @@ export function prompt(name: string, values: Values = {}): string {
 /** Holds nothing of the task or the data, so that agents of one kind share a cached prefix. */
 export function systemPrompt(
   limits: { truncate_len: number; max_prompt_tokens: number },
-  { canDelegate, hasFiles, isMapping, hasTables, hasPages }: Traits & { canDelegate: boolean },
+  { canDelegate, hasFiles, isMapping, hasTables, hasPages, mayHoldLogs }: Traits & {
+    canDelegate: boolean;
+  },
 ): string {
   const helpers = [
     isMapping && prompt("mapping"),
@@ -35,6 +37,7 @@ export function systemPrompt(
     hasTables && prompt("sql"),
     // Three characters a token leaves room for text that is dense in tokens.
     prompt("helpers", { ask_chars: limits.max_prompt_tokens * 3 }),
+    mayHoldLogs && prompt("patterns"),
     canDelegate && prompt("llm_query"),
   ];
   const kind = hasTables && !isMapping ? "table" : hasFiles ? "files" : "value";

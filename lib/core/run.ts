@@ -3,6 +3,7 @@
  * @module
  */
 
+import type { Amounts } from "./calls/budget.ts";
 import type { CallLimits, Calls } from "./calls/calls.ts";
 import type { Ledger } from "./calls/ledger.ts";
 import type { Slots } from "./calls/slots.ts";
@@ -10,6 +11,7 @@ import type { Engines } from "./engines.ts";
 import type { AgentPlace, RunEvent } from "./events.ts";
 import type { Gaps } from "./gaps.ts";
 import type { Conversion } from "./input.ts";
+import type { ItemCache, SavedMap } from "./item_cache.ts";
 import type { Mask } from "./mask.ts";
 import type { Model } from "./model.ts";
 import type { Answer, JsonText, Sandboxes, ToolShare } from "./repl.ts";
@@ -46,6 +48,12 @@ export interface FileServices extends Engines<string> {
   convert(request: { file: number }, signal: AbortSignal): Promise<Conversion & { name: string }>;
 }
 
+/** Work that would pass the budget: what it needs, and the limits that would then have to rise. */
+export interface Proposal {
+  needs: Amounts;
+  limits: Partial<Amounts>;
+}
+
 export interface RunParts {
   settings: LoopSettings;
   primary: Model;
@@ -53,6 +61,9 @@ export interface RunParts {
   sandboxes: Sandboxes;
   files: FileServices;
   ledger: Ledger;
+  cache?: ItemCache;
+  /** Asks the user, where there is one to ask. */
+  approve(proposal: Proposal): Promise<boolean>;
   observe: (event: RunEvent) => void;
 }
 
@@ -64,6 +75,10 @@ export interface Run extends RunParts {
   toolSlots: Slots;
   gaps: Gaps;
   mask: Mask;
+  /** As they were when the run began. */
+  savedMaps: SavedMap[];
+  /** The one time that the user is asked. */
+  approval?: Promise<void>;
   /** Results that were paid for and that code may have lost, for the next equal request. */
   spares: Map<string, SpareResult[]>;
   /** Runs a child agent once its depth has room for one more. */

@@ -10,11 +10,13 @@ export interface Traits {
   isMapping: boolean;
   hasTables: boolean;
   hasPages: boolean;
+  mayHoldLogs: boolean;
 }
 
 const PACKED = String.raw`(\.(gz|zst|xz|bz2))?$`;
 const TABLE = new RegExp(String.raw`\.([ct]sv|jsonl?|ndjson|parquet|xls[xmb]?|ods)${PACKED}`, "i");
 const PAGED = new RegExp(String.raw`\.(pdf|pp[ts][xm]?|odp|mbox)${PACKED}`, "i");
+const NO_LOG = /\.(pdf|docx?|pp[ts][xm]?|od[tsp]|xls[xmb]?|epub|rtf|md|csv|tsv|parquet)$/i;
 
 function traitsOf(names: string[], isMapping: boolean): Traits {
   return {
@@ -22,6 +24,7 @@ function traitsOf(names: string[], isMapping: boolean): Traits {
     isMapping,
     hasTables: names.some((name) => TABLE.test(name)),
     hasPages: names.some((name) => PAGED.test(name)),
+    mayHoldLogs: names.length === 0 || names.some((name) => !NO_LOG.test(name)),
   };
 }
 

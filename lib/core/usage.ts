@@ -23,6 +23,8 @@ export interface Usage {
 
 export interface Totals extends Usage {
   calls: number;
+  /** Results of `llm_map` that came from the cache, at no cost. Absent if there were none. */
+  cached_items?: number;
 }
 
 /** A whole `Usage` from the figures that a back end reports. */
@@ -64,7 +66,7 @@ export function noTotals(): Totals {
 
 /** Every attempt counts, whether or not it was charged. */
 export function addCall(totals: Totals, usage: Usage = usageOf()): Totals {
-  return { calls: totals.calls + 1, ...addUsage(totals, usage) };
+  return { ...totals, calls: totals.calls + 1, ...addUsage(totals, usage) };
 }
 
 export const BYTES_PER_TOKEN = 4;
@@ -72,4 +74,8 @@ export const BYTES_PER_TOKEN = 4;
 /** A guess for text that has not been sent yet. */
 export function estimateTokens(text: string): number {
   return Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN);
+}
+
+export function addCachedItems(totals: Totals, count: number): Totals {
+  return { ...totals, cached_items: (totals.cached_items ?? 0) + count };
 }

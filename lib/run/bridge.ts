@@ -4,10 +4,11 @@
  * @module
  */
 
+import type { CacheOptions } from "../cache/items.ts";
 import type { Ledger } from "../core/calls/ledger.ts";
 import type { AgentPlace, Ending, RunEvent } from "../core/events.ts";
 import type { Execution, JsonText, Look, ReplSetup } from "../core/repl.ts";
-import type { FileServices } from "../core/run.ts";
+import type { FileServices, Proposal } from "../core/run.ts";
 import type { Traits } from "../core/traits.ts";
 import type { Plan } from "./plan.ts";
 
@@ -19,12 +20,15 @@ export interface Job {
   task: string | null;
   traits: Traits;
   ledger: Ledger;
+  /** Absent when the cache is switched off. */
+  cache?: CacheOptions;
 }
 
 /** A `call` is the number by which the other end can cancel it. */
 export interface LauncherApi {
   observe(event: RunEvent): void;
   notify(text: string): void;
+  approve(proposal: Proposal): Promise<boolean>;
   transcribe(name: string, text: string): void;
   callFunction(name: string, input: JsonText): Promise<JsonText>;
   useFiles(call: number, service: keyof FileServices, request: unknown): Promise<unknown>;

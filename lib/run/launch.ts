@@ -7,13 +7,15 @@ import { addAbortListener } from "node:events";
 import { limitReached } from "../core/calls/budget.ts";
 import { Stop } from "../core/errors.ts";
 import { PipeCopies, type PipeRequest } from "./pipes.ts";
-import { ask, type Outcome } from "./question.ts";
+import { ask, type Outcome, type Question } from "./question.ts";
 import { checkSameRun, holdInputsStill, recipeOf } from "./recipe.ts";
 import { Recorder, type RecorderOptions } from "./recorder.ts";
 import { Workspace, type WorkspaceRequest } from "./workspace.ts";
 
 export interface RunRequest extends WorkspaceRequest, RecorderOptions, PipeRequest {
   query?: string;
+  /** Asks the user whether work may pass the budget. Without it, such work is refused. */
+  approve?: Question["approve"];
   /** Stops the run. A `Stop` as its reason gives the message. */
   signal?: AbortSignal;
 }
@@ -42,7 +44,13 @@ export async function launch(request: RunRequest): Promise<Outcome> {
   if (earlier) checkSameRun(earlier.recipe, recipe);
 
   const query = earlier ? recorder.mask.reveal(request.query ?? "") : request.query ?? "";
-  const outcome = await ask(workspace, { query, recipe, recorder, aborter });
+  const outcome = await ask(workspace, {
+    query,
+    recipe,
+    recorder,
+    aborter,
+    approve: request.approve,
+  });
   pipes.areNeeded = outcome.status !== "answered";
   return outcome;
 }

@@ -16,6 +16,7 @@ import type { Job, LauncherApi, WorkerApi } from "./bridge.ts";
 import type { HostFunction } from "./user_tools.ts";
 
 export interface LoopServices extends Pick<LauncherApi, "observe" | "notify" | "transcribe"> {
+  approve?: LauncherApi["approve"];
   sandboxes: Sandboxes;
   files: FileServices;
   groups: Groups;
@@ -46,6 +47,7 @@ export class LoopThread implements AsyncDisposable {
     this.#worker = connect<WorkerApi, LauncherApi>(this.#thread, {
       observe: (event) => this.#services.observe(event),
       notify: (text) => this.#services.notify(text),
+      approve: async (proposal) => await this.#services.approve?.(proposal) ?? false,
       transcribe: (name, text) => this.#services.transcribe(name, text),
       callFunction: (name, input) => this.#services.functions[name]!.call(input),
       useFiles: (call, service, request) =>

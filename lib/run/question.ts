@@ -6,17 +6,12 @@
 import { resolve } from "node:path";
 import { readLedger } from "../core/calls/ledger.ts";
 import { UsageError } from "../core/errors.ts";
-import {
-  type Ending,
-  type Findings,
-  findingsOf,
-  noteOfDespite,
-  type RunRecipe,
-} from "../core/events.ts";
+import { type Ending, type Findings, findingsOf, type RunRecipe } from "../core/events.ts";
 import type { Input } from "../core/input.ts";
 import { paragraphs } from "../core/prompts.ts";
+import type { RunParts } from "../core/run.ts";
 import { clip } from "../core/text.ts";
-import { addCall, noTotals, type Totals } from "../core/usage.ts";
+import type { Totals } from "../core/usage.ts";
 import { LOG_FORMAT_VERSION } from "../journal/writer.ts";
 import type { RunSession } from "../session/run.ts";
 import type { Recorder } from "./recorder.ts";
@@ -27,9 +22,12 @@ export interface Question {
   recipe: RunRecipe;
   recorder: Recorder;
   aborter: AbortController;
+  approve?: RunParts["approve"];
 }
 
 export interface Outcome extends Ending, Findings {
+  /** Those of the notes that qualify the answer. */
+  caveats?: string[];
   log_file: string | null;
   usage: Totals;
 }
@@ -39,7 +37,7 @@ const WHOLE_QUERY_LENGTH = 16_384;
 
 /** Rejects only with what goes wrong before the first model call, when nothing has been spent. */
 export async function ask(workspace: Workspace, question: Question): Promise<Outcome> {
-  const { query, recipe, recorder, aborter } = question;
+  const { query, recipe, recorder, aborter, approve } = question;
   const { place, emit, notify, mask } = recorder;
   const { input, task } = taskOf(query, workspace);
   const ledger = readLedger(recorder.earlier?.events ?? [], mask);
@@ -51,7 +49,7 @@ export async function ask(workspace: Workspace, question: Question): Promise<Out
     format_version: LOG_FORMAT_VERSION,
     query,
     log_file,
-    earlier: ledger.attempts.reduce((sum, { usage }) => addCall(sum, usage), noTotals()),
+    earlier: recorder.usage,
     allow_run: workspace.plan.programs,
     recipe,
   });
@@ -59,6 +57,7 @@ export async function ask(workspace: Workspace, question: Question): Promise<Out
     input,
     wrap: session && ((sandboxes) => session.wrap(sandboxes)),
     aborter,
+    approve,
     observe: recorder.observe,
     notify,
     transcribe: recorder.transcribe,
@@ -66,10 +65,15 @@ export async function ask(workspace: Workspace, question: Question): Promise<Out
 
   const { status, answer, error, gaps, despite } = ending;
   if (status === "answered") await session?.finish(answer!, log_file);
-  const notes = [...recorder.notes, ...despite ? [noteOfDespite(despite)] : []];
-  const findings = findingsOf({ gaps, notes });
-  emit({ event_type: "run_end", status, error, despite, ...findings, total: recorder.usage });
-  return { ...ending, ...findings, log_file, usage: recorder.usage };
+  if (despite) {
+    const text = `The model says that its answer does not depend on what is missing: ${despite}`;
+    emit({ event_type: "caveat", text });
+  }
+  const { usage } = recorder;
+  const caveats = answer === null ? [] : [...recorder.caveats];
+  const findings = findingsOf({ gaps, notes: [...recorder.notes, ...caveats] });
+  emit({ event_type: "run_end", status, error, ...findings, caveats, total: usage });
+  return { ...ending, ...findings, caveats, log_file, usage };
 }
 
 /** The task is null when the input is the task. With no input, the query is both. */

@@ -15,7 +15,7 @@ import {
   type RunRecipe,
 } from "../core/events.ts";
 import { Mask } from "../core/mask.ts";
-import { addCall, noTotals, type Totals } from "../core/usage.ts";
+import { addCachedItems, addCall, noTotals, type Totals } from "../core/usage.ts";
 import { Journal } from "../journal/writer.ts";
 
 export interface EarlierRun {
@@ -35,8 +35,11 @@ export interface RecorderOptions {
 }
 
 export class Recorder implements Disposable {
+  /** With what was spent before a resume. */
   usage: Totals = noTotals();
   readonly notes = new Set<string>();
+  /** A child that is not run again in a resume does not repeat its own. */
+  readonly caveats = new Set<string>();
   readonly earlier?: EarlierRun;
   readonly mask: Mask;
   /** Of the root agent. */
@@ -54,6 +57,7 @@ export class Recorder implements Disposable {
     this.mask = new Mask(options.settings.env_variables);
     this.place = { run_id: options.earlier?.id ?? crypto.randomUUID(), depth: 0 };
     this.emit = emitterFor(this.place, this.observe);
+    for (const event of options.earlier?.events ?? []) this.#tally(event);
   }
 
   /** Opens on first use, so that a run which is refused leaves no log. */
@@ -77,11 +81,8 @@ export class Recorder implements Disposable {
 
   readonly observe = (raw: RunEvent): void => {
     const event = masked(raw, this.mask);
-    if (event.event_type === "run_start") {
-      this.usage = event.earlier;
-      this.#hasStarted = this.#isRunning = true;
-    }
-    if (event.event_type === "model_call") this.usage = addCall(this.usage, event.spent);
+    if (event.event_type === "run_start") this.#hasStarted = this.#isRunning = true;
+    this.#tally(event);
     if (event.event_type === "notice") this.notes.add(event.text);
     try {
       if (this.#isRunning) this.journal.write(event);
@@ -95,6 +96,14 @@ export class Recorder implements Disposable {
     if (event.event_type === "run_end") this.#isRunning = false;
     this.options.observe?.(event, this.usage);
   };
+
+  #tally(event: RunEvent): void {
+    if (event.event_type === "model_call") this.usage = addCall(this.usage, event.spent);
+    if (event.event_type === "caveat") this.caveats.add(event.text);
+    if (event.event_type === "map_results" && event.cached) {
+      this.usage = addCachedItems(this.usage, event.items.length);
+    }
+  }
 
   [Symbol.dispose](): void {
     if (!this.#journal) return;

@@ -30,11 +30,13 @@ export async function readResumption(path: string): Promise<Resumption> {
   }
   const { run_id: id, query, recipe } = start;
   const { paths, value, cwd, settings } = recipe;
+  const raised = events.slice(events.indexOf(start))
+    .flatMap((event) => event.event_type === "limits_raised" ? [event.limits] : []);
   const earlier = { logFile: resolve(path), id, recipe, events, elapsedMs: timeRunning(events) };
   return {
     request: { query, paths, value, cwd, earlier },
     // Anyone may have written the log, so private settings in it count for nothing.
-    sources: [...readMemo(id), splitPrivate(settings).open],
+    sources: [...readMemo(id), splitPrivate(Object.assign({}, settings, ...raised)).open],
   };
 }
 
@@ -52,8 +54,8 @@ export function finishedOutcome(
   const { env_variables } = isMasked ? settings() : {};
   if (isMasked && !env_variables) throw withheldError(["env_variables"]);
   const answer = new Mask(env_variables).revealJson(final.result);
-  const { status, error, despite, total: usage } = end;
-  return { status, answer, error, despite, ...findingsOf(end), log_file: logFile, usage };
+  const { status, error, caveats, total: usage } = end;
+  return { status, answer, error, caveats, ...findingsOf(end), log_file: logFile, usage };
 }
 
 /** Leaves out the pause before each resume. */

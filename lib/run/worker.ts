@@ -4,6 +4,7 @@
  * @module
  */
 
+import { ItemStore } from "../cache/items.ts";
 import { solve } from "../core/loop/tree.ts";
 import type { Model } from "../core/model.ts";
 import type { Host, Sandboxes } from "../core/repl.ts";
@@ -32,9 +33,21 @@ const api: WorkerApi = {
     const { plan: { settings, schema }, place, task, traits, ledger } = job;
     const { signal } = aborter = new AbortController();
     const { primary, sub, tools } = resources ??= await openResources(job, signal);
+    using cache = job.cache && new ItemStore(job.cache);
+    const { approve, observe } = launcher;
     return await solve(
       { place, task, schema, tools, traits, signal },
-      { settings, primary, sub, sandboxes, files, ledger, observe: launcher.observe.asEvent },
+      {
+        settings,
+        primary,
+        sub,
+        sandboxes,
+        files,
+        ledger,
+        cache,
+        approve,
+        observe: observe.asEvent,
+      },
     );
   },
   abort: () => aborter.abort(new Error("The run was ended")),

@@ -13,6 +13,7 @@ import { type InputRequest, selectInput } from "../input/select.ts";
 import { Reaper } from "../os/reaper.ts";
 import { SandboxPool } from "../sandbox/pool.ts";
 import type { Job } from "./bridge.ts";
+import { cacheOptionsOf } from "./cache_options.ts";
 import { fileServicesOf } from "./file_services.ts";
 import { type LoopServices, LoopThread } from "./loop_thread.ts";
 import { type Plan, type PlanRequest, planRun } from "./plan.ts";
@@ -30,7 +31,8 @@ export interface WorkspaceRequest extends PlanRequest {
 
 export type InputOptions = Omit<InputRequest, keyof WorkspaceRequest | "folder">;
 
-export interface QuestionServices extends Pick<LoopServices, "observe" | "notify" | "transcribe"> {
+export interface QuestionServices
+  extends Pick<LoopServices, "observe" | "notify" | "transcribe" | "approve"> {
   /** The workspace's own, or the question's text where it has none. */
   input: Input;
   /** Lets a session take part in what the root's REPL does. */
@@ -73,8 +75,9 @@ export class Workspace implements AsyncDisposable {
     const sandboxes = pool.serve({ input, userTools: plan.userTools, limits });
     const fail = (error: unknown): void => aborter.abort(error);
     await using files = fileServicesOf(input, { folder, groups: reaper, limits, fail });
+    const cache = plan.settings.cache ? cacheOptionsOf(plan, this.request, input) : undefined;
     this.#loop ??= opened.use(new LoopThread(plan.programs));
-    return await this.#loop.solve({ ...job, plan, folder, traits: traitsOfInput(input) }, {
+    return await this.#loop.solve({ ...job, plan, folder, cache, traits: traitsOfInput(input) }, {
       ...services,
       sandboxes: wrap?.(sandboxes) ?? sandboxes,
       files,

@@ -14,7 +14,16 @@ export interface AgentActivity {
   /** On the run's clock. */
   since: number;
   code: string;
-  bars: Map<string, { done: number; total: number }>;
+  bars: Map<string, Bar>;
+}
+
+export interface Bar {
+  done: number;
+  total: number;
+  /** Expected, in dollars, or 0. */
+  cost: number;
+  /** On the run's clock. */
+  since: number;
 }
 
 export class Activity {
@@ -23,6 +32,7 @@ export class Activity {
   readonly callsInFlight = new Set<string>();
   /** For each service that has asked for a wait, when that ends, on the run's clock. */
   readonly pauses = new Map<string, number>();
+  readonly raisedLimits: Record<string, number> = {};
   #earlier = noTotals();
 
   constructor(readonly run: RunRecord) {}
@@ -59,8 +69,15 @@ export class Activity {
         return this.#switchTo("waiting", entry);
       case "progress":
         if (!this.agents.has(entry.run_id)) this.#switchTo("starting", entry);
-        this.agents.get(entry.run_id)!.bars.set(entry.label, entry);
+        return this.#moveBar(this.agents.get(entry.run_id)!.bars, entry);
+      case "limits_raised":
+        Object.assign(this.raisedLimits, entry.limits);
     }
+  }
+
+  #moveBar(bars: AgentActivity["bars"], { label, done, total, cost, time }: Entry): void {
+    const since = done > 0 && bars.get(label)?.since || this.run.clock(time);
+    bars.set(label, { done, total, cost, since });
   }
 
   #switchTo(doing: AgentActivity["doing"], { run_id, code }: Entry): void {

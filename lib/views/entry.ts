@@ -39,7 +39,8 @@ const entrySchema = z.object({
   error: optionalText,
   text,
   gaps: z.array(text).catch([]),
-  despite: optionalText,
+  caveats: z.array(text).catch([]),
+  limits: z.record(z.string(), count).catch({}),
 
   model: optionalText,
   task: text,
@@ -72,6 +73,7 @@ const entrySchema = z.object({
   label: text,
   done: count,
   total: count,
+  cost: count,
 });
 
 /** Every type's fields side by side. Times are in milliseconds since 1970. */

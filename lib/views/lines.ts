@@ -5,7 +5,7 @@
 
 import type { Settings } from "../config/settings.ts";
 import type { RunEvent } from "../core/events.ts";
-import { countOf, excerpt, formatCount } from "../core/text.ts";
+import { countOf, excerpt, formatCount, formatDollars } from "../core/text.ts";
 import type { Totals } from "../core/usage.ts";
 import { joinFacts, longCost, quote } from "./format.ts";
 import { nameOf, type RunRecord } from "./record.ts";
@@ -95,7 +95,7 @@ export function barLines(run: RunRecord): Narrate {
   return (event) => {
     if (event.event_type === "step_start") bars.delete(event.run_id);
     if (event.event_type !== "progress" || event.depth > 0) return;
-    const { label, done, total } = event;
+    const { label, done, total, cost } = event;
     const time = Date.parse(event.time);
     const agentBars = bars.getOrInsertComputed(event.run_id, () => new Map());
     const bar = agentBars.getOrInsert(label, { due: time + FIRST_BAR_LINE_MS, shown: false });
@@ -103,7 +103,8 @@ export function barLines(run: RunRecord): Narrate {
     if (isComplete ? !bar.shown : time < bar.due) return;
     agentBars.set(label, { due: time + NEXT_BAR_LINE_MS, shown: !isComplete });
     const prefix = run.agents.has(event.run_id) ? speaker(event, run) : "Input";
-    return `${prefix}: ${excerpt(label, LINE_LENGTH)} ${formatCount(done)}/${formatCount(total)}`;
+    return `${prefix}: ${excerpt(label, LINE_LENGTH)} ${formatCount(done)}/${formatCount(total)}` +
+      (cost ? `, about ${formatDollars(cost)} in all` : "");
   };
 }
 
@@ -128,10 +129,11 @@ function describeLimits(settings: Settings): string {
 }
 
 function describeTotals(totals: Totals, unpriced: number): string {
-  return [
+  return joinFacts([
     countOf(totals.calls, "call"),
     `${countOf(totals.prompt_tokens, "token")} in (${formatCount(totals.cached_tokens)} cached)`,
     `${formatCount(totals.completion_tokens)} out`,
     totals.cost === null ? "cost unknown" : longCost({ ...totals, unpriced }),
-  ].join(", ");
+    totals.cached_items && `${countOf(totals.cached_items, "item")} from the cache`,
+  ], ", ");
 }

@@ -23,6 +23,8 @@ export class LiveView implements Disposable {
   readonly #timer = setInterval(() => this.#draw(), FRAME_MS);
   readonly #describe: Narrate;
   #frame: string[] = [];
+  /** The lines that wait for the end of a pause. */
+  #held?: string[];
 
   constructor(private readonly settings: Settings) {
     this.#describe = eventLines(this.#run, settings);
@@ -40,13 +42,29 @@ export class LiveView implements Disposable {
     this.#show(`\r${ERASE_BELOW}${isExcerpt ? fit(text, process.stderr.columns - 1) : text}\n`);
   }
 
+  pause(): Disposable {
+    this.#erase();
+    const held = this.#held = [];
+    return {
+      [Symbol.dispose]: () => {
+        this.#held = undefined;
+        this.#show(held.join(""));
+      },
+    };
+  }
+
   [Symbol.dispose](): void {
     clearInterval(this.#timer);
+    this.#erase();
+  }
+
+  #erase(): void {
     if (this.#frame.length > 0) process.stderr.write(`\r${ERASE_BELOW}`);
     this.#frame = [];
   }
 
   #draw(): void {
+    if (this.#held) return;
     const { columns, rows } = process.stderr;
     const now = this.#run.clock(Date.now());
     const previous = this.#frame.join("\n");
@@ -62,6 +80,7 @@ export class LiveView implements Disposable {
 
   /** One write, so that the frame does not flicker. */
   #show(above: string): void {
+    if (this.#held) return void this.#held.push(above);
     const lines = this.#frame.map((line) => `${ERASE_REST_OF_LINE}\r\n${line}`).join("");
     const backUp = this.#frame.length > 0 ? `\x1b[${this.#frame.length}A` : "";
     process.stderr.write(`${above}\r${lines}${ERASE_BELOW}\r${backUp}`);

@@ -4,7 +4,7 @@
  */
 
 import type { Settings } from "../config/settings.ts";
-import { countOf, formatCount } from "../core/text.ts";
+import { countOf, formatCount, formatDollars } from "../core/text.ts";
 import type { Activity, AgentActivity } from "./activity.ts";
 import {
   cacheHits,
@@ -94,8 +94,13 @@ function headline(agent: AgentRecord, { doing, since, code }: AgentActivity, sce
 }
 
 function barLines({ bars }: AgentActivity, scene: Scene): string[] {
-  return [...bars].map(([label, { done, total }]) => {
-    const count = `${formatCount(done)}/${formatCount(total)}`;
+  return [...bars].map(([label, { done, total, cost, since }]) => {
+    const secondsLeft = done && Math.round((scene.now - since) / done * (total - done) / 1000);
+    const count = joinFacts([
+      `${formatCount(done)}/${formatCount(total)}`,
+      cost && `about ${formatDollars(cost)}`,
+      secondsLeft > 0 && `${formatSeconds(secondsLeft)} left`,
+    ]);
     const name = fit(inline(label), Math.floor(scene.columns / 3)).padEnd(LABEL_WIDTH);
     return `${name} ${bar(done / total, "cyan", scene)} ${count}`;
   });
@@ -110,7 +115,10 @@ function pauseLines({ activity, now }: Scene): string[] {
 
 function budgetLines(scene: Scene): string[] {
   const { spent, callsInFlight } = scene.activity;
-  const { max_money_spent, max_completion_tokens, max_global_calls } = scene.settings;
+  const { max_money_spent, max_completion_tokens, max_global_calls } = {
+    ...scene.settings,
+    ...scene.activity.raisedLimits,
+  };
   const gauge = (label: string, share: number, text: string): string =>
     `${label.padEnd(LABEL_WIDTH + 2)} ${
       bar(share, share < LOW_BUDGET ? "green" : "yellow", scene)

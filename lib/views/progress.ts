@@ -7,16 +7,17 @@ import type { Settings } from "../config/settings.ts";
 import type { RunEvent } from "../core/events.ts";
 import { barLines, eventLines, type Narrate } from "./lines.ts";
 import { RunRecord } from "./record.ts";
-import { canRedraw, say } from "./terminal.ts";
+import { canRedraw, isCi, say } from "./terminal.ts";
 
 export interface Progress extends Disposable {
   observe(event: RunEvent): void;
+  /** Clears the terminal's last lines for a question, until the result is disposed. */
+  pause?(): Disposable;
 }
 
 export async function openProgress(settings: Settings): Promise<Progress> {
   if (settings.verbosity === "silent") return { observe() {}, [Symbol.dispose]() {} };
-  const isCi = !["", "0", "false"].includes(Deno.env.get("CI") ?? "");
-  if (!isCi && canRedraw(Deno.stderr)) return new (await import("./live.ts")).LiveView(settings);
+  if (!isCi() && canRedraw(Deno.stderr)) return new (await import("./live.ts")).LiveView(settings);
   const narrate = narrator(settings);
   const observe = (event: RunEvent): void => {
     const text = narrate(event);

@@ -61,7 +61,7 @@ export class RunRecord {
   readonly notices = new Set<string>();
   /** What the root lacks at its latest step, or at the end. */
   gaps: string[] = [];
-  despite?: string;
+  caveats: string[] = [];
   readonly agents = new Map<string, AgentRecord>();
   readonly roots: AgentRecord[] = [];
   readonly calls: CallRecord[] = [];
@@ -108,12 +108,12 @@ export class RunRecord {
     if (entry.event_type === "run_start") {
       this.starts.push(this.elapsed);
       this.query = entry.query || this.query;
-      this.ending = this.despite = undefined;
-      this.gaps = [];
+      this.ending = undefined;
+      [this.gaps, this.caveats] = [[], []];
       this.#recordsCalls = true;
     } else if (entry.event_type === "run_end") {
       this.ending = { status: entry.status, error: entry.error };
-      [this.gaps, this.despite] = [entry.gaps, entry.despite];
+      [this.gaps, this.caveats] = [entry.gaps, entry.caveats];
     } else {
       const agent = this.agents.get(entry.run_id) ?? this.#addAgent(entry);
       this.#applyToAgent(agent, entry);

@@ -41,3 +41,7 @@ export function writeLine(stream: { writeSync(bytes: Uint8Array): number }, text
 export function canRedraw(stream: { isTerminal(): boolean }): boolean {
   return stream.isTerminal() && Deno.env.get("TERM") !== "dumb" && Deno.consoleSize().columns > 0;
 }
+
+export function isCi(): boolean {
+  return !["", "0", "false"].includes(Deno.env.get("CI") ?? "");
+}

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { pack, promptFor, readResults } from "../../lib/core/operations/map/packs.ts";
+import { packEvenly, promptFor, readResults } from "../../lib/core/operations/map/packs.ts";
 import { checkFor } from "../../lib/core/schema.ts";
 import { estimateTokens } from "../../lib/core/usage.ts";
 import { itemsOf } from "../support/script.ts";
@@ -11,7 +11,7 @@ Deno.test("packs hold every item once and in order, and each fits the prompt lim
   fc.assert(
     fc.property(lengths, fc.integer({ min: 1000, max: 20_000 }), (lengths, limit) => {
       const items = lengths.map((length, index) => `${index}`.padEnd(length, "x"));
-      const packs = pack(items, job, limit);
+      const packs = packEvenly(items, job, limit);
       assert.deepEqual(packs.flat(), items);
       for (const items of packs) assert.ok(estimateTokens(promptFor(items, job)) <= limit);
     }),

@@ -55,6 +55,8 @@ export async function startFastRlm(args, options = {}) {
   const backEnd = scriptedBackEnd(loopback.url);
   const config = {
     ...backEnd.config,
+    // A port that comes round again would find another test's results.
+    cache: false,
     primary_agent: scripted("root"),
     sub_agent: options.child ? scripted("sub") : undefined,
     ...options.config,

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { Loopback } from "../../lib/loopback/server.ts";
-import { assertMentions, hang, play, repl, scripted } from "../support/mod.ts";
+import { assertMentions, hang, isPlain, mapping, play, repl, scripted } from "../support/mod.ts";
 import { scriptedBackEnd } from "../support/scripted_agent.ts";
 import { event, logOf, spent, wideRunSoFar } from "./logs.ts";
 import { MAIN, openTerminal } from "./terminal.ts";
@@ -152,4 +152,24 @@ Deno.test("what is missing stays in the frame", async () => {
   const gaps = ["16 sub-calls got no reply: overloaded"];
   using terminal = watch(logOf([event(0, "run_start"), event(1, "gaps", { gaps })]));
   await terminal.shows(/Missing so far: 16 sub-calls[^]*! 16 sub-calls got no reply/);
+});
+
+Deno.test("a map that would pass the budget is put to the user once, and shows its price", async () => {
+  const map = repl("FINAL(sum(await llm_map(range(1500), 'One.', int)))");
+  for (const reply of ["y", "n"]) {
+    const gate = Promise.withResolvers();
+    let [calls, turns] = [0, 0];
+    await using loopback = await Loopback.start(async (request) => {
+      if (!isPlain(request)) return ++turns < 3 ? map : repl("FINAL(0)");
+      if (++calls === 3) await gate.promise;
+      return { text: mapping(() => 1)(request), usage: { output: 1800, cost: 0.5 } };
+    });
+    using terminal = runOn(loopback, ["--sub-agent", "sub", "--max-money-spent", "1"]);
+    await terminal.shows(/raise max_money_spent to \$3\.5\d\.\nIt needs about \$2\.0\d, go on\?/);
+    terminal.press(reply, "Enter");
+    if (reply === "y") await terminal.shows(/items .* about \$2\.5\d.* left/, / of \$3\.5/);
+    gate.resolve();
+    await terminal.shows(reply === "y" ? /^1500\nexit 0/m : /exit 3/);
+    assert.equal(terminal.history().match(/go on\?/g).length, 1);
+  }
 });

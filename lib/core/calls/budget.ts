@@ -37,7 +37,7 @@ export interface Forecast {
 export type Settle = (attempt?: { usage?: Usage }) => void;
 
 /** An amount of each thing that has a limit. */
-type Amounts = Required<BudgetLimits>;
+export type Amounts = Required<BudgetLimits>;
 
 const FORMATS = {
   max_global_calls: formatCount,
@@ -58,10 +58,12 @@ export class Budget {
   readonly #limits: Amounts;
   #spent = noTotals();
   readonly #reservations = new Set<Amounts & { model: string }>();
-  /** The longest reply so far, of each model and kind. */
-  readonly #longest = new Map<string, number>();
+  /** The lengths of the replies so far, of each model and kind. */
+  readonly #replies = new Map<string, { shortest: number; longest: number }>();
   /** What each model has charged, and for how many weighted tokens. */
   readonly #bills = new Map<string, { cost: number; tokens: number; highestRate: number }>();
+  /** The fewest tokens that each model has counted beyond a prompt, such as what its CLI adds. */
+  readonly #overheads = new Map<string, number>();
   readonly #waiting = new Set<() => void>();
 
   /** `earlier` are the attempts before a resume, which also tell the models' prices. */
@@ -94,15 +96,40 @@ export class Budget {
     return cost ? usageOf({ prompt_tokens: promptTokens, cost, cost_estimated: true }) : undefined;
   }
 
+  /** In tokens. A forecast that rests on it errs on the low side. */
+  shortestReply(model: string, kind: string): number {
+    const shortest = this.#replies.get(`${kind} ${model}`)?.shortest ?? Infinity;
+    return Number.isFinite(shortest) ? shortest : 1;
+  }
+
+  needsOf(model: string, forecast: Forecast): Amounts {
+    const promptTokens = forecast.promptTokens + forecast.calls * (this.#overheads.get(model) ?? 0);
+    return {
+      max_global_calls: forecast.calls,
+      max_money_spent: this.#priceOf(model, promptTokens, forecast.completionTokens),
+      max_completion_tokens: forecast.completionTokens,
+    };
+  }
+
+  /** The limits that would have to rise, and to what, to leave room for a multiple of the needs. */
+  limitsFor(needs: Amounts, multiple: number): Partial<Amounts> {
+    const used = this.#used;
+    return Object.fromEntries(LIMITS.flatMap((limit) => {
+      const unit = limit === "max_money_spent" ? 100 : 1;
+      const wanted = Math.ceil((used[limit] + needs[limit] * multiple) * unit) / unit;
+      return wanted > this.#limits[limit] ? [[limit, wanted]] : [];
+    }));
+  }
+
+  raise(limits: Partial<Amounts>): void {
+    Object.assign(this.#limits, limits);
+  }
+
   /** Says which limit these calls would pass. Throws `Stop` when nothing is left. */
   shortfall(model: string, forecast: Forecast): Stop | undefined {
     const stop = this.#exhaustion();
     if (stop) throw stop;
-    const needs: Amounts = {
-      max_global_calls: forecast.calls,
-      max_money_spent: this.#priceOf(model, forecast.promptTokens, forecast.completionTokens),
-      max_completion_tokens: forecast.completionTokens,
-    };
+    const needs = this.needsOf(model, forecast);
     const used = this.#used;
     const limit = LIMITS.find((limit) => used[limit] + needs[limit] > this.#limits[limit]);
     if (!limit) return;
@@ -155,7 +182,7 @@ export class Budget {
   }
 
   #mostUsedBy({ model, kind, promptTokens }: PlannedCall): Amounts {
-    const longest = this.#longest.get(`${kind} ${model}`) ?? FIRST_REPLY_TOKENS;
+    const longest = this.#replies.get(`${kind} ${model}`)?.longest ?? FIRST_REPLY_TOKENS;
     const tokens = promptTokens + WEIGHTS.output * Math.max(longest, LONG_REPLY_TOKENS);
     return {
       max_money_spent: tokens * (this.#bills.get(model)?.highestRate ?? 0),
@@ -180,8 +207,15 @@ export class Budget {
     bill.cost += usage.cost ?? 0;
     bill.tokens += tokens;
     bill.highestRate = Math.max(bill.highestRate, (usage.cost ?? 0) / tokens);
-    const key = `${kind} ${model}`;
-    this.#longest.set(key, Math.max(this.#longest.get(key) ?? 0, completion_tokens));
+    const overhead = Math.max(0, prompt_tokens - promptTokens);
+    this.#overheads.set(model, Math.min(overhead, this.#overheads.get(model) ?? Infinity));
+    const replies = this.#replies.getOrInsert(`${kind} ${model}`, {
+      shortest: Infinity,
+      longest: 0,
+    });
+    // A call that was cut off tells nothing of a reply's length.
+    replies.shortest = Math.min(replies.shortest, completion_tokens || Infinity);
+    replies.longest = Math.max(replies.longest, completion_tokens);
   }
 }
 

@@ -8,6 +8,7 @@ import { limitReached } from "../calls/budget.ts";
 import type { RecordedTurn } from "../calls/ledger.ts";
 import { messageOf } from "../errors.ts";
 import { type CallFields, type Emit, emitterFor, now } from "../events.ts";
+import { describeSavedMaps } from "../item_cache.ts";
 import { type Chat, type Model, ModelError, type Reply } from "../model.ts";
 import { OperationRunner } from "../operations/runner.ts";
 import { paragraphs, prompt, systemPrompt } from "../prompts.ts";
@@ -112,7 +113,12 @@ export class Agent implements AsyncDisposable {
     const servers = [...tools.values()].flatMap(({ summary }) => summary ?? []).join("\n");
     const look = handover ? { text: handover.look } : await this.#repl.look();
     this.#trouble.add(look);
-    const output = paragraphs(look.text, servers && prompt("mcp", { servers }), this.#takeNews());
+    const output = paragraphs(
+      look.text,
+      servers && prompt("mcp", { servers }),
+      !handover && describeSavedMaps(this.run.savedMaps),
+      this.#takeNews(),
+    );
     this.#history.add("user", output);
     if (schema !== null) this.#history.add("user", prompt("schema", { schema }));
     this.#history.add("user", task === null ? prompt("task_in_context") : prompt("task", { task }));

@@ -31,6 +31,7 @@ function startRun(root: Assignment, parts: RunParts): Run {
   const run: Run = {
     ...parts,
     mask,
+    savedMaps: parts.cache?.savedMaps() ?? [],
     spares: new Map(),
     calls: new Calls(settings, mask, ledger.attempts),
     toolSlots: new Slots(settings.max_concurrency),

@@ -9,12 +9,10 @@ import { checkFor } from "../schema.ts";
 import { formatCount } from "../text.ts";
 import { digestOf } from "./keys.ts";
 import { recoverFormat1 } from "./map/format1.ts";
-import { MapResults } from "./map/results.ts";
+import { MapResults, TEXT_SCHEMA } from "./map/results.ts";
 import { MapWork } from "./map/work.ts";
 import { defineOperation, type Scope } from "./operation.ts";
 import { checkOfRequest } from "./schemas.ts";
-
-const TEXT_SCHEMA = '{"type":"string"}';
 
 export const map = defineOperation({
   schema: z.object({
@@ -23,12 +21,18 @@ export const map = defineOperation({
     schema: z.string().nullable(),
   }),
   identity: ({ items, instruction, schema }) => [instruction, schema, ...sampleOf(items)],
-  want: ({ items, instruction }) => ({ kind: "map", subject: digestOf(instruction), parts: items }),
+  want: ({ items, instruction }) => ({
+    kind: "map",
+    subject: digestOf(instruction),
+    parts: items,
+    count: items.length,
+  }),
   async run({ items, instruction, schema }, scope) {
     const check = await (schema === null ? checkFor(TEXT_SCHEMA) : checkOfRequest(schema, scope));
     const results = new MapResults({ instruction, schema: schema ?? TEXT_SCHEMA, check }, scope);
     const distinct = [...new Set(items)];
     if (scope.run.ledger.hasFormat1) recoverFormat1(distinct, results, scope);
+    results.takeFromCache(distinct);
     const fault = await fill(results, distinct, scope);
 
     const found = items.map((item) => results.get(item));

@@ -7,13 +7,30 @@ import { z } from "zod";
 import { ask } from "./ask.ts";
 import { convert } from "./convert.ts";
 import { ENGINE_OPERATIONS } from "./engines.ts";
+import { estimate } from "./estimate.ts";
 import { map } from "./map.ts";
 import { Mistake, type Operation } from "./operation.ts";
+import { groupBlock, mergeBlocks } from "./patterns.ts";
+import { batchPrice, mapPrice } from "./price_check.ts";
 import { query } from "./query.ts";
+import { savedMap } from "./saved_map.ts";
 import { tool } from "./tool.ts";
 
 const OPERATIONS = new Map<unknown, Operation<unknown>>(
-  Object.entries({ ask, convert, map, query, tool, ...ENGINE_OPERATIONS }),
+  Object.entries({
+    ask,
+    batch_price: batchPrice,
+    convert,
+    estimate,
+    group_block: groupBlock,
+    map,
+    map_price: mapPrice,
+    merge_blocks: mergeBlocks,
+    query,
+    saved_map: savedMap,
+    tool,
+    ...ENGINE_OPERATIONS,
+  }),
 );
 
 export function parseRequest(

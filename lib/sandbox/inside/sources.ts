@@ -16,10 +16,12 @@ import look_words from "../python/look_words.py" with { type: "text" };
 import loop from "../python/loop.py" with { type: "text" };
 import mcp from "../python/mcp.py" with { type: "text" };
 import output from "../python/output.py" with { type: "text" };
+import patterns from "../python/patterns.py" with { type: "text" };
 import prepare from "../python/prepare.py" with { type: "text" };
 import reach from "../python/reach.py" with { type: "text" };
 import readers from "../python/readers.py" with { type: "text" };
 import repl from "../python/repl.py" with { type: "text" };
+import sampling from "../python/sampling.py" with { type: "text" };
 import search from "../python/search.py" with { type: "text" };
 import session from "../python/session.py" with { type: "text" };
 import sql from "../python/sql.py" with { type: "text" };
@@ -43,10 +45,12 @@ export const PYTHON_MODULES: Record<string, string> = {
   loop,
   mcp,
   output,
+  patterns,
   prepare,
   reach,
   readers,
   repl,
+  sampling,
   search,
   session,
   sql,

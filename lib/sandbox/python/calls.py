@@ -13,11 +13,17 @@ from .loop import LLMError, running_loop
 from .output import hide
 from .values import schema_json, to_json
 
+# From these sizes on, the price is checked before anything is sent.
+LARGE_BATCH = 50
+LARGE_MAP_LENGTH = 5_000_000
+
 
 class UnawaitedCall(Coroutine[Any, Any, Any]):
     """Starts when it is first awaited, is paid for once, and refuses to pass for its result."""
 
     def __init__(self, name: str, start: Callable[[], Awaitable[Any]]) -> None:
+        # Of an `llm_ask`, so that a batch can be priced.
+        self._prompt_length = 0
         self._advice = f"{name}(...) was not awaited: write `await {name}(...)` to get its result"
         self._start = start
         self._future: asyncio.Future[Any] | None = None
@@ -78,17 +84,45 @@ def require_text(value: object, what: str) -> None:
 def llm_ask(prompt: str, schema: object = None) -> UnawaitedCall:
     """One completion, with no REPL: its text, or with a schema the checked value."""
     require_text(prompt, "llm_ask's prompt")
-    return host_call("llm_ask", {"type": "ask", "prompt": prompt, "schema": schema_json(schema)})
+    call = host_call("llm_ask", {"type": "ask", "prompt": prompt, "schema": schema_json(schema)})
+    call._prompt_length = len(prompt)
+    return call
+
+
+def as_items(items: Iterable[object], helper: str) -> list[object]:
+    if isinstance(items, str | bytes | Mapping):
+        raise TypeError(f"{helper} takes a list of items, not a {type(items).__name__}")
+    return list(items)
+
+
+def as_item(item: object) -> str:
+    return item if isinstance(item, str) else to_json(item)
 
 
 def llm_map(items: Iterable[object], instruction: str, schema: object = None) -> UnawaitedCall:
     """One result for each item, in order. Many items share a call."""
     require_text(instruction, "llm_map's instruction")
-    if isinstance(items, str | bytes | Mapping):
-        raise TypeError(f"llm_map takes a list of items, not a {type(items).__name__}")
-    texts = [item if isinstance(item, str) else to_json(item) for item in items]
-    request = {"items": texts, "instruction": instruction, "schema": schema_json(schema)}
-    return host_call("llm_map", {"type": "map"} | request)
+    texts: list[Any] = as_items(items, "llm_map")
+    if set(map(type, texts)) != {str}:
+        texts = list(map(as_item, texts))
+    job = {"instruction": instruction, "schema": schema_json(schema)}
+    request = {"type": "map", "items": texts} | job
+    if sum(map(len, texts)) < LARGE_MAP_LENGTH:
+        return host_call("llm_map", request)
+
+    async def check_first() -> list[Any]:
+        distinct = set(texts)
+        size = {"total": len(texts), "count": len(distinct), "length": sum(map(len, distinct))}
+        del distinct
+        await running_loop().request({"type": "map_price"} | size | job)
+        return await running_loop().request(request)
+
+    return UnawaitedCall("llm_map", check_first)
+
+
+def saved_map(name: str) -> tuple[str, object]:
+    """The instruction and schema of a map that an earlier run made."""
+    return tuple(running_loop().ask({"type": "saved_map", "id": name}))
 
 
 def query_child(
@@ -127,7 +161,20 @@ def batch_llm_query(*calls: Awaitable[Any] | Iterable[Awaitable[Any]]) -> Unawai
     return UnawaitedCall("batch_llm_query", lambda: _gather(calls))
 
 
+async def _check_price(calls: Iterable[Any]) -> None:
+    asks = [c for c in calls if isinstance(c, UnawaitedCall) and c._prompt_length and not c._future]
+    if len(asks) < LARGE_BATCH:
+        return
+    length = sum(call._prompt_length for call in asks)
+    request = {"type": "batch_price", "count": len(asks), "length": length}
+    if not await running_loop().request(request):
+        # The first call tells the model's price.
+        await asyncio.gather(asks[0], return_exceptions=True)
+        await running_loop().request(request)
+
+
 async def _gather(calls: Iterable[Any]) -> list[Any]:
+    await _check_price(calls)
     results = await asyncio.gather(*calls, return_exceptions=True)
     errors = [
         result

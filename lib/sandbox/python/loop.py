@@ -63,12 +63,20 @@ class Loop(asyncio.BaseEventLoop):
 
     def request(self, request: Message) -> Request:
         """Asks something of the host. The future holds the reply's value, or an LLMError."""
-        self._requests.append(pending := self._send(request))
+        self._requests.append(pending := self.send(request))
         return pending
 
     def ask(self, request: Message) -> Any:
         """Like `request`, but blocks for the reply, and no other task runs meanwhile."""
-        pending = self._send(request)
+        return self.reply_to(self.send(request))
+
+    def send(self, request: Message) -> Request:
+        """The first half of `ask`, for code that has work to do meanwhile."""
+        pending = Request(self, next(self._ids), request["type"])
+        self.channel.send({"type": "request", "id": pending.number, "request": request})
+        return pending
+
+    def reply_to(self, pending: Request) -> Any:
         wake = self._wait(pending.number, None)
         if wake["why"] == "expired":
             pending.cancel()
@@ -128,11 +136,6 @@ class Loop(asyncio.BaseEventLoop):
 
     def _write_to_self(self) -> None:
         """There is no other thread to wake this one."""
-
-    def _send(self, request: Message) -> Request:
-        pending = Request(self, next(self._ids), request["type"])
-        self.channel.send({"type": "request", "id": pending.number, "request": request})
-        return pending
 
     def _turn(self) -> None:
         self._busy_turns += 1

@@ -10,7 +10,7 @@ from functools import cached_property
 from types import ModuleType
 from typing import NoReturn
 
-from . import calls, inputs, look, trouble
+from . import calls, inputs, look, patterns, sampling, trouble
 from .channel import Channel, Message
 from .deferred import Deferred
 from .definitions import Definitions
@@ -71,7 +71,15 @@ class Repl:
         reach = Reach(value if isinstance(value, Files) else Files(source.get("files", [])))
         searcher, database = Searcher(reach), Database(reach)
         # As built-ins, they give way to a variable or a tool of the same name.
-        self._built_ins = {"search": searcher.search, "page": searcher.page, "sql": database.sql}
+        self._built_ins = {
+            "search": searcher.search,
+            "page": searcher.page,
+            "sql": database.sql,
+            "patterns": patterns.patterns,
+            "llm_estimate": sampling.llm_estimate,
+            "llm_filter": sampling.llm_filter,
+            "saved_map": calls.saved_map,
+        }
         vars(builtins).update(self._built_ins)
         try:
             self._tools = Tools(user_tools, share)

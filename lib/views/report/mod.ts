@@ -4,7 +4,6 @@
  */
 
 import { createHash } from "node:crypto";
-import { noteOfDespite } from "../../core/events.ts";
 import { displayJson } from "../../core/json.ts";
 import { countOf, excerpt, formatCount } from "../../core/text.ts";
 import {
@@ -36,7 +35,7 @@ export async function renderReport(run: RunRecord, logName: string): Promise<str
     html`<section><h2>${heading}</h2>${content}</section>`;
   const plain = (text: string): Markup => textBlock({ text, style: "plain" });
   const notices = [...run.notices].map((text) => html`<li>${text}</li>`);
-  const missing = [...run.gaps, ...run.despite ? [noteOfDespite(run.despite)] : []]
+  const missing = [...run.gaps, ...run.caveats]
     .map((text) => html`<li>${text}</li>`);
   const page = await html`
     <!DOCTYPE html>
@@ -60,7 +59,7 @@ export async function renderReport(run: RunRecord, logName: string): Promise<str
         ${run.query.trim().length > TITLE_LENGTH && part("Query", plain(run.query))}
         ${run.ending?.error &&
           part("Why it ended", textBlock({ text: run.ending.error, style: "error" }))}
-        ${missing.length > 0 && part("Missing", html`<ul>${missing}</ul>`)}
+        ${missing.length > 0 && part("Read with the answer", html`<ul>${missing}</ul>`)}
         ${run.answer !== undefined &&
           part(
             run.status === "answered" ? "Answer" : "Answer (a best effort)",

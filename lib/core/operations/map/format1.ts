@@ -5,13 +5,15 @@
  */
 
 import type { Scope } from "../operation.ts";
-import { halvesOf, pack, promptFor, readResults } from "./packs.ts";
+import { formOf, halvesOf, pack, promptFor, readResults } from "./packs.ts";
 import type { MapResults } from "./results.ts";
 
 export function recoverFormat1(items: string[], results: MapResults, scope: Scope): void {
   const { ledger, settings } = scope.run;
-  const { job } = results;
-  const attempts = pack(results.missing(items), job, settings.max_prompt_tokens)
+  const job = { ...results.job, form: formOf(results.job.schema, { wordsOnly: true }) };
+  const attempts = pack(results.missing(items), job, {
+    maxPromptTokens: settings.max_prompt_tokens,
+  })
     .map((items) => ({ items, complaint: "" }));
   for (const { items, complaint } of attempts) {
     const key = scope.nextKey("ask", promptFor(items, job, complaint));

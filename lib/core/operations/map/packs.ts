@@ -10,19 +10,22 @@ import { isJson } from "../../json.ts";
 import { paragraphs, prompt } from "../../prompts.ts";
 import type { JsonText } from "../../repl.ts";
 import type { Check } from "../../schema.ts";
-import { estimateTokens } from "../../usage.ts";
+import { BYTES_PER_TOKEN, estimateTokens } from "../../usage.ts";
 import { type Reading, readValue } from "../../value_text.ts";
 
 export interface MapJob {
   instruction: string;
   schema: JsonText;
   check: Check;
+  /** How the prompt describes a result, if not as `formOf` does. */
+  form?: string;
 }
 
 /** Models lose track of longer lists; very short items may go on until they repay the heading. */
 const ITEMS_PER_PACK = 100;
 const SHORT_ITEMS_PER_PACK = 300;
 const SHORT_PACK_TOKENS = 1500;
+const FEW_PACKS = 100;
 const PACK_TOKENS = 12_000;
 const REPLY_TOKENS = 4000;
 const LABEL_TOKENS = 6;
@@ -46,7 +49,11 @@ function replySizer({ schema }: MapJob): (item: string) => number {
 }
 
 /** Keeps the items in order, and sizes each pack by its prompt and by its expected reply. */
-export function pack(items: string[], job: MapJob, maxPromptTokens: number): string[][] {
+export function pack(
+  items: string[],
+  job: MapJob,
+  { maxPromptTokens, maxItems = Infinity }: { maxPromptTokens: number; maxItems?: number },
+): string[][] {
   const room = Math.min(PACK_TOKENS, maxPromptTokens * 0.8 - estimateTokens(promptFor([], job)));
   const replySizeOf = replySizer(job);
   const packs: string[][] = [];
@@ -55,7 +62,7 @@ export function pack(items: string[], job: MapJob, maxPromptTokens: number): str
     const [size, replySize] = [estimateTokens(item) + 1, replySizeOf(item)];
     const most = tokens < SHORT_PACK_TOKENS ? SHORT_ITEMS_PER_PACK : ITEMS_PER_PACK;
     const isFull = tokens + size > room || replyTokens + replySize > REPLY_TOKENS ||
-      packs.at(-1)!.length >= most;
+      packs.at(-1)!.length >= Math.min(most, maxItems);
     if (isFull) {
       packs.push([]);
       [tokens, replyTokens] = [0, 0];
@@ -65,6 +72,25 @@ export function pack(items: string[], job: MapJob, maxPromptTokens: number): str
     replyTokens += replySize;
   }
   return packs;
+}
+
+/** Spreads what a small last pack would hold over the others, where that takes no further call. */
+export function packEvenly(items: string[], job: MapJob, maxPromptTokens: number): string[][] {
+  const full = pack(items, job, { maxPromptTokens });
+  // Among many packs, one small one makes no difference.
+  if (full.length > FEW_PACKS) return full;
+  const even = pack(items, job, {
+    maxPromptTokens,
+    maxItems: Math.ceil(items.length / full.length),
+  });
+  return even.length === full.length ? even : full;
+}
+
+/** A lower bound, for items of which only the number and the mean length are known. */
+export function forecastBySize(count: number, meanLength: number): Forecast {
+  const promptTokens = count * (meanLength / BYTES_PER_TOKEN + 1);
+  const calls = Math.ceil(Math.max(count / SHORT_ITEMS_PER_PACK, promptTokens / PACK_TOKENS));
+  return { calls: Math.min(calls, count), promptTokens, completionTokens: count * LABEL_TOKENS };
 }
 
 /** Errs on the low side, so that no map is refused for a length that its results may not have. */
@@ -87,22 +113,28 @@ export function halvesOf(missing: string[], sent: string[]): string[][] {
 }
 
 /** `complaint` is what was wrong with an earlier reply for these items. */
-export function promptFor(
-  items: string[],
-  { instruction, schema }: MapJob,
-  complaint = "",
-): string {
+export function promptFor(items: string[], job: MapJob, complaint = ""): string {
+  const { instruction, form = formOf(job.schema) } = job;
   const lines = idsOf(items).map((id, index) => `${id}|${onOneLine(items[index]!)}`);
-  const { enum: choices } = JSON.parse(schema);
-  const areWords = Array.isArray(choices) &&
-    choices.every((choice) => typeof choice === "string" && /^\p{L}[\p{L}\d _-]*$/u.test(choice));
-  const form = areWords
-    ? prompt("map_choices", { choices: choices.join(", ") })
-    : prompt("map_schema", { schema });
   return paragraphs(
     prompt("map", { instruction, form, count: items.length, items: lines.join("\n") }),
     complaint && prompt("map_again", { fault: complaint }),
   );
+}
+
+/** Choices that need no quotes are listed as they are, which a model follows best. */
+export function formOf(schema: JsonText, { wordsOnly = false } = {}): string {
+  const { enum: listed, type } = JSON.parse(schema);
+  const choices = listed ?? (type === "boolean" ? [true, false] : []);
+  const isWord = (choice: unknown): boolean =>
+    typeof choice === "string" && /^\p{L}[\p{L}\d _-]*$/u.test(choice);
+  const isPlain = (choice: unknown): boolean =>
+    Number.isSafeInteger(choice) || typeof choice === "boolean";
+  const canList = Array.isArray(choices) && choices.length > 0 &&
+    (choices.every(isWord) || !wordsOnly && choices.every(isPlain));
+  return canList
+    ? prompt("map_choices", { choices: choices.join(", ") })
+    : prompt("map_schema", { schema });
 }
 
 /** So that no item can pose as another. */

@@ -1,13 +1,18 @@
 /**
  * The results of one job, an instruction with a schema, item by item. They are recorded apart from
- * the calls that gave them, so a resume does not depend on how the items were packed.
+ * the calls that gave them, so a resume does not depend on how the items were packed, and the
+ * cache can give them to a later run.
  * @module
  */
 
+import type { CachedJob } from "../../item_cache.ts";
 import type { JsonText } from "../../repl.ts";
+import type { Run } from "../../run.ts";
 import { digestOf } from "../keys.ts";
 import type { Scope } from "../operation.ts";
 import type { MapJob } from "./packs.ts";
+
+type Named = [item: string, result: JsonText];
 
 export interface Claim {
   /** No other map is at these. */
@@ -17,6 +22,7 @@ export interface Claim {
   release(): void;
 }
 
+export const TEXT_SCHEMA = '{"type":"string"}';
 /** A longer item is recorded by its start and a hash. */
 const RECORDED_LENGTH = 300;
 
@@ -26,10 +32,18 @@ const underWay = new WeakMap<object, Map<string, Promise<void>>>();
 export class MapResults {
   readonly #id: string;
   readonly #known: Map<string, JsonText>;
+  /** As the model sees it, with any secret masked. */
+  readonly #cachedJob: CachedJob;
 
   constructor(readonly job: MapJob, private readonly scope: Scope) {
-    this.#id = digestOf(job.instruction, job.schema);
+    this.#id = idOf(job);
+    this.#cachedJob = scope.run.mask.hide({ instruction: job.instruction, schema: job.schema });
     this.#known = scope.run.ledger.items.getOrInsert(this.#id, new Map());
+  }
+
+  /** How many items, at most, would cost nothing. */
+  static countKnown(job: CachedJob, { ledger, cache, mask }: Run): number {
+    return (ledger.items.get(idOf(job))?.size ?? 0) + (cache?.count(mask.hide(job)) ?? 0);
   }
 
   get(item: string): JsonText | undefined {
@@ -40,12 +54,21 @@ export class MapResults {
     return items.filter((item) => this.get(item) === undefined);
   }
 
+  /** For results that have passed their checks. */
   add(found: Map<string, JsonText>): void {
-    if (found.size === 0) return;
-    const items = [...found.keys()].map((item) => this.#nameOf(item));
-    const results = [...found.values()];
-    items.forEach((item, index) => this.#known.set(item, results[index]!));
-    this.scope.emit({ event_type: "map_results", job: this.#id, items, results });
+    const { cache, mask } = this.scope.run;
+    const named = [...found].map(([item, result]): Named => [this.#nameOf(item), result]);
+    this.#record(named);
+    cache?.put(this.#cachedJob, named.filter(([, result]) => mask.hide(result) === result));
+  }
+
+  takeFromCache(items: string[]): void {
+    const { cache } = this.scope.run;
+    if (!cache?.count(this.#cachedJob)) return;
+    const names = this.missing(items).map((item) => this.#nameOf(item));
+    const hits = cache.get(this.#cachedJob, names)
+      .flatMap((result, index): Named[] => result === undefined ? [] : [[names[index]!, result]]);
+    this.#record(hits, { cached: true });
   }
 
   claim(items: string[]): Claim {
@@ -67,10 +90,30 @@ export class MapResults {
     };
   }
 
+  #record(named: Named[], fields: { cached?: boolean } = {}): void {
+    if (named.length === 0) return;
+    // So that a log names each job once, however many calls it takes.
+    const job = this.#known.size === 0 ? this.#cachedJob : {};
+    for (const [item, result] of named) this.#known.set(item, result);
+    const [items, results] = [named.map(([item]) => item), named.map(([, result]) => result)];
+    this.scope.emit({
+      event_type: "map_results",
+      job: this.#id,
+      ...job,
+      ...fields,
+      items,
+      results,
+    });
+  }
+
   /** Masked first, as the model sees it, since a cut could leave half a secret. */
   #nameOf(item: string): string {
     const text = this.scope.run.mask.hide(item);
     if (text.length <= RECORDED_LENGTH) return text;
     return `${text.slice(0, RECORDED_LENGTH).toWellFormed()}… ${digestOf(text)}`;
   }
+}
+
+function idOf({ instruction, schema }: CachedJob): string {
+  return digestOf(instruction, schema);
 }

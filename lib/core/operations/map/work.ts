@@ -4,11 +4,13 @@
  */
 
 import pLimit from "p-limit";
+import type { Forecast } from "../../calls/budget.ts";
 import { endsRun } from "../../calls/calls.ts";
 import { messageOf } from "../../errors.ts";
 import { ModelError } from "../../model.ts";
-import { Refusal, type Scope } from "../operation.ts";
-import { forecast, halvesOf, pack, promptFor, readResults } from "./packs.ts";
+import { admit } from "../admit.ts";
+import type { Scope } from "../operation.ts";
+import { forecast, halvesOf, packEvenly, promptFor, readResults } from "./packs.ts";
 import type { MapResults } from "./results.ts";
 
 interface Attempt {
@@ -24,6 +26,7 @@ const GIVE_UP_AFTER = { replies: 3, rejections: 15 };
 
 export class MapWork {
   readonly #count = { total: 0, done: 0, replies: 0, rejections: 0 };
+  #forecast!: Forecast;
   #fault = "";
   #stop?: unknown;
 
@@ -32,25 +35,20 @@ export class MapWork {
   /** Adds to the results, and gives the last fault that was met. */
   async run(items: string[]): Promise<string> {
     const { settings, calls: { budget }, sub } = this.scope.run;
-    const packs = pack(items, this.results.job, settings.max_prompt_tokens);
+    const { job } = this.results;
+    const packs = packEvenly(items, job, settings.max_prompt_tokens);
     if (packs.length === 0) return "";
-    this.#admit(packs);
+    this.#forecast = forecast(packs, job);
+    await admit("llm_map", this.#forecast, this.scope);
     this.#count.total = items.length;
     this.#showProgress();
     if (!budget.knowsPriceOf(sub.name) && packs.length > 1) {
       await this.#finish(packs.shift()!);
-      if (!this.#stop) this.#admit(packs);
+      if (!this.#stop) await admit("llm_map", forecast(packs, job), this.scope);
     }
     await pLimit(settings.max_concurrency).map(packs, (items) => this.#finish(items));
     if (this.#stop) throw this.#stop;
     return this.#fault;
-  }
-
-  #admit(packs: string[][]): void {
-    const { calls: { budget }, sub } = this.scope.run;
-    const limit = budget.shortfall(sub.name, forecast(packs, this.results.job));
-    if (!limit) return;
-    throw new Refusal(`llm_map was refused: ${limit.message}`, limit);
   }
 
   /** Retries breadth first, so that good items succeed before we give up on the map. */
@@ -94,6 +92,8 @@ export class MapWork {
 
   #showProgress(): void {
     const { done, total } = this.#count;
-    this.scope.emit({ event_type: "progress", label: "items", done, total });
+    const { calls: { budget }, sub } = this.scope.run;
+    const cost = budget.needsOf(sub.name, this.#forecast).max_money_spent;
+    this.scope.emit({ event_type: "progress", label: "items", done, total, cost });
   }
 }

@@ -1,0 +1,41 @@
+/**
+ * What `llm_map` needs from the store that keeps its results between runs. The store is for one
+ * model, and one that cannot be used acts as an empty one.
+ * @module
+ */
+
+import { prompt } from "./prompts.ts";
+import type { JsonText } from "./repl.ts";
+import { excerpt, formatCount } from "./text.ts";
+
+const SHOWN = { instruction: 400, schema: 200 };
+
+export interface CachedJob {
+  instruction: string;
+  schema: JsonText;
+}
+
+/** A map that an earlier run made on the same inputs. */
+export interface SavedMap extends CachedJob {
+  id: string;
+  count: number;
+  /** The start of one item, which shows how the items were written. */
+  example: string;
+}
+
+export interface ItemCache {
+  count(job: CachedJob): number;
+  get(job: CachedJob, items: string[]): (JsonText | undefined)[];
+  put(job: CachedJob, results: [item: string, result: JsonText][]): void;
+  /** The latest first. */
+  savedMaps(): SavedMap[];
+}
+
+/** A model never repeats its wording by chance, so it is shown the maps that it can reuse. */
+export function describeSavedMaps(saved: SavedMap[]): string {
+  const maps = saved.map(({ id, count, example, instruction, schema }) =>
+    `- "${id}", ${formatCount(count)} items like ${JSON.stringify(example)}: ` +
+    `${excerpt(instruction, SHOWN.instruction)} ${excerpt(schema, SHOWN.schema)}`
+  );
+  return maps.length > 0 ? prompt("saved_maps", { maps: maps.join("\n") }) : "";
+}

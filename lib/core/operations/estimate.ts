@@ -1,0 +1,38 @@
+/**
+ * Python reports each `llm_estimate` that rests on a sample, so that the user is told of it
+ * whatever the model writes.
+ * @module
+ */
+
+import { z } from "zod";
+import { excerpt, formatCount } from "../text.ts";
+import { digestOf } from "./keys.ts";
+import { defineOperation } from "./operation.ts";
+
+const INSTRUCTION_LENGTH = 80;
+
+export const estimate = defineOperation({
+  schema: z.object({
+    instruction: z.string(),
+    total: z.int(),
+    sampled: z.int(),
+    /** The widest half of any interval, as a share of the total. */
+    margin: z.number(),
+  }),
+  identity: ({ instruction }) => [instruction],
+  run({ instruction, total, sampled, margin }, { run: { gaps, mask }, agent: { place }, emit }) {
+    const text = `The counts for "${excerpt(mask.hide(instruction), INSTRUCTION_LENGTH)}" are an ` +
+      `estimate from a random sample of ${formatCount(sampled)} of ${formatCount(total)} items: ` +
+      `within ${(100 * margin).toFixed(1)} points at 95% confidence. ` +
+      "That covers the sampling, not the model's mistakes";
+    emit({ event_type: "caveat", text });
+    // It takes the place of a map or a batch that was refused on the same items.
+    const subject = digestOf(instruction);
+    const refused = gaps.of(place.run_id).filter((gap) =>
+      gap.limit &&
+      (gap.count === total || gap.subject.endsWith(subject) && gap.count! <= total)
+    );
+    for (const gap of refused) gaps.close(gap, place.run_id);
+    return Promise.resolve("null");
+  },
+});
