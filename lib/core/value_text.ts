@@ -14,6 +14,7 @@ const FENCED = /```\w*\s*([^]*?)\s*```/g;
 const DECORATION = /^[*`]+|(?<![*`.])[*`.]+$/g;
 /** Not any words before a colon: a model that merely repeats "Rating: 5" has given no result. */
 const LEAD_IN = /^\W*(the )?(final )?(answer|result)( is:?|\W*:)[\s*]*/i;
+const WRAPPED = /^\{\s*(?:"type":\s*"\w+",\s*)?"(?:value|answer|result)":([^]*)\}$/;
 const BRACKET_OR_STRING = /[{}[\]]|"[^"\\\n]*(?:\\.[^"\\\n]*)*"/g;
 
 /**
@@ -36,6 +37,7 @@ export function readValue(text: string, check: Check): Reading {
         spellingsOf(line.replace(LEAD_IN, "")).find(meets) ?? []
       ),
     ],
+    written.flat().flatMap(unwrapped),
   ];
 
   function meets(json: JsonText): boolean {
@@ -76,6 +78,12 @@ function structuresIn(text: string): string[] {
     if (/(^|[\n:])[\s*`]*$/.test(before)) found.push(text.slice(start, index + 1));
   }
   return found;
+}
+
+/** Told to reply with JSON, small models put a lone value in an object, as `{"value": 42}`. */
+function unwrapped(json: JsonText): JsonText[] {
+  const [, inner] = json.match(WRAPPED) ?? [];
+  return inner && isJson(inner) ? [inner.trim()] : [];
 }
 
 function isString(text: string): boolean {

@@ -41,6 +41,13 @@ Deno.test("a scalar is found on the first or the last line", async () => {
   assert.equal(await read("One line.\nAnother.", { type: "string" }), "One line.\nAnother.");
 });
 
+Deno.test("a lone value that is wrapped in an object is taken out", async () => {
+  assert.equal(await read('{"type":"integer","value":42}', { type: "integer" }), 42);
+  assert.equal(await read('```json\n{ "answer": "ham" }\n```', CHOICE), "ham");
+  assert.equal(await read('{"value": 1, "error": "unsure"}', { type: "integer" }), undefined);
+  assert.deepEqual(await read('{"value": {}}', { type: "object" }), { value: {} });
+});
+
 Deno.test("a footnote, a part of a broken value, or one of two values is no value", async () => {
   const texts = ["I cannot say, see [1]", '{"a": [1], "b": [2', "Draft: [1]\nFinal: [2]"];
   for (const text of texts) assert.equal(await read(text, LIST), undefined, text);

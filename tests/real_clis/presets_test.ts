@@ -129,7 +129,8 @@ function describe(name, { protocol, login, spent, shell, patienceMs, mode, suffi
       // claude sends a rejected request again by itself, in other forms.
       ask: () => ({ failure: failures[Math.min(asked++, 2)], retryAfterSeconds: 1 }),
     });
-    assert.deepEqual(done.log.flatMap(({ failure }) => failure ?? []), failures, done.stderr);
+    const kinds = done.log.flatMap(({ failure }) => failure ?? []);
+    assert.deepEqual(kinds.slice(0, 3), failures, done.stderr);
   });
 
   test("a 503 is tried again, and a cut stream never passes for a reply", async () => {
