@@ -3,6 +3,8 @@
  * @module
  */
 
+import type { LongText } from "./long_text.ts";
+
 /** Values cross as JSON text and are never parsed on the way, so a 20-digit id survives. */
 export type JsonText = string;
 
@@ -38,7 +40,9 @@ export interface ToolShare {
 
 export interface ReplSetup {
   /** What a parent packed, or null for the run's input. */
-  context: string | null;
+  context: string | LongText | null;
+  /** 0 for the root. Deeper agents get a sandbox first. */
+  depth: number;
   /** Seeds `random`, so that a replay draws the same numbers. */
   seed: string;
   /** Absent for the root, which has all the tools. */
@@ -80,7 +84,7 @@ export interface Execution extends FileReport {
   lost?: "step" | "agent";
 }
 
-/** Takes an interpreter on first use, and holds it until disposed. */
+/** Takes an interpreter on first use, and keeps its variables until disposed. */
 export interface Repl extends AsyncDisposable {
   look(): Promise<Look>;
   /** Runs one block. Rejects only when the sandbox is lost for good, or has been disposed. */

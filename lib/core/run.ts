@@ -12,6 +12,7 @@ import type { AgentPlace, RunEvent } from "./events.ts";
 import type { Gaps } from "./gaps.ts";
 import type { Conversion } from "./input.ts";
 import type { ItemCache, SavedMap } from "./item_cache.ts";
+import type { LongText } from "./long_text.ts";
 import type { Mask } from "./mask.ts";
 import type { Model } from "./model.ts";
 import type { Answer, JsonText, Sandboxes, ToolShare } from "./repl.ts";
@@ -93,6 +94,6 @@ export interface Assignment {
   tools: Tools;
   traits: Traits;
   /** Absent for the root, whose context is the run's input. */
-  handover?: { context: string; look: string; share: ToolShare };
+  handover?: { context: string | LongText; look: string; share: ToolShare };
   signal: AbortSignal;
 }

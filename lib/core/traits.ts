@@ -4,6 +4,7 @@
  */
 
 import type { Input } from "./input.ts";
+import type { LongText } from "./long_text.ts";
 
 export interface Traits {
   hasFiles: boolean;
@@ -34,7 +35,8 @@ export function traitsOfInput(input: Input): Traits {
 }
 
 /** For what a parent packed: see `pack` in python/inputs.py. */
-export function traitsOfPacked(packed: string): Traits {
+export function traitsOfPacked(packed: string | LongText): Traits {
+  if (typeof packed !== "string") return traitsOf([], false);
   if (packed.startsWith("path:")) return traitsOf([packed], false);
   if (!packed.startsWith("files:")) return traitsOf([], false);
   const entries: unknown[][] = JSON.parse(packed.slice("files:".length));

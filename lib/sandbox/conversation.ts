@@ -1,5 +1,5 @@
 /**
- * One agent's exchange with one process: gives it orders, serves its requests, and stops a step
+ * One agent's exchange with its Python: gives it orders, serves its requests, and stops a step
  * that runs too long. The clock is kept here, where the model's code cannot reach it.
  * @module
  */
@@ -29,7 +29,8 @@ const MAX_OPEN_REQUESTS = 1_000_000;
 const TIMED_REQUESTS = ["search", "page", "tables", "sql"];
 
 export class Conversation {
-  readonly process: SandboxProcess;
+  /** Between orders, the agent may move to another. */
+  process: SandboxProcess;
   /** An order is under way. */
   busy = false;
   /** The last order ran out of time. */

@@ -4,7 +4,7 @@
  */
 
 import { FILE_CHANGED, type Input } from "../core/input.ts";
-import type { FileReport } from "../core/repl.ts";
+import type { FileReport, ReplSetup } from "../core/repl.ts";
 import type { Access, ContextSource, Done, Entry } from "./protocol.ts";
 
 /** The only files of the host's that a sandbox can read. */
@@ -19,7 +19,8 @@ export function accessTo(input: Input): Pick<Access, "files" | "converted"> {
 }
 
 /** `packed` is what a parent gave its child, or null for the run's input. */
-export function sourceOf(input: Input, packed: string | null): ContextSource {
+export function sourceOf(input: Input, packed: ReplSetup["context"]): ContextSource {
+  if (typeof packed === "object" && packed) return { kind: "pieces", count: packed.pieces.length };
   const files = input.kind === "value" ? [] : input.files;
   const entryOf = (n: number): Entry => {
     const { name, size, format, converts } = files[n]!;

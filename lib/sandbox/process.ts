@@ -7,10 +7,12 @@ import { messageOf, SandboxError } from "../core/errors.ts";
 import { SANDBOX_ROLE, selfCommand } from "../os/self.ts";
 import {
   type Access,
+  LEAVE,
   MAX_MESSAGE_BYTES,
   type Message,
   type Order,
   parseMessage,
+  type ProcessOrder,
   readLines,
   type Wake,
 } from "./protocol.ts";
@@ -45,6 +47,10 @@ export class SandboxProcess {
 
   send(message: Order | Wake): void {
     this.sendLine(JSON.stringify(message));
+  }
+
+  direct(order: ProcessOrder): void {
+    this.sendLine(`${LEAVE}\n${JSON.stringify(order)}`);
   }
 
   sendLine(line: string): void {

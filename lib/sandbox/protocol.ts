@@ -32,10 +32,11 @@ export type Entry = [number: number, name: string, size: number, format: string,
 export type ContextSource =
   /** `files` holds the input that a path leads to. */
   | { kind: "packed"; packed: string; files: Entry[] }
+  | { kind: "pieces"; count: number }
   | { kind: "value"; json: JsonText }
   | { kind: "file" | "mapping"; files: Entry[]; leftOut: string };
 
-/** Each `op` but `reset` is a method of `Repl` in python/repl.py, and the rest its arguments. */
+/** Each `op` is a method of `Repl` in python/repl.py, and the rest its arguments. */
 export type Order =
   | {
     op: "open";
@@ -51,8 +52,22 @@ export type Order =
   | { op: "save" }
   | { op: "look" }
   | { op: "load" }
-  | { op: "execute"; code: string }
-  | { op: "reset" };
+  | { op: "execute"; code: string };
+
+/** Makes Python return, so that the process can act on the `ProcessOrder` that follows. */
+export const LEAVE = '{"op":"leave"}';
+
+export type ProcessOrder = { op: "reset" } | { op: "save" } | { op: "resume"; state: ReplState };
+
+/** All of an agent's Python between two blocks, for any process to go on from. */
+export interface ReplState {
+  /** The checksum of the clean heap, and in base64 how the agent's differs from that. */
+  base: number;
+  changes: string;
+  heapBytes: number;
+  /** The working directory. */
+  folder: string;
+}
 
 /** Ends a `wait`. */
 export type Wake =
@@ -63,6 +78,8 @@ export type Wake =
 
 export type Message =
   | { type: "ready" }
+  /** Only a sandbox reads the state, so the host does not check it. */
+  | { type: "saved"; state: ReplState | null }
   | { type: "request"; id: number; request: unknown }
   /** Python is blocked until request `id` has its reply, or `seconds` have passed. */
   | { type: "wait"; id: number | null; seconds: number | null }
@@ -99,6 +116,7 @@ export function parseMessage(line: string): Message {
 function isMessage(value: Record<string, unknown> | null): boolean {
   switch (value?.type) {
     case "ready":
+    case "saved":
       return true;
     case "request":
       return typeof value.id === "number";

@@ -1,5 +1,6 @@
 /**
- * One agent's REPL. It borrows a process on first use, and another if that one has to be killed.
+ * One agent's REPL. It borrows a process on first use, and another if that one has to be killed. A child
+ * that waits for its model keeps only its state, and gives the process back.
  * @module
  */
 
@@ -17,9 +18,10 @@ import type {
   UserTools,
 } from "../core/repl.ts";
 import { Conversation } from "./conversation.ts";
+import { withPieces } from "./handover.ts";
 import { accessTo, fileReportOf, sourceOf } from "./inputs.ts";
 import type { SandboxProcess } from "./process.ts";
-import { type Done, MAX_MESSAGE_BYTES, type Order } from "./protocol.ts";
+import { type Done, MAX_MESSAGE_BYTES, type Order, type ReplState } from "./protocol.ts";
 
 export interface SandboxRun {
   input: Input;
@@ -28,7 +30,7 @@ export interface SandboxRun {
 }
 
 export interface ProcessPool {
-  take(): Promise<SandboxProcess>;
+  take(depth: number): Promise<SandboxProcess>;
   giveBack(process: SandboxProcess): void;
   isClosed(): boolean;
 }
@@ -42,6 +44,8 @@ interface ReplOptions {
 /** Room beyond the output limit for the note on what was cut. A longer text is forged. */
 const TEXT_ALLOWANCE = 2000;
 const MAX_WARNINGS = 10;
+/** Longer than the gap between two blocks of one reply, and far shorter than a model's turn. */
+const RELEASE_AFTER_MS = 25;
 /** Loading a large input is not the model's doing, so a short limit on blocks does not bind it. */
 const MIN_LOADING_MS = 60_000;
 /** The name itself, or a way to reach a variable without naming it. */
@@ -55,6 +59,9 @@ export class SandboxRepl implements SavingRepl {
   #saved: JsonText | undefined;
   #blocksSinceSave = 0;
   #conversation: Conversation | undefined;
+  /** Set while the conversation has no process. */
+  #state: ReplState | undefined;
+  #release: ReturnType<typeof setTimeout> | undefined;
   /** Of the orders since the last look or block. */
   #reports: FileReport[] = [];
   #queue: Promise<unknown> = Promise.resolve();
@@ -97,6 +104,7 @@ export class SandboxRepl implements SavingRepl {
       const loaded = await this.#loadContextFor(code, conversation);
       try {
         const done = await this.#order(conversation, { op: "execute", code }, timeoutMs);
+        if (done.final === null) this.#releaseSoon(conversation);
         return {
           output: done.text,
           failed: done.failed,
@@ -124,9 +132,37 @@ export class SandboxRepl implements SavingRepl {
     const conversation = this.#conversation;
     this.#conversation = undefined;
     conversation?.cancel();
+    clearTimeout(this.#release);
     if (conversation?.busy) conversation.process.kill();
-    else if (conversation) this.#pool.giveBack(conversation.process);
+    else if (conversation && !this.#state) this.#pool.giveBack(conversation.process);
     await this.#queue;
+  }
+
+  #releaseSoon(conversation: Conversation): void {
+    if (this.#options.setup.context === null || this.#disposed) return;
+    this.#release = setTimeout(() => {
+      this.#queue = this.#queue.then(() => this.#giveUpProcess(conversation));
+    }, RELEASE_AFTER_MS);
+  }
+
+  /** An agent with much data, or with files of its own, keeps its process. */
+  async #giveUpProcess(conversation: Conversation): Promise<void> {
+    if (this.#conversation !== conversation || this.#state) return;
+    const { process } = conversation;
+    conversation.busy = true;
+    process.direct({ op: "save" });
+    // The next block reports a process that has died.
+    const message = await process.receive().catch(() => null);
+    conversation.busy = false;
+    if (message?.type !== "saved" || !message.state || this.#disposed) return;
+    this.#state = message.state;
+    this.#pool.giveBack(process);
+  }
+
+  async #resume(conversation: Conversation, state: ReplState): Promise<void> {
+    conversation.process = await this.#borrow();
+    conversation.process.direct({ op: "resume", state });
+    this.#state = undefined;
   }
 
   /** A big file is loaded only now, and not in the block's own time. Gives any warnings. */
@@ -183,7 +219,9 @@ export class SandboxRepl implements SavingRepl {
   #inTurn<T>(work: (conversation: Conversation) => Promise<T>): Promise<T> {
     const result = this.#queue.then(async () => {
       this.#throwIfClosed();
+      clearTimeout(this.#release);
       const conversation = this.#conversation ?? await this.#open();
+      if (this.#state) await this.#resume(conversation, this.#state);
       this.#throwIfClosed();
       return work(conversation);
     });
@@ -194,7 +232,11 @@ export class SandboxRepl implements SavingRepl {
   async #open(): Promise<Conversation> {
     const { run: { input, limits, userTools }, setup, host } = this.#options;
     const maxText = 2 * limits.truncateLen + TEXT_ALLOWANCE;
-    const conversation = this.#conversation = new Conversation(await this.#borrow(), host, maxText);
+    const conversation = this.#conversation = new Conversation(
+      await this.#borrow(),
+      withPieces(host, setup),
+      maxText,
+    );
     const { text, failed } = await this.#load(conversation, {
       op: "open",
       source: sourceOf(input, setup.context),
@@ -220,7 +262,7 @@ export class SandboxRepl implements SavingRepl {
 
   async #borrow(): Promise<SandboxProcess> {
     const { run, setup } = this.#options;
-    const taken = this.#pool.take().then((process) => {
+    const taken = this.#pool.take(setup.depth).then((process) => {
       // The root agent lasts as long as the run, so its process needs no copy of the clean heap.
       const reusable = setup.context !== null;
       process.allow({ ...accessTo(run.input), maxMemoryMb: run.limits.maxMemoryMb, reusable });

@@ -7,9 +7,9 @@ export const echo = (request) => Promise.resolve(JSON.stringify(`re:${request.pr
 
 /** A pool with its root REPL. `child` opens another REPL on a packed context. */
 export function start(
-  { input = { kind: "value", json: '"hello"' }, limits = {}, host = echo } = {},
+  { input = { kind: "value", json: '"hello"' }, limits = {}, host = echo, poolLimits } = {},
 ) {
-  const pool = new SandboxPool();
+  const pool = new SandboxPool(poolLimits);
   const sandboxes = pool.serve({
     input,
     userTools: {
@@ -24,12 +24,13 @@ export function start(
     },
     limits: { ...LIMITS, ...limits },
   });
-  const root = sandboxes.open({ context: null, seed: "root" }, host);
+  const root = sandboxes.open({ context: null, seed: "root", depth: 0 }, host);
   return {
     root,
-    child: (context = "text:", seed = "child") => sandboxes.open({ context, seed }, host),
+    child: (context = "text:", seed = "child", depth = 1) =>
+      sandboxes.open({ context, seed, depth }, host),
     /** The run's input, opened anew. */
-    reopen: () => sandboxes.open({ context: null, seed: "root" }, host),
+    reopen: () => sandboxes.open({ context: null, seed: "root", depth: 0 }, host),
     [Symbol.asyncDispose]: () => pool[Symbol.asyncDispose](),
   };
 }

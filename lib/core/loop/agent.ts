@@ -59,7 +59,12 @@ export class Agent implements AsyncDisposable {
     const { warn } = this.#trouble;
     this.#operations = new OperationRunner({ run, agent: assignment, emit: this.#emit, warn });
     this.#repl = run.sandboxes.open(
-      { context: handover?.context ?? null, share: handover?.share, seed: place.run_id },
+      {
+        context: handover?.context ?? null,
+        share: handover?.share,
+        seed: place.run_id,
+        depth: place.depth,
+      },
       (request, signal) => this.#operations.serve(request, signal),
     );
     // A block that is running ends only with its sandbox.

@@ -4,10 +4,15 @@
  */
 
 import { createHash } from "node:crypto";
+import type { LongText } from "../long_text.ts";
 
-export function digestOf(first: string, ...rest: (string | null)[]): string {
-  const hash = createHash("sha256").update(first);
-  for (const part of rest) hash.update(`\0${part?.length}\0`).update(part ?? "");
+/** A long text gives the same as the string that it holds. */
+export function digestOf(first: string | LongText, ...rest: (string | LongText | null)[]): string {
+  const hash = createHash("sha256");
+  for (const [index, part] of [first, ...rest].entries()) {
+    if (index > 0) hash.update(`\0${part?.length}\0`);
+    for (const piece of typeof part === "string" ? [part] : part?.pieces ?? []) hash.update(piece);
+  }
   return hash.digest("hex").slice(0, 16);
 }
 

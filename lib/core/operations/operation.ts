@@ -8,6 +8,7 @@ import type { z } from "zod";
 import type { Stop } from "../errors.ts";
 import type { Emit } from "../events.ts";
 import type { Want } from "../gaps.ts";
+import type { LongText } from "../long_text.ts";
 import type { Reply } from "../model.ts";
 import type { JsonText } from "../repl.ts";
 import type { Assignment, Run } from "../run.ts";
@@ -16,7 +17,7 @@ export interface Operation<Request> {
   /** The request comes from model-written code. */
   schema: z.ZodType<Request>;
   /** What tells this request from another. Its key is a hash of that. */
-  identity(request: Request): (string | null)[];
+  identity(request: Request): (string | LongText | null)[];
   /** What the answer lacks if it fails. Without this, a failure opens no gap. */
   want?(request: Request): Want;
   /** Logs the result under this name, so that a replay does not run it again. */

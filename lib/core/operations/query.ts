@@ -13,7 +13,7 @@ import { checkOfRequest } from "./schemas.ts";
 
 const schema = z.object({
   /** Packed by the parent's Python and opened by the child's. */
-  context: z.string(),
+  context: z.string().or(z.object({ length: z.int(), pieces: z.array(z.instanceof(Uint8Array)) })),
   /** The parent's description of it, so that a child's first turn needs no sandbox. */
   look: z.string(),
   /** The characters of the parent's own context, roughly; 0 for files that it has not loaded. */

@@ -7,6 +7,7 @@
 import { endsRun } from "../calls/calls.ts";
 import { messageOf } from "../errors.ts";
 import { now } from "../events.ts";
+import type { LongText } from "../long_text.ts";
 import type { Reply } from "../model.ts";
 import { prompt } from "../prompts.ts";
 import type { JsonText } from "../repl.ts";
@@ -100,7 +101,7 @@ export class OperationRunner {
     }
   }
 
-  #nextKey(...identity: (string | null)[]): string {
+  #nextKey(...identity: (string | LongText | null)[]): string {
     return this.#occurrences.next(digestOf(this.shared.agent.place.run_id, ...identity));
   }
 

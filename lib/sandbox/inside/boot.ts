@@ -18,7 +18,12 @@ const REFUSED_CALLS = {
   __syscall_socket: () => -ERRNO.EACCES,
 };
 
-export async function startInterpreter(interrupt: Int32Array): Promise<Emscripten> {
+export async function startInterpreter(
+  interrupt: Int32Array,
+): Promise<{ python: Emscripten; isFromSnapshot: boolean }> {
+  // Python's monotonic clock must not jump when an agent moves to another process.
+  const sinceStart = performance.now.bind(performance);
+  performance.now = () => performance.timeOrigin + sinceStart();
   const snapshot = openSnapshot();
   const pyodide = await loadPyodide({
     ...(snapshot ? { _loadSnapshot: snapshot.header } : { _makeSnapshot: true }),
@@ -37,7 +42,7 @@ export async function startInterpreter(interrupt: Int32Array): Promise<Emscripte
     await saveSnapshot(pyodide.makeMemorySnapshot(), python.HEAPU8.length);
   }
   pyodide.setInterruptBuffer(interrupt);
-  return python;
+  return { python, isFromSnapshot: snapshot !== undefined };
 }
 
 async function createPython(settings: Settings, snapshot?: Snapshot): Promise<Emscripten> {

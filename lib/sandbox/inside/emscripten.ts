@@ -22,6 +22,7 @@ export interface FsNode {
 
 export interface FsStream {
   fd: number;
+  path: string;
   node: FsNode;
   /** Ours: how far an input file has been read from its start, with nothing skipped. */
   readTo?: number;
@@ -54,6 +55,7 @@ export interface FileSystem {
   mkdev(path: string, device: number): void;
   mount(type: unknown, options: object, path: string): FsNode;
   unmount(path: string): void;
+  cwd(): string;
   chdir(path: string): void;
   open(path: string, flags: string): FsStream;
   close(stream: FsStream): void;
@@ -71,6 +73,7 @@ export interface Emscripten {
     ops_table: Record<"dir" | "file" | "link" | "chrdev", { node: Operations; stream: Operations }>;
   };
   API: { sitePackages: string };
+  _malloc(bytes: number): number;
   stringToNewUTF8(text: string): number;
   _PyRun_SimpleString(code: number): number;
 }
@@ -79,4 +82,11 @@ export interface Emscripten {
 export function runPython(python: Emscripten, code: string): void {
   const status = python._PyRun_SimpleString(python.stringToNewUTF8(code));
   if (status !== 0) Deno.exit(1);
+}
+
+/** For a heap that is about to be overwritten: what this allocates is never freed. */
+export function growHeap(python: Emscripten, bytes: number): void {
+  while (python.HEAPU8.length < bytes) {
+    if (python._malloc(2 ** 20) === 0) throw new Error("Python's memory is used up");
+  }
 }

@@ -20,6 +20,7 @@ import timeZones from "../python/tzdata.zip" with { type: "bytes" };
 const SCRATCH_SHARE = 1 / 4;
 /** What an empty file or a folder counts for. */
 const NODE_BYTES = 1024;
+const OWN_STREAMS = 5;
 
 export class SandboxFiles {
   readonly #python: Emscripten;
@@ -38,6 +39,14 @@ export class SandboxFiles {
     python.FS.writeFile("/lib/tzdata.zip", timeZones, { canOwn: true });
     this.#scratch = this.#mountScratch();
     this.#guardChanges();
+  }
+
+  /** /tmp is empty, and nothing is open but the standard streams and the line to the host. */
+  areAsNew(): boolean {
+    const open = this.#python.FS.streams.map((stream) => stream?.path.startsWith("/dev/"));
+    return Object.keys(this.#scratch.contents).length === 0 &&
+      open.findLastIndex((isDevice) => isDevice !== undefined) === OWN_STREAMS - 1 &&
+      open.slice(0, OWN_STREAMS).every(Boolean);
   }
 
   reset(): void {

@@ -8,6 +8,7 @@ import channel from "../python/channel.py" with { type: "text" };
 import deferred from "../python/deferred.py" with { type: "text" };
 import definitions from "../python/definitions.py" with { type: "text" };
 import files from "../python/files.py" with { type: "text" };
+import handover from "../python/handover.py" with { type: "text" };
 import inputs from "../python/inputs.py" with { type: "text" };
 import look from "../python/look.py" with { type: "text" };
 import look_files from "../python/look_files.py" with { type: "text" };
@@ -37,6 +38,7 @@ export const PYTHON_MODULES: Record<string, string> = {
   deferred,
   definitions,
   files,
+  handover,
   inputs,
   look,
   look_files,

@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Awaitable, Callable, Coroutine, Generator, Iterable, Mapping
 from typing import Any, NoReturn
 
-from . import trouble
+from . import handover, trouble
 from .channel import Message
 from .inputs import pack, unpack
 from .look import describe
@@ -135,17 +135,23 @@ def query_child(
     """`share` is the child's share of the tools, and their description."""
     if instruction is not None:
         require_text(instruction, "llm_query's instruction")
-    packed, (names, tools) = pack(context), share
+    if isinstance(context, str):
+        kind, body = "text", context
+    else:
+        kind, _, body = (packed := pack(context)).partition(":")
+        context = unpack(packed)
+    names, tools = share
     request = {
         "type": "query",
-        "context": packed,
-        "look": f"{describe(unpack(packed))}\n\n{tools}".strip(),
+        "look": f"{describe(context)}\n\n{tools}".strip(),
         "schema": schema_json(schema),
         "instruction": instruction,
         "share": names,
         "parentSize": parent_size,
     }
-    return host_call("llm_query", request)
+    return UnawaitedCall(
+        "llm_query", lambda: running_loop().request(request | handover.send(kind, body))
+    )
 
 
 def batch_llm_query(*calls: Awaitable[Any] | Iterable[Awaitable[Any]]) -> UnawaitedCall:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from . import files, trouble
+from . import files, handover, trouble
 from .deferred import Deferred, defer
 from .files import Entry, Files
 from .values import to_json
@@ -51,6 +51,8 @@ def load(source: dict[str, Any], memory: int) -> Loaded:
         match source["kind"]:
             case "packed":
                 return Loaded(unpack(source["packed"]))
+            case "pieces":
+                return Loaded(handover.receive(source["count"]))
             case "value":
                 return Loaded(json.loads(source["json"]))
             case "mapping":

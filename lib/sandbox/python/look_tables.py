@@ -1,11 +1,11 @@
 """What the first look says of a table. The host reads it just as `sql` will, so the two agree."""
 
-import asyncio
 import re
 from typing import Any
 
 from .files import Entry
 from .look_words import clip, count
+from .loop import running_loop
 
 DELIMITED = re.compile(r"(?i)\.([ct]sv|psv|tab)(\.(gz|zst|xz|bz2))?$")
 WORKBOOK = re.compile(r"(?i)\.(xl[st][xmb]?|ods)$")
@@ -25,7 +25,7 @@ def table_facts(entry: Entry, room: int) -> list[str]:
 
 
 def _outlines(entry: Entry) -> list[Outline]:
-    ask = asyncio.get_running_loop().ask
+    ask = running_loop().ask
     try:
         return ask({"type": "outline", "file": entry[0]}) if is_table(entry) else []
     except OSError:

@@ -1,6 +1,5 @@
 """The files that one agent's `search`, `page` and `sql` work on, and the way to the host's engines."""
 
-import asyncio
 import difflib
 from collections.abc import Generator, Iterable
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import Any, Self
 
 from .channel import Message
 from .files import Entry, Files
+from .loop import running_loop
 
 NAMES_SHOWN = 5
 
@@ -61,6 +61,6 @@ class Reach:
 
     def ask(self, request: Message) -> Any:
         try:
-            return asyncio.get_running_loop().ask(request)
+            return running_loop().ask(request)
         except OSError as error:
             raise ValueError(str(error)) from None

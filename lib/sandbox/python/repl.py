@@ -1,4 +1,4 @@
-"""One agent's REPL: carries out the host's orders until it is told to reset."""
+"""One agent's REPL: carries out the host's orders until it is told to leave."""
 
 import asyncio
 import builtins
@@ -6,7 +6,7 @@ import json
 import random
 import sys
 import time
-from functools import cached_property
+from functools import cache, cached_property
 from types import ModuleType
 from typing import NoReturn
 
@@ -32,12 +32,18 @@ REASSIGNED_NOTE = "Note: `context` was reassigned. The input is still in `origin
 
 
 def serve() -> None:
-    channel = Channel()
-    repl = Repl(channel)
-    while (order := channel.receive())["op"] != "reset":
+    """A later call goes on with the same REPL, unless the heap has been put back meanwhile."""
+    channel, repl = _start()
+    while (order := channel.receive())["op"] != "leave":
         result = getattr(repl, order.pop("op"))(**order)
         done = {"type": "done", "text": "", "failed": False, "final": None, "despite": None}
         channel.send(done | trouble.take() | result)
+
+
+@cache
+def _start() -> tuple[Channel, Repl]:
+    channel = Channel()
+    return channel, Repl(channel)
 
 
 class Repl:
