@@ -5,6 +5,7 @@
 
 import { existsSync } from "node:fs";
 import type { Command } from "commander";
+import { distance } from "fastest-levenshtein";
 import { UsageError } from "../core/errors.ts";
 
 /** As the Python package's parser does, takes a flag's unique prefix, and "- a list" as a query. */
@@ -13,8 +14,9 @@ export function spellOut(args: string[], program: Command): string[] {
     return args;
   }
   const flags = program.options.flatMap(({ long }) => long ?? []);
-  const isValue = (index: number): boolean =>
-    program.options.some(({ long, required }) => required && long === args[index - 1]);
+  const takesValue = (flag = ""): boolean =>
+    program.options.some(({ long, short, required }) => required && [long, short].includes(flag));
+  const isValue = (index: number): boolean => takesValue(args[index - 1]);
   const isQuery = (arg: string, index: number): boolean =>
     /^-[^=\s]*\s/.test(arg) && !isValue(index);
   const spelt = args.map((arg, index) =>
@@ -25,19 +27,81 @@ export function spellOut(args: string[], program: Command): string[] {
   );
   const queries = args.filter(isQuery);
   if (queries.length === 0) return spelt;
-  return [...spelt.filter((_, index) => !isQuery(args[index]!, index)), "--", ...queries];
+  // The paths have to follow the query, and so the `--` too.
+  const isWord = (arg: string, index: number): boolean =>
+    isQuery(args[index]!, index) ||
+    (arg === "-" || !arg.startsWith("-")) &&
+      !takesValue(spelt[index - 1]);
+  const { flags: options = [], words = [] } = Object.groupBy(
+    spelt,
+    (arg, index) => isWord(arg, index) ? "words" : "flags",
+  );
+  return [...options, "--", ...words];
 }
 
-/** A shell expands `--input-file *.log` to one input, and then names that read as the query. */
-export function checkArguments(words: string[], inputs: string[]): void {
-  const file = words.find((word) => (words.length > 1 || inputs.length > 0) && existsSync(word));
-  if (file !== undefined) {
+/** Refuses words that cannot be a query and its paths. */
+export function checkArguments([query, ...paths]: string[]): void {
+  if (query !== undefined && existsSync(query)) {
     throw new UsageError(
-      `${file} is a file, but stands where the query goes. Put --input-file before each file, ` +
-        "or a glob in quotes",
+      `${query} is a file, but stands where the query goes. Put the query first: ` +
+        `fast-rlm "QUERY" ${query}`,
     );
   }
-  if (words.length > 1) throw new UsageError("The query has several words: put it in quotes");
+  const isWord = (text: string): boolean => /^[\p{L}\d',?!]+$/u.test(text);
+  const stray = paths.find((path) => isWord(path) && !existsSync(path));
+  if (stray === undefined || /\s/.test(query!)) return;
+  throw new UsageError(
+    `There is no file "${stray}". If the query has several words, put it in quotes`,
+  );
+}
+
+/** What people type in the belief that it is a command. */
+const OTHER_NAMES: Record<string, string> = {
+  version: "--version",
+  stats: "log --stats",
+  status: "providers",
+  models: "providers",
+  agents: "providers",
+  list: "providers",
+  doctor: "providers",
+  login: "setup",
+  init: "setup",
+  settings: "config",
+  continue: '-c "QUERY"',
+  run: '"QUERY" PATH',
+  ask: '"QUERY" PATH',
+  query: '"QUERY" PATH',
+};
+
+/** A mistyped command would otherwise be a paid run, with that word as its question. */
+export function checkNotACommand(query: string, program: Command): void {
+  const word = query.toLowerCase();
+  const isNear = (name: string): boolean =>
+    distance(word, name) <= (name.length > 5 ? 2 : 1) ||
+    [...word].sort().join() === [...name].sort().join() ||
+    word.length >= 4 && name.startsWith(word);
+  const commands = ["help", ...program.commands.map((command) => command.name())];
+  const meant = commands.find(isNear) ?? OTHER_NAMES[Object.keys(OTHER_NAMES).find(isNear) ?? ""];
+  if (meant === undefined || /\s/.test(query)) return;
+  throw new UsageError(
+    `"${query}" is not a command. Did you mean: fast-rlm ${meant}\n` +
+      `To ask it as a question: fast-rlm -- ${query}`,
+  );
+}
+
+const POINTS_AT_INPUT =
+  /\b(?:this|these|current|attached) (repo(?:sitory)?|code ?base|project|folder|directory|files?|logs?|documents?|pdfs?|csv|spreadsheet)\b(?!:)/i;
+/** A longer query may hold its own data. */
+const SHORT_QUERY_LENGTH = 300;
+
+/** Called when a run turns out to have no input. */
+export function checkNoInputMeant(query: string): void {
+  const [phrase] = query.match(POINTS_AT_INPUT) ?? [];
+  if (!phrase || query.length > SHORT_QUERY_LENGTH || query.includes("\n")) return;
+  throw new UsageError(
+    `The query speaks of "${phrase}", but no input is named. Add a path after it, such as . for ` +
+      'this folder. To ask with no input: fast-rlm -- "QUERY"',
+  );
 }
 
 export function refuseEarlyFlags(program: Command, command: Command): void {

@@ -29,11 +29,11 @@ export async function demoCommand(pool: SandboxPool): Promise<number> {
     paths: [inputFile],
     cwd: folder,
     pool,
-    settings: settingsSchema.parse({ output_schema, verbosity: "full" }),
+    settings: settingsSchema.parse({ output_schema, verbosity: "full", follow_ups: false }),
     agent: { kind: "recorded", label: "recorded replies", programs: [], replies },
   });
   say("\nThe same run on a real agent:");
   const agent = "cli:claude-code?model=sonnet";
-  say(`  ${commandLine([query, "--input-file", inputFile, "--primary-agent", agent])}`);
+  say(`  ${commandLine([query, inputFile, "-m", agent])}`);
   return exitCode;
 }

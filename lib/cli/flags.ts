@@ -10,8 +10,31 @@ import { type Layer, settingsSchema } from "../config/settings.ts";
 import { messageOf } from "../core/errors.ts";
 import { readUserText } from "../os/files.ts";
 
-/** Second names, which the Python package's users know. */
-const ALIASES: Record<string, string> = { max_calls_per_subagent: "--max-calls" };
+/** Second names: one that the Python package's users know, and one that is short. */
+const ALIASES: Record<string, string> = {
+  max_calls_per_subagent: "--max-calls",
+  primary_agent: "-m",
+};
+
+export const COMMON = "Common options:";
+const COMMON_KEYS = ["primary_agent", "sub_agent", "output_schema", "max_money_spent"];
+/** The help's other headings, each by the first of its keys in the schema. */
+const HEADINGS: Record<string, string> = {
+  primary_agent: "Prompts:",
+  encoding: "Inputs:",
+  max_money_spent: "Limits:",
+  enable_structured_io: "Child agents:",
+  enable_tools: "Tools:",
+  session_dir: "Sessions:",
+  vertex: "Models and agent CLIs:",
+  transcripts: "Logs and progress:",
+};
+
+function headingOf(key: string): string {
+  const keys = Object.keys(settingsSchema.shape);
+  const first = keys.slice(0, keys.indexOf(key) + 1).findLast((earlier) => earlier in HEADINGS)!;
+  return COMMON_KEYS.includes(key) ? COMMON : HEADINGS[first]!;
+}
 
 /** Gives a function that reads back the settings that the user gave: a file, then the flags. */
 export function addSettingFlags(
@@ -21,9 +44,13 @@ export function addSettingFlags(
   const options = Object.entries(settingsSchema.shape)
     .filter(([key]) => keys?.includes(key) ?? true)
     .flatMap(([key, schema]) => optionsFor(key, schema).map((option) => ({ key, option })));
-  for (const { option } of options) command.addOption(option);
-  if (!keys) command.option("-q, --quiet", "the same as --verbosity silent");
-  command.option("--config <file>", "YAML file of settings");
+  for (const { key, option } of options) {
+    command.addOption(keys ? option : option.helpGroup(headingOf(key)));
+  }
+  const config = new Option("--config <file>", "YAML file of settings");
+  const quiet = new Option("-q, --quiet", "the same as --verbosity silent");
+  if (keys) command.addOption(config);
+  else command.addOption(config.helpGroup(COMMON)).addOption(quiet.helpGroup(COMMON));
   return () => {
     const given: Layer = command.getOptionValue("quiet") ? { verbosity: "silent" } : {};
     for (const { key, option } of options) {

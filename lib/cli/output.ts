@@ -6,14 +6,17 @@
 import { UsageError } from "../core/errors.ts";
 import { endingOf, findingsOf } from "../core/events.ts";
 import { displayJson, withJsonField } from "../core/json.ts";
+import type { JsonText } from "../core/repl.ts";
 import { noTotals } from "../core/usage.ts";
 import type { Outcome } from "../run/question.ts";
-import { printable, say, writeLine } from "../views/terminal.ts";
+import { canRedraw, printable, say, writeLine } from "../views/terminal.ts";
 
+/** A longer answer is data, not something to read on a screen. */
+const MAX_MARKDOWN_LENGTH = 50_000;
 const EXIT_USAGE = 2;
 const EXIT_CODES = { answered: 0, failed: 1, stopped: 3 };
 
-export function reportOutcome(outcome: Outcome, json: boolean): number {
+export async function reportOutcome(outcome: Outcome, json: boolean): Promise<number> {
   const { status, answer, error, gaps, caveats = [], log_file, usage } = outcome;
   if (error !== null) say(`${status === "stopped" ? "Stopped" : "Error"}: ${error}`);
   for (const gap of gaps) if (!error?.includes(gap)) say(`Missing: ${gap}`);
@@ -22,19 +25,27 @@ export function reportOutcome(outcome: Outcome, json: boolean): number {
   if (log_file !== null) say(`Log: ${log_file}`);
   const fields = { status, log_file, error, usage, ...findingsOf(outcome) };
   if (json) print(withJsonField(fields, "results", answer ?? "null"));
-  else if (answer !== null) print(displayJson(answer));
+  else if (answer !== null) await printAnswer(answer);
   return EXIT_CODES[status];
 }
 
 /** For what goes wrong before a run starts. */
-export function reportFailure(error: unknown, json: boolean): number {
-  const exitCode = reportOutcome({
+export async function reportFailure(error: unknown, json: boolean): Promise<number> {
+  const exitCode = await reportOutcome({
     ...findingsOf(),
     ...endingOf(error),
     log_file: null,
     usage: noTotals(),
   }, json);
   return error instanceof UsageError ? EXIT_USAGE : exitCode;
+}
+
+async function printAnswer(answer: JsonText): Promise<void> {
+  const text = displayJson(answer);
+  const isDocument = answer.startsWith('"') && text.length <= MAX_MARKDOWN_LENGTH;
+  if (!isDocument || !canRedraw(Deno.stdout)) return print(text);
+  const { markdownForTerminal } = await import("../views/markdown.ts");
+  writeLine(Deno.stdout, markdownForTerminal(text, Deno.consoleSize().columns));
 }
 
 /** A file or a pipe gets the text unchanged; a terminal gets no control codes. */

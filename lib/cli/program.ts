@@ -3,83 +3,119 @@
  * @module
  */
 
+import { existsSync } from "node:fs";
 import { Argument, Command, CommanderError, Option } from "commander";
 import manifest from "../../deno.json" with { type: "json" };
 import { loadSettings } from "../config/load.ts";
 import { AGENT_SETTINGS, type Settings } from "../config/settings.ts";
 import { UsageError } from "../core/errors.ts";
 import type { SandboxPool } from "../sandbox/pool.ts";
-import { checkArguments, refuseEarlyFlags, spellOut } from "./arguments.ts";
-import { addSettingFlags, collect, parseNumber } from "./flags.ts";
+import { checkArguments, checkNotACommand, refuseEarlyFlags, spellOut } from "./arguments.ts";
+import { askCommand, isStdinPiped } from "./ask.ts";
+import { addSettingFlags, collect, COMMON, parseNumber } from "./flags.ts";
 import { print, reportFailure } from "./output.ts";
-import { queryCommand } from "./query.ts";
 
-const EXAMPLES = `
+const OPENING = `Answers questions about inputs far too big for a model's context.
+
 Examples:
-  fast-rlm demo
-  fast-rlm providers
-  fast-rlm "Which requests were slow, and why?" --input-file app.log \\
-    --primary-agent "cli:claude-code?model=sonnet"
-  git log | fast-rlm "Which changes touched billing?" --primary-agent "cli:codex?model=gpt-6.2-sol"
-  fast-rlm "List each contract's end date" --input-file contracts/ --output-schema @dates.json --json
+  fast-rlm "Which requests were slow, and why?" app.log
+  fast-rlm -c "Since when?"                      a follow-up to the last question
+  fast-rlm chat contracts/                       one question after another
+  git log | fast-rlm "Which changes touched billing?"
+  fast-rlm "List each end date" contracts/ --output-schema @dates.json --json
+  fast-rlm demo                                  a whole run, with no login
 
-Exit codes: 0 answered, 1 failed, 2 a mistake in the command, 3 stopped by a limit.`;
+`;
 
-const JSON_OPTION = new Option(
-  "--json",
-  "print one object: status, results, usage, log_file, error",
+const CLOSING = `
+Exit codes: 0 answered, 1 failed, 2 a mistake in the command, 3 no whole answer.`;
+
+const common = (flags: string, help: string): Option => new Option(flags, help).helpGroup(COMMON);
+const JSON_OPTION = common("--json", "print one object: status, results, gaps, usage and more");
+const INPUT_OPTION = common("-f, --input-file <path>", "one more input; - is stdin").argParser(
+  collect,
 );
+const CONTINUE_OPTION = common("-c, --continue", "follow up on the latest run in this folder");
 
 /** Runs a command line and gives its exit code. `pool` has been starting since the launch. */
 export async function runProgram(args: string[], pool: SandboxPool): Promise<number> {
   let exitCode = 0;
   const exit = (code: number): void => void (exitCode = code);
   const program = new Command("fast-rlm")
-    .description("Answers questions about inputs far too big for a model's context.")
-    .version(manifest.version)
+    .usage('[options] "QUERY" [PATH]...')
+    .optionsGroup(COMMON)
+    .helpOption("-h, --help", "show this help")
     .enablePositionalOptions()
     .helpCommand(true)
     .hook("preSubcommand", refuseEarlyFlags)
     .exitOverride()
     .configureOutput({ writeOut: (text) => print(text.trimEnd()), outputError: () => {} })
-    .addHelpText("after", EXAMPLES);
-  addRunCommands(program, pool, exit);
+    .addHelpText("before", OPENING)
+    .addHelpText("after", CLOSING);
+  addRunCommands(program, { pool, exit, isLiteral: args.includes("--") });
   addOtherCommands(program, pool, exit);
+  program.optionsGroup("Logs and progress:").version(manifest.version);
+  await addCompletion(program, args);
 
   try {
     await program.parseAsync(spellOut(args, program), { from: "user" });
     return exitCode;
   } catch (error) {
     const json = args.includes("--json");
-    if (!(error instanceof CommanderError)) return reportFailure(error, json);
+    if (!(error instanceof CommanderError)) return await reportFailure(error, json);
     if (error.exitCode === 0) return 0;
     const message = `${error.message.replace(/^error: /, "")}\nSee fast-rlm --help`;
-    return reportFailure(new UsageError(message), json);
+    return await reportFailure(new UsageError(message), json);
   }
 }
 
-function addRunCommands(program: Command, pool: SandboxPool, exit: (code: number) => void): void {
+function addRunCommands(
+  program: Command,
+  { pool, exit, isLiteral }: { pool: SandboxPool; exit(code: number): void; isLiteral: boolean },
+): void {
   program.argument("[query]", "the question or task")
-    .option("--input-file <path>", "file, folder, glob or - for stdin; may be repeated", collect)
-    .allowExcessArguments()
-    .addOption(JSON_OPTION);
+    .argument("[paths...]", "files, folders, archives or globs")
+    .addOption(INPUT_OPTION).addOption(CONTINUE_OPTION).addOption(JSON_OPTION);
   const sources = addSettingFlags(program);
-  program.action(async (query: string | undefined, { inputFile: paths = [], json }) => {
-    checkArguments(program.args, paths);
-    const stdin = paths.includes("-") || !Deno.stdin.isTerminal() ? Deno.stdin.readable : undefined;
-    const cwd = Deno.cwd();
-    exit(await queryCommand({ query, paths, stdin, cwd, pool, json, sources: sources() }));
+  program.action(async (query: string | undefined, named: string[], options) => {
+    const { inputFile = [], json, continue: continues = false } = options;
+    if (!isLiteral) {
+      // With its input given the old way, a query of one word has always been a question.
+      const isBare = inputFile.length === 0 && !isStdinPiped();
+      if (query && isBare && named.every((path) => existsSync(path))) {
+        checkNotACommand(query, program);
+      }
+      checkArguments(program.args);
+    }
+    const paths = [...inputFile, ...named];
+    exit(await askCommand({ query, paths, pool, json, continues, isLiteral, sources: sources() }));
+  });
+
+  const chat = program.command("chat [paths...]")
+    .description("one question after another, with the sandbox and the agent kept warm")
+    .addOption(INPUT_OPTION).addOption(CONTINUE_OPTION);
+  const chatSources = addSettingFlags(chat);
+  chat.action(async (named: string[], { inputFile = [], continue: continues = false }) => {
+    const { chatCommand } = await import("./chat.ts");
+    exit(
+      await chatCommand({
+        paths: [...inputFile, ...named],
+        pool,
+        continues,
+        sources: chatSources(),
+      }),
+    );
   });
 
   program.command("demo").allowExcessArguments(false)
     .description("a whole run with no login: recorded replies, Python really executed")
     .action(async () => exit(await (await import("./demo.ts")).demoCommand(pool)));
 
-  const resume = program.command("resume <log>").allowExcessArguments(false)
-    .description("go on with a stopped run; flags override its settings")
+  const resume = program.command("resume [log]").allowExcessArguments(false)
+    .description("go on with a stopped run, by default your latest in this folder")
     .addOption(JSON_OPTION);
   const overrides = addSettingFlags(resume);
-  resume.action(async (log: string, { json }) => {
+  resume.action(async (log: string | undefined, { json }) => {
     const { resumeCommand } = await import("./resume.ts");
     exit(await resumeCommand(log, { pool, json, sources: overrides() }));
   });
@@ -92,6 +128,14 @@ function addOtherCommands(program: Command, pool: SandboxPool, exit: (code: numb
       .hook("preAction", () => pool[Symbol.asyncDispose]());
   const configOption = new Option("--config <file>", "YAML file of settings");
   const settingsOf = (config?: string): Settings => loadSettings(config ? [config] : []);
+
+  add("setup", "pick the default agents from those that are ready")
+    .action(async () => exit(await (await import("./setup.ts")).setupCommand(settingsOf())));
+
+  add("config [key] [value]", 'show the settings, or set one; "" removes it')
+    .action(async (key?: string, value?: string) => {
+      exit(await (await import("./config.ts")).configCommand(key, value));
+    });
 
   add("log [target]", "show a log or a session; the latest log if none is named")
     .option("--stats", "calls, tokens, cost and time (the default)")
@@ -148,4 +192,13 @@ function addOtherCommands(program: Command, pool: SandboxPool, exit: (code: numb
       const { acp_agents } = settingsOf(config);
       exit(await (await import("./acp.ts")).acpCommand(action, { update, acp_agents }));
     });
+}
+
+/** The library loads only for its own two commands. `complete` is what a shell calls at each Tab. */
+async function addCompletion(program: Command, [first, second]: string[]): Promise<void> {
+  if (first === "completion" || first === "complete" && second === "--") {
+    (await import("./completion.ts")).addCompletion(program);
+  } else {program.command("completion <shell>").description(
+      "print the script for bash, zsh or fish",
+    );}
 }

@@ -6,7 +6,7 @@
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { closest } from "fastest-levenshtein";
+import { closest, distance } from "fastest-levenshtein";
 import type { z } from "zod";
 import { messageOf, UsageError } from "../core/errors.ts";
 import { readUserText } from "../os/files.ts";
@@ -20,12 +20,30 @@ const ACP_CALL_LIMIT = 50;
 /** A config file's path, or settings given directly. */
 export type SettingsSource = string | Layer;
 
+/** What other tools call a setting. */
+const OTHER_NAMES: Record<string, keyof Settings> = {
+  model: "primary_agent",
+  agent: "primary_agent",
+  provider: "primary_agent",
+  sub_model: "sub_agent",
+  budget: "max_money_spent",
+  max_cost: "max_money_spent",
+  max_calls: "max_calls_per_subagent",
+  max_tokens: "max_completion_tokens",
+  timeout: "run_timeout_ms",
+  system: "instruction",
+};
+
+export function userConfigFile(): string {
+  return join(configFolder(), "config.yaml");
+}
+
 /** Weakest first: the defaults, the user's own config file, then each source in turn. */
 export function loadSettings(sources: SettingsSource[]): Settings {
-  const userFile = join(configFolder(), "config.yaml");
+  const userFile = userConfigFile();
   const layers = [...existsSync(userFile) ? [userFile] : [], ...sources]
     .map((source) => typeof source === "string" ? readLayer(source) : source);
-  const settings = checked(Object.assign({}, ...layers), "the options");
+  const settings = checkLayer(Object.assign({}, ...layers), "the options");
   const usesAcp = [settings.primary_agent, settings.sub_agent].some((name) =>
     name?.startsWith("acp:")
   );
@@ -45,11 +63,11 @@ function readLayer(path: string): Layer {
     throw new UsageError(`The config file ${path} must hold one mapping of "key: value" lines`);
   }
   const set = Object.fromEntries(Object.entries(layer!).filter(([, value]) => value !== null));
-  checked(set, path);
+  checkLayer(set, path);
   return set;
 }
 
-function checked(layer: Layer, source: string): Settings {
+export function checkLayer(layer: Layer, source: string): Settings {
   const { data, error } = settingsSchema.safeParse(layer);
   if (data) return data;
   throw new UsageError(`Bad setting in ${source}: ${error.issues.map(describe).join("; ")}`);
@@ -57,9 +75,14 @@ function checked(layer: Layer, source: string): Settings {
 
 function describe(issue: z.core.$ZodIssue): string {
   if (issue.code === "unrecognized_keys" && issue.path.length === 0) {
-    const known = Object.keys(settingsSchema.shape);
-    return issue.keys.map((key) => `unknown key "${key}" (did you mean "${closest(key, known)}"?)`)
-      .join("; ");
+    return issue.keys.map((key) => `unknown key "${key}" (${adviceOn(key)})`).join("; ");
   }
   return `${issue.path.join(".")}: ${issue.message}`;
+}
+
+function adviceOn(key: string): string {
+  const nearest = closest(key, Object.keys(settingsSchema.shape));
+  const isNear = distance(key, nearest) <= key.length / 3;
+  const meant = Object.hasOwn(OTHER_NAMES, key) ? OTHER_NAMES[key] : isNear && nearest;
+  return meant ? `did you mean "${meant}"?` : "fast-rlm --help lists the settings";
 }

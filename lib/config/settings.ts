@@ -98,6 +98,7 @@ export const settingsSchema = z.strictObject({
 
   session_dir: path.optional().describe("folder that keeps variables between queries"),
   session_id: fileName.optional().describe("one session among several in that folder"),
+  follow_ups: on.describe("keep the latest run's variables in each folder, for -c"),
   session_code: on.describe("show a session's earlier code to the model"),
 
   vertex: off.describe("send API models through Vertex AI"),

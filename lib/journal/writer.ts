@@ -8,6 +8,7 @@ import { join, resolve } from "node:path";
 import { messageOf, UsageError } from "../core/errors.ts";
 import { now, PASSING_EVENTS, type RunEvent } from "../core/events.ts";
 import { isJson, withJsonField } from "../core/json.ts";
+import { excludeLogsFromGit } from "./git_exclude.ts";
 
 export const LOG_FORMAT_VERSION = 2;
 /** The `level` that the Python package's readers expect on each line. */
@@ -26,6 +27,7 @@ export class Journal implements Disposable {
     try {
       const isNew = mkdirSync(folder, { recursive: true }) !== undefined;
       if (isNew) writeFileSync(join(folder, ".gitignore"), "*\n");
+      else excludeLogsFromGit(folder);
       for (;;) {
         const path = resolve(folder, `${prefix}_${now().replace(/[:.]/g, "-")}.jsonl`);
         try {
@@ -56,18 +58,13 @@ export class Journal implements Disposable {
     return journal;
   }
 
-  /** The path of something else that belongs to this run. */
-  beside(extension: string): string {
-    return `${this.path.replace(/\.jsonl$/, "")}.${extension}`;
-  }
-
   write(event: RunEvent): void {
     if (!PASSING_EVENTS.includes(event.event_type)) this.#append(toLine(event) + "\n");
   }
 
   /** Adds to an agent CLI's raw stream. */
   transcribe(name: string, text: string): void {
-    const folder = this.beside("transcripts");
+    const folder = besideLog(this.path, "transcripts");
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     appendFileSync(join(folder, name), text, { mode: 0o600 });
   }
@@ -80,6 +77,11 @@ export class Journal implements Disposable {
     const bytes = new TextEncoder().encode(text);
     for (let done = 0; done < bytes.length;) done += this.file.writeSync(bytes.subarray(done));
   }
+}
+
+/** The path of something else that belongs to a log's run. */
+export function besideLog(logFile: string, extension: string): string {
+  return `${logFile.replace(/\.jsonl$/, "")}.${extension}`;
 }
 
 function toLine(event: RunEvent): string {

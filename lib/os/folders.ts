@@ -18,3 +18,7 @@ export function cacheFolder(): string {
 export function configFolder(): string {
   return userFolder("XDG_CONFIG_HOME", ".config", "Library/Application Support");
 }
+
+export function stateFolder(): string {
+  return userFolder("XDG_STATE_HOME", ".local/state", "Library/Application Support");
+}

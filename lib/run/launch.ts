@@ -7,15 +7,18 @@ import { addAbortListener } from "node:events";
 import { limitReached } from "../core/calls/budget.ts";
 import { Stop } from "../core/errors.ts";
 import { PipeCopies, type PipeRequest } from "./pipes.ts";
-import { ask, type Outcome, type Question } from "./question.ts";
+import { ask, type Outcome, type QuestionOptions } from "./question.ts";
 import { checkSameRun, holdInputsStill, recipeOf } from "./recipe.ts";
 import { Recorder, type RecorderOptions } from "./recorder.ts";
-import { Workspace, type WorkspaceRequest } from "./workspace.ts";
+import { type InputOptions, Workspace, type WorkspaceRequest } from "./workspace.ts";
 
-export interface RunRequest extends WorkspaceRequest, RecorderOptions, PipeRequest {
+export interface RunRequest
+  extends WorkspaceRequest, RecorderOptions, PipeRequest, QuestionOptions {
   query?: string;
-  /** Asks the user whether work may pass the budget. Without it, such work is refused. */
-  approve?: Question["approve"];
+  /** What the user should know of the request itself. */
+  notes?: string[];
+  /** Called with the query if there turns out to be no input. It may throw a `UsageError`. */
+  onNoInput?(query: string): void;
   /** Stops the run. A `Stop` as its reason gives the message. */
   signal?: AbortSignal;
 }
@@ -32,25 +35,23 @@ export async function launch(request: RunRequest): Promise<Outcome> {
   using _deadline = startDeadline(request, aborter);
   using recorder = new Recorder(request, aborter);
   await using pipes = new PipeCopies(request, recorder, signal);
-  await using workspace = await Workspace.open(request, {
+  request.notes?.forEach(recorder.notify);
+  const options: InputOptions = {
     stdin: pipes.stdin,
     copyOfPipe: pipes.copyOfPipe,
     holdStill: (files, sources) => holdInputsStill(files, sources, earlier?.recipe),
     notify: recorder.notify,
     progress: (label, done, total) => recorder.emit({ event_type: "progress", label, done, total }),
     signal,
-  });
+  };
+  await using own = request.warm ? undefined : await Workspace.open(request, options);
+  const workspace = own ?? await request.warm!.get(request, options);
+  if (!workspace.input) request.onNoInput?.(request.query ?? "");
   const recipe = recipeOf(request, workspace, { stdin: pipes.hasStdin });
   if (earlier) checkSameRun(earlier.recipe, recipe);
 
   const query = earlier ? recorder.mask.reveal(request.query ?? "") : request.query ?? "";
-  const outcome = await ask(workspace, {
-    query,
-    recipe,
-    recorder,
-    aborter,
-    approve: request.approve,
-  });
+  const outcome = await ask(workspace, { ...request, query, recipe, recorder, aborter });
   pipes.areNeeded = outcome.status !== "answered";
   return outcome;
 }

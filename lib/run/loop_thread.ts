@@ -33,7 +33,7 @@ export class LoopThread implements AsyncDisposable {
   readonly #fileWork = new CancellableWork();
   /** Of the latest job. */
   #services!: LoopServices;
-  #isLost = false;
+  isLost = false;
 
   /** The worker is scoped as `--allow-run=PROGRAMS` would scope a process. */
   constructor(programs: string[]) {
@@ -92,7 +92,7 @@ export class LoopThread implements AsyncDisposable {
   async [Symbol.asyncDispose](): Promise<void> {
     using _patience = this.#startPatience();
     // Whatever it leaves running is ended with its process group.
-    if (!this.#isLost) await this.#worker.close().catch(() => {});
+    if (!this.isLost) await this.#worker.close().catch(() => {});
     this.#fileWork.cancel();
     this.#thread.terminate();
   }
@@ -126,7 +126,7 @@ export class LoopThread implements AsyncDisposable {
   }
 
   #giveUp(reason: string): void {
-    this.#isLost = true;
+    this.isLost = true;
     this.#worker.$rejectPendingCalls(({ reject }) => reject(new Error(reason)));
   }
 }

@@ -8,6 +8,7 @@ import { rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
+import { besideLog } from "../journal/writer.ts";
 import type { Recorder } from "./recorder.ts";
 
 export interface PipeRequest {
@@ -55,7 +56,7 @@ export class PipeCopies implements AsyncDisposable {
   }
 
   #beside(extension: string): string {
-    const path = this.recorder.journal.beside(extension);
+    const path = besideLog(this.recorder.journal.path, extension);
     this.#copies.add(path);
     return path;
   }

@@ -4,6 +4,7 @@
  * @module
  */
 
+import { userConfigFile } from "../config/load.ts";
 import type { Settings } from "../config/settings.ts";
 import { messageOf, UsageError } from "../core/errors.ts";
 import type { JsonText } from "../core/repl.ts";
@@ -56,8 +57,8 @@ export async function planRun(request: PlanRequest, notify: (text: string) => vo
 function primaryAgentOf(settings: Settings): string {
   if (settings.primary_agent) return settings.primary_agent;
   throw new UsageError(
-    'No agent is named. Pass one, such as --primary-agent "cli:claude-code?model=sonnet", ' +
-      "or set primary_agent in a config file",
+    'No agent is named. Run fast-rlm setup, pass one such as -m "cli:claude-code?model=sonnet" ' +
+      `(--primary-agent), or set primary_agent in ${userConfigFile()}`,
   );
 }
 

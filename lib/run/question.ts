@@ -15,14 +15,28 @@ import type { Totals } from "../core/usage.ts";
 import { LOG_FORMAT_VERSION } from "../journal/writer.ts";
 import type { RunSession } from "../session/run.ts";
 import type { Recorder } from "./recorder.ts";
+import type { WarmWorkspace } from "./warm_workspace.ts";
 import type { Workspace } from "./workspace.ts";
 
-export interface Question {
+/** Where a run that is in no session keeps its variables, and the file of the run that it follows. */
+export interface FollowUp {
+  stateFileOf(id: string): string;
+  from?: string;
+}
+
+export interface QuestionOptions {
+  /** Asks the user whether work may pass the budget. Without it, such work is refused. */
+  approve?: RunParts["approve"];
+  followUp?: FollowUp;
+  /** Takes the place of a workspace of the run's own. */
+  warm?: WarmWorkspace;
+}
+
+export interface Question extends QuestionOptions {
   query: string;
   recipe: RunRecipe;
   recorder: Recorder;
   aborter: AbortController;
-  approve?: RunParts["approve"];
 }
 
 export interface Outcome extends Ending, Findings {
@@ -37,7 +51,7 @@ const WHOLE_QUERY_LENGTH = 16_384;
 
 /** Rejects only with what goes wrong before the first model call, when nothing has been spent. */
 export async function ask(workspace: Workspace, question: Question): Promise<Outcome> {
-  const { query, recipe, recorder, aborter, approve } = question;
+  const { query, recipe, recorder, aborter, approve, warm } = question;
   const { place, emit, notify, mask } = recorder;
   const { input, task } = taskOf(query, workspace);
   const ledger = readLedger(recorder.earlier?.events ?? [], mask);
@@ -55,7 +69,7 @@ export async function ask(workspace: Workspace, question: Question): Promise<Out
   });
   const ending = await workspace.solve({ place, task, ledger }, {
     input,
-    wrap: session && ((sandboxes) => session.wrap(sandboxes)),
+    wrap: session && ((sandboxes) => session.wrap(warm?.wrap(sandboxes) ?? sandboxes)),
     aborter,
     approve,
     observe: recorder.observe,
@@ -64,13 +78,13 @@ export async function ask(workspace: Workspace, question: Question): Promise<Out
   });
 
   const { status, answer, error, gaps, despite } = ending;
-  if (status === "answered") await session?.finish(answer!, log_file);
+  await session?.finish(ending, [...gaps, ...recorder.caveats], log_file);
   if (despite) {
     const text = `The model says that its answer does not depend on what is missing: ${despite}`;
     emit({ event_type: "caveat", text });
   }
   const { usage } = recorder;
-  const caveats = answer === null ? [] : [...recorder.caveats];
+  const caveats = answer === null ? [] : [...session?.caveats ?? [], ...recorder.caveats];
   const findings = findingsOf({ gaps, notes: [...recorder.notes, ...caveats] });
   emit({ event_type: "run_end", status, error, ...findings, caveats, total: usage });
   return { ...ending, ...findings, caveats, log_file, usage };
@@ -81,7 +95,7 @@ function taskOf(query: string, { input, plan }: Workspace): { input: Input; task
   const { instruction } = plan.settings;
   if (input) return { input, task: paragraphs(query.trim() && query, instruction) || null };
   if (!query.trim()) {
-    throw new UsageError('There is no query and no input. Try: fast-rlm "QUERY" --input-file FILE');
+    throw new UsageError('There is no query and no input. Try: fast-rlm "QUERY" FILE');
   }
   return {
     input: { kind: "value", json: JSON.stringify(query) },
@@ -91,17 +105,30 @@ function taskOf(query: string, { input, plan }: Workspace): { input: Input; task
 
 async function openSession(
   { plan: { settings, cwd }, input }: Workspace,
-  { query, recorder }: Question,
+  { query, recorder, followUp }: Question,
 ): Promise<RunSession | undefined> {
-  if (settings.session_dir === undefined) return;
+  const { session_dir, session_id } = settings;
+  if (session_dir === undefined && !followUp) return;
   const { stateFileOf } = await import("../session/store.ts");
   const { RunSession } = await import("../session/run.ts");
-  return RunSession.open(stateFileOf(resolve(cwd, settings.session_dir), settings.session_id), {
+  const run = {
     id: recorder.place.run_id,
-    query,
+    query: recorder.mask.hide(query),
     isResumed: recorder.earlier !== undefined,
     sources: input && input.kind !== "value" ? input.sources : [],
     showCode: settings.session_code,
+    mask: recorder.mask,
     notify: recorder.notify,
+  };
+  if (session_dir !== undefined) {
+    return await RunSession.open(stateFileOf(resolve(cwd, session_dir), session_id), run);
+  }
+  const { from } = followUp!;
+  const opening = RunSession.open(followUp!.stateFileOf(run.id), {
+    ...run,
+    from,
+    isImplicit: true,
   });
+  // A run that has asked for no earlier variables must not fail for lack of a place to keep its own.
+  return from ? await opening : await opening.catch(() => undefined);
 }

@@ -4,6 +4,7 @@
  * @module
  */
 
+import { statSync } from "node:fs";
 import type { Settings } from "../config/settings.ts";
 import type { Ending } from "../core/events.ts";
 import type { Input } from "../core/input.ts";
@@ -62,6 +63,15 @@ export class Workspace implements AsyncDisposable {
       : { kind: "value", json: request.value };
     if (input && input.kind !== "value") opened.defer(() => input.close());
     return new Workspace(plan, input, request, { pool, reaper, opened: opened.move() });
+  }
+
+  /** False once a file has changed or grown, or the run worker has been lost. */
+  get isCurrent(): boolean {
+    const sources = this.input && this.input.kind !== "value" ? this.input.sources : [];
+    return !this.#loop?.isLost && sources.every(({ path, size, mtimeMs }) => {
+      const now = statSync(path, { throwIfNoEntry: false });
+      return now?.size === size && Math.floor(now.mtimeMs) === Math.floor(mtimeMs);
+    });
   }
 
   /** Takes one question at a time. */

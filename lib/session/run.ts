@@ -5,10 +5,12 @@
  */
 
 import { messageOf } from "../core/errors.ts";
+import type { Ending } from "../core/events.ts";
 import type { SourceFile } from "../core/input.ts";
-import { parseExactly } from "../core/json.ts";
+import { isJson, parseExactly } from "../core/json.ts";
+import type { Mask } from "../core/mask.ts";
 import { paragraphs, prompt } from "../core/prompts.ts";
-import type { JsonText, Repl, Sandboxes, SavingRepl, SavingSandboxes } from "../core/repl.ts";
+import type { Repl, Sandboxes, SavingRepl, SavingSandboxes } from "../core/repl.ts";
 import { clip, listOf } from "../core/text.ts";
 import { formatFingerprint, hasSameContent, parseFingerprint } from "../os/fingerprint.ts";
 import { memorySchema, type SessionState, SessionStore } from "./store.ts";
@@ -19,19 +21,27 @@ export interface SessionQuery {
   isResumed: boolean;
   sources: SourceFile[];
   showCode: boolean;
+  /** The state file of the run that this one follows up on. */
+  from?: string;
+  /** The user asked for no session. It is saved only at the end, and a first query is not told of it. */
+  isImplicit?: boolean;
+  mask: Mask;
   notify(text: string): void;
 }
 
 const QUERIES_SHOWN = 10;
 const QUERY_LENGTH = 1500;
+const OUTPUT_LENGTH = 400;
 const CODE_LENGTH = 12_000;
 /** A save that takes longer is made only as often as keeps it to a tenth of the run's time. */
 const QUICK_SAVE_MS = 100;
 
 export class RunSession implements Disposable {
+  /** For the user, of the earlier queries whose variables this one has. */
+  readonly caveats: string[];
   readonly #changed: string[];
   #step = 0;
-  #nextSaveAt = 0;
+  #nextSaveAt: number;
   #isSaved = true;
   #hasFailed = false;
 
@@ -40,10 +50,12 @@ export class RunSession implements Disposable {
     private state: SessionState,
     private readonly run: SessionQuery,
   ) {
+    this.caveats = (state.caveats ?? []).map((text) => `From an earlier question: ${text}`);
+    this.#nextSaveAt = run.isImplicit ? Infinity : 0;
     this.#changed = changedInputs(state.inputs, run.sources);
     if (this.#changed.length === 0) return;
     run.notify(
-      `Since the session's last answer, the input has changed: ${listOf(this.#changed)}. ` +
+      `Since the last answer, the input has changed: ${listOf(this.#changed)}. ` +
         "The model is told that its variables may be out of date",
     );
   }
@@ -69,13 +81,18 @@ export class RunSession implements Disposable {
     };
   }
 
-  finish(answer: JsonText, logFile: string): Promise<void> {
+  /** `remarks` say what the answer lacks or only estimates. */
+  finish({ status, answer }: Ending, remarks: string[], logFile: string): Promise<void> {
     const { queries, pending_query: query, pending_run_id: run_id } = this.state;
+    const shown = this.run.mask.hide(answer ?? "null");
+    const final = isJson(shown) ? parseExactly(shown) : shown;
+    const caveats = [...new Set([...this.state.caveats ?? [], ...remarks])].slice(-QUERIES_SHOWN);
+    if (status !== "answered") return this.#write({ pending_answer: final, caveats });
     const changed_inputs = this.#changed.length > 0 ? listOf(this.#changed) : undefined;
-    const final = parseExactly(answer);
     this.#recordInputs();
     return this.#write({
       queries: [...queries, { query: query!, final, log_file: logFile, run_id, changed_inputs }],
+      caveats,
       pending_query: null,
       pending_run_id: null,
     });
@@ -90,13 +107,22 @@ export class RunSession implements Disposable {
     return {
       look: async () => {
         const look = await repl.look();
-        return { ...look, text: paragraphs(this.#describePast(), look.text, prompt("session")) };
+        const advice = !this.run.isImplicit && prompt("session");
+        return { ...look, text: paragraphs(this.#describePast(), look.text, advice) };
       },
       execute: async (code) => {
         isBusy = true;
         const execution = await repl.execute(code);
         const { queries, code_log } = this.state;
-        code_log.push({ q: queries.length, step: ++this.#step, ok: !execution.failed, code });
+        const output = clip(execution.output.trimEnd(), OUTPUT_LENGTH) || undefined;
+        const ok = !execution.failed;
+        code_log.push({
+          q: queries.length,
+          step: ++this.#step,
+          ok,
+          code: this.run.mask.hide(code),
+          output,
+        });
         this.#isSaved = false;
         const isFinal = execution.final !== null;
         const loss = isFinal || performance.now() >= this.#nextSaveAt
@@ -105,8 +131,12 @@ export class RunSession implements Disposable {
         isBusy = false;
         if (!loss) return execution;
         // The answer does not depend on the save, so a warning must not hold it back.
-        const output = paragraphs(execution.output.trimEnd(), loss);
-        return { ...execution, output, failed: !isFinal, lost: "agent" };
+        return {
+          ...execution,
+          output: paragraphs(execution.output.trimEnd(), loss),
+          failed: !isFinal,
+          lost: "agent",
+        };
       },
       [Symbol.asyncDispose]: async () => {
         if (!this.#isSaved && !isBusy) await this.#save(repl);
@@ -130,6 +160,7 @@ export class RunSession implements Disposable {
     }
     await this.#write(memorySchema.safeParse(JSON.parse(result.saved)).data);
     const ms = performance.now() - began;
+    if (this.run.isImplicit) return;
     this.#nextSaveAt = ms < QUICK_SAVE_MS ? 0 : performance.now() + 10 * ms;
   }
 
@@ -150,19 +181,23 @@ export class RunSession implements Disposable {
   }
 
   #describePast(): string {
-    const { queries, code_log, dropped } = this.state;
+    const { queries, code_log, caveats = [] } = this.state;
     const changeNote = (names?: string): string =>
       names ? prompt("session_changed", { names }) : "";
-    const exchanges = queries.slice(-QUERIES_SHOWN).flatMap(({ query, final, changed_inputs }) => [
+    const exchanges = queries.slice(-QUERIES_SHOWN).flatMap((
+      { query, final, changed_inputs, is_partial },
+    ) => [
       changeNote(changed_inputs),
-      `Q: ${clip(query, QUERY_LENGTH)}\nA: ${clip(JSON.stringify(final ?? null), QUERY_LENGTH)}`,
+      `Q: ${clip(query, QUERY_LENGTH)}\nA${is_partial ? " (not whole)" : ""}: ${
+        clip(JSON.stringify(final ?? null), QUERY_LENGTH)
+      }`,
     ]).filter(Boolean);
-    const code = code_log.filter(({ ok }) => ok && this.run.showCode).map(({ code }) => code);
-    const lost = Object.entries(dropped).map(([name, reason]) => `${name} (${reason})`).join(", ");
+    const code = code_log.filter(({ ok }) => ok && this.run.showCode)
+      .map(({ code, output }) => output ? `${code}\n${output.replace(/^/gm, "#> ")}` : code);
     return paragraphs(
       exchanges.length > 0 && prompt("session_queries", { exchanges: exchanges.join("\n") }),
       code.length > 0 && prompt("session_code", { code: clip(code.join("\n\n"), CODE_LENGTH) }),
-      lost && prompt("session_dropped", { names: clip(lost, QUERY_LENGTH) }),
+      caveats.length > 0 && prompt("session_gaps", { gaps: caveats.join(". ") }),
       changeNote(listOf(this.#changed)),
     );
   }

@@ -32,13 +32,26 @@ const stateSchema = z.looseObject({
     run_id: z.string().nullish(),
     /** The names of the inputs that had changed since the query before. */
     changed_inputs: z.string().optional(),
+    /** The answer is a best effort, or there is none. */
+    is_partial: z.boolean().optional(),
   })).default([]),
   /** A fingerprint of each file that the variables were made from. */
   inputs: z.record(z.string(), z.string()).optional(),
   pending_query: z.string().nullish(),
+  pending_answer: z.unknown().optional(),
+  /** What earlier queries lacked or only estimated, which their variables may still do. */
+  caveats: z.array(z.string()).optional(),
   /** The run that last wrote here, until it answers. */
   pending_run_id: z.string().nullish(),
-  code_log: z.array(z.object({ q: z.int(), step: z.int(), ok: z.boolean(), code: z.string() }))
+  code_log: z.array(
+    z.object({
+      q: z.int(),
+      step: z.int(),
+      ok: z.boolean(),
+      code: z.string(),
+      output: z.string().optional(),
+    }),
+  )
     .default([]),
   ...memorySchema.shape,
 });
@@ -62,6 +75,12 @@ export async function readSession(stateFile: string): Promise<SessionState> {
       { cause },
     );
   }
+}
+
+/** A follow-up may come after a run that gave no whole answer. */
+function withPendingEnded(state: SessionState): SessionState {
+  const { queries, pending_query: query, pending_answer: final = null } = state;
+  return query ? { ...state, queries: [...queries, { query, final, is_partial: true }] } : state;
 }
 
 /** One run's exclusive hold on a session. */
@@ -88,13 +107,23 @@ export class SessionStore implements Disposable {
     );
   }
 
-  async begin(run: { id: string; query: string; isResumed: boolean }): Promise<SessionState> {
-    const current = await readSession(this.stateFile);
+  /** `from` is another state file to start from, which is left as it is. */
+  async begin(
+    run: { id: string; query: string; isResumed: boolean; from?: string },
+  ): Promise<SessionState> {
+    const current = run.from
+      ? withPendingEnded(await readSession(run.from))
+      : await readSession(this.stateFile);
     if (run.isResumed && current.pending_run_id !== run.id) {
       throw new UsageError(`The session ${this.stateFile} has moved on since that run: ask anew`);
     }
     if (run.isResumed) return readSession(this.#startFile);
-    const state = { ...current, pending_query: run.query, pending_run_id: run.id };
+    const state = {
+      ...current,
+      pending_answer: undefined,
+      pending_query: run.query,
+      pending_run_id: run.id,
+    };
     await writeAtomically(this.#startFile, JSON.stringify(state));
     await this.save(state);
     return state;

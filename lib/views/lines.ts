@@ -73,7 +73,7 @@ function describe(event: RunEvent, run: RunRecord, settings: Settings): string |
     case "execution_result":
     case "code_generated": {
       const heading = `${agent} step ${event.step}`;
-      const mark = "hasError" in event && event.hasError ? " (error)" : "";
+      const mark = "hasError" in event && event.hasError ? ` (${errorIn(event.output)})` : "";
       if (isFull) {
         return "output" in event ? block(`${heading} output${mark}`, event.output, "|") : undefined;
       }
@@ -106,6 +106,12 @@ export function barLines(run: RunRecord): Narrate {
     return `${prefix}: ${excerpt(label, LINE_LENGTH)} ${formatCount(done)}/${formatCount(total)}` +
       (cost ? `, about ${formatDollars(cost)} in all` : "");
   };
+}
+
+/** The line that names a block's error. */
+function errorIn(output: string): string {
+  const line = output.match(/^(\w*Error: |The interpreter crashed).*/gm)?.at(-1);
+  return line ? excerpt(line, LINE_LENGTH).replace(/\.$/, "") : "error";
 }
 
 function speaker(event: RunEvent, run: RunRecord): string {

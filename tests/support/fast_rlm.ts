@@ -29,6 +29,7 @@ const SHARED_ENV = {
  * - `model`: the script (see `play`) of the root agent, and of any sub-call that has no other.
  * - `ask`, `child`: the scripts of `llm_ask` calls and of child agents.
  * - `files`: the working directory's contents, as text or bytes by path.
+ * - `cwd`: a folder to run in, in place of a fresh one.
  * - `config`: keys for the user's config file, which already names the scripted agent.
  * - `env`, `stdin`: an `undefined` variable is unset; with no `stdin`, it is /dev/null.
  * - `prepare({ url, home, dir })`: runs first, and may return `{ env, files }` to add.
@@ -69,7 +70,7 @@ export async function startFastRlm(args, options = {}) {
   const env = { ...SHARED_ENV, ...folders, ...backEnd.env, ...prepared?.env, ...options.env };
   const process = new Deno.Command(Deno.execPath(), {
     args: ["run", "-A", MAIN, ...args],
-    cwd: dir,
+    cwd: options.cwd ?? dir,
     env: Object.fromEntries(Object.entries(env).filter(([, value]) => value !== undefined)),
     clearEnv: true,
     stdin: options.stdin === undefined ? "null" : "piped",

@@ -104,6 +104,10 @@ class Repl:
 
     def look(self) -> Message:
         """The answer goes in `final`, because the user's tools may take any length to describe."""
+        # In a chat, each question starts from the input, and hears of its problems anew.
+        self._namespace.pop("context", None)
+        if isinstance(self._input.value, Files):
+            self._input.value.problems.clear()
         parts = [look.describe(*self._input), self._tools.describe()]
         if self._session:
             parts.append(self._session.describe())
@@ -132,7 +136,7 @@ class Repl:
         sys.stdout = sys.stderr = self._output
         self._blocks += 1
         if self._session:
-            self._session.note_comments(code)
+            self._session.note_code(code)
         self._step = step = Step(self._loop, self._output)
         with self._definitions.running(code):
             step.run(code, self._blocks, namespace)

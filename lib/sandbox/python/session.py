@@ -14,8 +14,14 @@ from .definitions import Definitions
 from .output import secrets
 
 MAX_PICKLE_BYTES = 5_000_000
+TOO_LARGE = f"it takes more than {MAX_PICKLE_BYTES:,} bytes"
 MAX_LISTED = 60
 COMMENTED_ASSIGNMENT = re.compile(r"^(\w+) *=.*\s# *([^\n'\"]+)$", re.MULTILINE)
+TOP_LEVEL_ASSIGNMENT = re.compile(r"^(\w+) *=", re.MULTILINE)
+# What a loop or a `with` leaves behind is kept, but would only crowd the list of variables.
+LOOP_TARGETS = re.compile(r"^ *(?:for ([\w, ()]+) in |with .* as (\w+):)", re.MULTILINE)
+PREVIEW_LENGTH = 300
+PREVIEW = reprlib.Repr(maxlevel=3, maxlist=12, maxdict=20, maxset=12, maxstring=200, maxother=200)
 
 
 class Session:
@@ -31,6 +37,8 @@ class Session:
         self._notes = {name: entry.get("note") for name, entry in self._variables.items()}
         self._comments = {name: entry.get("comment") for name, entry in self._variables.items()}
         self._functions: dict[str, str] = saved["functions"]
+        self._dropped: dict[str, str] = saved["dropped"]
+        self._scratch = {name for name, entry in self._variables.items() if entry.get("scratch")}
         # What cannot be restored stays in the state, for a version that can.
         self._unrestored = _run_all(
             {name: partial(self._define, source) for name, source in self._functions.items()}
@@ -46,20 +54,29 @@ class Session:
 
     def describe(self) -> str:
         lines = [
-            f"- {_alias(name)}: {entry.get('type')} = {str(entry.get('preview')):.120}"
+            f"- {_alias(name)}: {entry.get('type')} = {str(entry.get('preview')):.{PREVIEW_LENGTH}}"
             + (f"  # {note}" if (note := entry.get("note") or entry.get("comment")) else "")
             for name, entry in self._variables.items()
-            if name not in self._unrestored
+            if name not in self._unrestored and not entry.get("scratch")
         ]
+        # In a chat, what could not be saved is still there.
+        live = {name: self._namespace[name] for name in self._dropped if name in self._namespace}
+        lines += [f"- {name}: {type(value).__name__}" for name, value in live.items()]
         lines += [f"- {name} was not restored: {why}" for name, why in self._unrestored.items()]
         if len(lines) > MAX_LISTED:
             lines[:-MAX_LISTED] = [f"- {len(lines) - MAX_LISTED} more: see dir()"]
         if names := [name for name in self._functions if name not in self._unrestored]:
             lines.append(f"- defined or imported: {', '.join(names)}")
-        return "Live from earlier queries:\n" + "\n".join(lines) if lines else ""
+        if lines:
+            lines.insert(0, "Live from earlier queries:")
+        lost = [f"{name} ({why})" for name, why in self._dropped.items() if name not in live]
+        return "\n".join(lines + [f"Not kept: {', '.join(lost):.1500}"] * bool(lost))
 
-    def note_comments(self, code: str) -> None:
+    def note_code(self, code: str) -> None:
         self._comments.update(COMMENTED_ASSIGNMENT.findall(code))
+        for targets in LOOP_TARGETS.findall(code):
+            self._scratch.update(re.findall(r"\w+", "".join(targets)))
+        self._scratch.difference_update(TOP_LEVEL_ASSIGNMENT.findall(code))
 
     def save(self, helpers: Container[str]) -> dict[str, Any]:
         namespace = self._namespace
@@ -82,16 +99,22 @@ class Session:
                 variables[_alias(name)] = self._entry(name, value)
             except Exception as error:
                 dropped[name] = f"{error}"[:200]
+        self._variables, self._functions, self._dropped = variables, functions, dropped
+        self._unrestored = {name: self._unrestored[name] for name in lost}
         return {"variables": variables, "functions": functions, "dropped": dropped}
 
     def _entry(self, name: str, value: object) -> dict[str, Any]:
+        # Pickling would first copy the whole of a long text.
+        if isinstance(value, str | bytes | list | dict | set) and len(value) > MAX_PICKLE_BYTES:
+            raise ValueError(TOO_LARGE)
         pickle.dump(value, buffer := _BoundedBuffer())
         if any(secret.encode() in buffer.getvalue() for secret in secrets):
             raise ValueError("it holds a value of env_variables")
         return {
             "pickle_b64": b64encode(buffer.getvalue()).decode(),
             "type": type(value).__name__,
-            "preview": reprlib.repr(value),
+            "preview": _preview(value),
+            "scratch": name in self._scratch and name not in self._committed,
             "comment": self._comments.get(name),
             "note": self._notes.get(name),
             "committed": name in self._committed,
@@ -119,8 +142,14 @@ def _run_all(steps: dict[str, Callable[[], None]]) -> dict[str, str]:
 class _BoundedBuffer(io.BytesIO):
     def write(self, data: Any) -> int:
         if self.tell() + len(data) > MAX_PICKLE_BYTES:
-            raise ValueError(f"it takes more than {MAX_PICKLE_BYTES:,} bytes")
+            raise ValueError(TOO_LARGE)
         return super().write(data)
+
+
+def _preview(value: object) -> str:
+    """All of a small value, and the start of a larger one."""
+    text = PREVIEW.repr(value)
+    return text if len(text) <= PREVIEW_LENGTH else text[:120] + "…"
 
 
 def _alias(name: str) -> str:

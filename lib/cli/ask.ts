@@ -1,0 +1,97 @@
+/**
+ * `fast-rlm "QUERY" [PATH]...` and `fast-rlm -c "QUERY"`: works out the inputs and the agents.
+ * @module
+ */
+
+import { existsSync, fstatSync } from "node:fs";
+import { resolve } from "node:path";
+import { loadSettings, type SettingsSource } from "../config/load.ts";
+import type { Settings } from "../config/settings.ts";
+import { UsageError } from "../core/errors.ts";
+import { withheldError } from "../run/recipe.ts";
+import { PastRuns, pathsOfSession, savePathsOfSession } from "../session/follow_ups.ts";
+import { say } from "../views/terminal.ts";
+import { checkNoInputMeant } from "./arguments.ts";
+import { type Query, queryCommand } from "./query.ts";
+
+export interface Asked extends Pick<Query, "query" | "paths" | "pool" | "json" | "observe"> {
+  sources: SettingsSource[];
+  /** `-c` was given. */
+  continues: boolean;
+  /** The query came after `--`, so it is meant as it stands. */
+  isLiteral?: boolean;
+}
+
+export async function askCommand(asked: Asked): Promise<number> {
+  const cwd = Deno.cwd();
+  const base = asked.continues ? followUpOf(asked, cwd) : asked;
+  const settings = await settingsWithAgent(base.sources);
+  const { paths } = base;
+  const readsStdin = asked.paths.includes("-") ||
+    !asked.continues && paths.length === 0 && !Deno.stdin.isTerminal();
+  const notes = !readsStdin && isStdinPiped() && !paths.includes("/dev/stdin")
+    ? ["What is piped to stdin is not read. To read it too, add - to the paths"]
+    : [];
+  const stdin = readsStdin || paths.includes("/dev/stdin") ? Deno.stdin.readable : undefined;
+  const query: Query = { stdin, ...base, cwd, settings, notes };
+  const remembered = await recallPathsOfSession(query, settings);
+  if (remembered) return await queryCommand({ ...query, paths: remembered });
+  const isBare = !asked.continues && !asked.isLiteral && settings.session_dir === undefined;
+  return await queryCommand({ ...query, onNoInput: isBare ? checkNoInputMeant : undefined });
+}
+
+/** Takes the inputs and the settings of the latest run in this folder, under those given now. */
+export function followUpOf<Given extends Pick<Asked, "paths" | "sources">>(
+  given: Given,
+  cwd: string,
+): Given & Pick<Query, "after" | "stdin"> {
+  const past = new PastRuns(cwd);
+  const [latest] = past.list();
+  if (!latest) {
+    throw new UsageError(`You have made no run in ${cwd} to follow up on. Ask without -c`);
+  }
+  const sources = [...latest.sources.filter(isStillThere), ...given.sources];
+  if (latest.hadVariables && !loadSettings(sources).env_variables) {
+    throw withheldError(["env_variables"]);
+  }
+  if (given.paths.length > 0) return { ...given, sources, after: latest.id };
+  const followUp = { ...given, sources, after: latest.id, paths: latest.paths };
+  if (!latest.paths.includes("-")) return followUp;
+  const copy = past.fileOf(latest.id, "stdin");
+  if (existsSync(copy)) return { ...followUp, stdin: Deno.openSync(copy).readable };
+  throw new UsageError("That run's piped input was too large to keep. Pipe it again, and add -");
+}
+
+/** With no agent set, a user at a terminal picks one. Anywhere else the run says what to set. */
+export async function settingsWithAgent(sources: SettingsSource[]): Promise<Settings> {
+  const settings = loadSettings(sources);
+  if (settings.primary_agent || !(await import("./terminal_user.ts")).hasUser()) return settings;
+  say("No agent is set yet.");
+  await (await import("./setup.ts")).chooseAgents(settings);
+  return loadSettings(sources);
+}
+
+/** A session's query that names no input, and is piped none, gets the last query's. */
+async function recallPathsOfSession(
+  { cwd, paths }: Query,
+  { session_dir, session_id }: Settings,
+): Promise<string[] | undefined> {
+  if (session_dir === undefined) return;
+  const session = resolve(cwd, session_dir, session_id ?? "");
+  if (paths.length === 0 && !isStdinPiped()) {
+    return existsSync(session) ? pathsOfSession(session) : undefined;
+  }
+  const areNamed = paths.every((path) => path !== "-" && !path.startsWith("/dev/"));
+  await savePathsOfSession(session, areNamed ? paths.map((path) => resolve(cwd, path)) : []);
+}
+
+/** It is not read to find out, since it may belong to a shell loop around this command. */
+export function isStdinPiped(): boolean {
+  const info = fstatSync(0);
+  return info.isFIFO() || info.isFile() && info.size > 0;
+}
+
+/** A config file that has gone, or was a pipe, has to be given again. */
+function isStillThere(source: SettingsSource): boolean {
+  return typeof source !== "string" || existsSync(source) && !source.startsWith("/dev/");
+}

@@ -1,0 +1,92 @@
+/**
+ * `fast-rlm chat`: one question after another, on one warm workspace. Each is a run of its own,
+ * with its own log and budget, and a follow-up to the one before.
+ * @module
+ */
+
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import process from "node:process";
+import { createInterface } from "node:readline";
+import { UsageError } from "../core/errors.ts";
+import { countOf, formatDollars } from "../core/text.ts";
+import { writeAtomically } from "../os/files.ts";
+import { stateFolder } from "../os/folders.ts";
+import { WarmWorkspace } from "../run/warm_workspace.ts";
+import { say } from "../views/terminal.ts";
+import { type Asked, followUpOf, settingsWithAgent } from "./ask.ts";
+import { CTRL_C_EXIT_CODE } from "./interrupts.ts";
+import { type Query, runQuery } from "./query.ts";
+
+const HISTORY_LENGTH = 500;
+const FAREWELL = /^\/?(exit|quit|bye|q)$/i;
+const HELP = "Ask a question. Ctrl-C stops one, and Ctrl-D or exit ends the chat.";
+
+export async function chatCommand(asked: Omit<Asked, "query">): Promise<number> {
+  const cwd = Deno.cwd();
+  const base: Omit<Asked, "query"> & Pick<Query, "after"> = asked.continues
+    ? followUpOf(asked, cwd)
+    : asked;
+  if (base.paths.includes("-")) {
+    throw new UsageError("A chat reads its questions from stdin: save the input to a file");
+  }
+  // Its variables pass from one question to the next as a follow-up's do.
+  const settings = { ...await settingsWithAgent(base.sources), follow_ups: true };
+  await using warm = new WarmWorkspace();
+  let { after } = base;
+  const spent = { questions: 0, cost: 0 };
+  // A mistake in the paths or the agents should show before a question has been typed.
+  const { signal } = new AbortController();
+  await warm.prepare({ ...base, cwd, settings }, { notify: say, progress() {}, signal });
+  say(HELP);
+
+  for await (const query of questions()) {
+    if (FAREWELL.test(query)) break;
+    if (/^(\/?help|\?|\/\w+)$/.test(query)) {
+      say(HELP);
+      continue;
+    }
+    const observe: Query["observe"] = (event) => {
+      if (event.event_type === "run_start") after = event.run_id;
+    };
+    const request = { ...base, query, cwd, settings, warm, pool: undefined, after, observe };
+    const { exitCode, outcome } = await runQuery(request);
+    if (exitCode > 128 && exitCode !== CTRL_C_EXIT_CODE) return exitCode;
+    spent.questions++;
+    spent.cost += outcome?.usage.cost ?? 0;
+    say(`This chat: ${countOf(spent.questions, "question")}, ${formatDollars(spent.cost)}\n`);
+  }
+  return 0;
+}
+
+async function* questions(): AsyncGenerator<string> {
+  const lines = Deno.stdin.isTerminal() ? typedLines() : createInterface({ input: process.stdin });
+  for await (const line of lines) if (line.trim()) yield line.trim();
+}
+
+/** The editor lives for one line, so that Ctrl-C is a signal again while a question runs. */
+async function* typedLines(): AsyncGenerator<string> {
+  const file = join(stateFolder(), "chat-history");
+  const history = existsSync(file) ? readFileSync(file, "utf8").split("\n").filter(Boolean) : [];
+  for (let line; (line = await editLine(history)) !== undefined;) {
+    await writeAtomically(file, history.join("\n")).catch(() => {});
+    yield line;
+  }
+}
+
+/** Undefined at Ctrl-D. Adds the line to `history`. */
+function editLine(history: string[]): Promise<string | undefined> {
+  const { stdin: input, stderr: output } = process;
+  const editor = createInterface({ input, output, history, historySize: HISTORY_LENGTH });
+  const { promise, resolve } = Promise.withResolvers<string | undefined>();
+  const pasted: string[] = [];
+  editor.on("line", (line) => {
+    // The lines of a paste come together, and are one question.
+    if (pasted.push(line) > 1) return;
+    setTimeout(() => resolve([...pasted, editor.line].join("\n")), 20);
+  });
+  editor.on("SIGINT", () => (output.write("\n"), resolve("")));
+  editor.on("close", () => resolve(undefined));
+  editor.prompt();
+  return promise.finally(() => editor.close());
+}

@@ -1,0 +1,77 @@
+/**
+ * Makes a Markdown answer easy to read on a terminal. It takes away only marks that it shows as
+ * style, so a plain answer such as `2*3*4` or `<*>` stays as it is, line breaks and all.
+ * @module
+ */
+
+import { Lexer, type MarkedToken, type Tokens } from "marked";
+import stringWidth from "string-width";
+import { pad, paint, wrap } from "./screen.ts";
+import { printable } from "./terminal.ts";
+
+const COLUMN_GAP = "  ";
+const NARROWEST_COLUMN = 8;
+
+export function markdownForTerminal(text: string, columns: number): string {
+  const safe = printable(text);
+  const blocks = Lexer.lex(safe) as MarkedToken[];
+  // The lexer leaves out what it takes for a repeated link definition.
+  if (blocks.map(({ raw }) => raw).join("") !== safe) return safe;
+  return blocks.map((block) => {
+    const lineEnds = block.raw.match(/\n*$/)![0];
+    if (block.type === "heading") {
+      return paint(["bold", "underline"], inline(block.text)) + lineEnds;
+    }
+    if (block.type === "table") return table(block, columns) + lineEnds;
+    if (block.type === "code" || block.raw.includes("```")) return paint("cyan", block.raw);
+    return block.raw.replace(/.+/g, (line) => hangingLines(inline(line), columns));
+  }).join("");
+}
+
+function inline(line: string): string {
+  return (Lexer.lexInline(line) as MarkedToken[]).map((token) => {
+    // Without colour, the marks are all that shows the style.
+    if (Deno.noColor) return token.raw;
+    if (token.type === "codespan") return paint("cyan", token.text);
+    const isBold = token.type === "strong" && /^\*\*\D/.test(token.raw);
+    return isBold ? paint("bold", inline(token.text)) : token.raw;
+  }).join("");
+}
+
+/** Breaks a long line between words, and indents the rest of a list's item. */
+function hangingLines(line: string, columns: number): string {
+  if (stringWidth(line) <= columns) return line;
+  const [start] = line.match(/^\s*(?:(?:[-*+]|\d+[.)]) )?/)!;
+  const lines = wrap(line.slice(start.length), Math.max(columns - start.length, NARROWEST_COLUMN));
+  return start + lines.map((part) => part.trimStart()).join("\n" + " ".repeat(start.length));
+}
+
+function table({ header, rows, align, raw }: Tokens.Table, columns: number): string {
+  const cells = [header, ...rows].map((row) => row.map(({ text }) => inline(text)));
+  const widths = header.map((_, column) =>
+    cells.reduce((most, row) => Math.max(most, stringWidth(row[column]!)), 0)
+  );
+  const room = columns - COLUMN_GAP.length * (widths.length - 1);
+  const hasExtraCells = raw.trim().split("\n").some((line) =>
+    line.trim().replace(/^\||\\\||\|$/g, "").split("|").length > header.length
+  );
+  if (hasExtraCells || room < NARROWEST_COLUMN * widths.length) return raw.trimEnd();
+  const sum = (): number => widths.reduce((all, width) => all + width, 0);
+  while (sum() > room) widths[widths.indexOf(Math.max(...widths))]!--;
+
+  const [heading, ...body] = cells.map((row) => {
+    const parts = row.map((cell, column) => wrap(cell, widths[column]!));
+    return Array.from(
+      { length: Math.max(...parts.map(({ length }) => length)) },
+      (_, line) =>
+        parts.map((lines, column) => {
+          const [text, width] = [lines[line]?.trim() ?? "", widths[column]!];
+          return align[column] === "right"
+            ? " ".repeat(width - stringWidth(text)) + text
+            : pad(text, width);
+        }).join(COLUMN_GAP).trimEnd(),
+    ).join("\n");
+  });
+  const rule = widths.map((width) => "─".repeat(width)).join(COLUMN_GAP);
+  return [paint("bold", heading!), paint("dim", rule), ...body].join("\n");
+}

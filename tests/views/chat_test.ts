@@ -1,0 +1,115 @@
+import assert from "node:assert/strict";
+import { appendFileSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import * as fc from "fast-check";
+import { Loopback } from "../../lib/loopback/server.ts";
+import { markdownForTerminal } from "../../lib/views/markdown.ts";
+import { assertMentions, fastRlm, lastText, repl } from "../support/mod.ts";
+import { MAIN, openTerminal } from "./terminal.ts";
+
+/** Each question is the code that answers it. */
+const obey = (request) => ({
+  text: repl(lastText(request).match(/^Task: ([^]*)/m)[1]),
+  usage: { cost: 0.01 },
+});
+
+function terminalOn(loopback, args, files = {}) {
+  const env = { RLM_MODEL_BASE_URL: loopback.url, XDG_STATE_HOME: Deno.makeTempDirSync() };
+  return openTerminal([MAIN, ...args], { env, files, rows: 80 });
+}
+
+Deno.test("a chat keeps its interpreter, survives Ctrl-C, has history and sees a changed file", async () => {
+  await using loopback = await Loopback.start(obey);
+  using terminal = terminalOn(loopback, ["chat", "a.txt", "-m", "m"], { "a.txt": "12345" });
+  let asked = 0;
+  const prompted = () => terminal.shows(new RegExp(`This chat: ${++asked} question.*\n\n>$`));
+  const ask = (line) => (terminal.press("-l", line), terminal.press("Enter"), prompted());
+  await terminal.shows(/^>$/m);
+
+  // A generator cannot be saved, so only a warm interpreter still has it.
+  await ask("n = 7; lazy = (i for i in [41]); FINAL(len(context))");
+  assertMentions(await ask("FINAL(next(lazy) + 1)"), /^42$/m, "2 questions, $0.0200");
+
+  terminal.press("while True: pass", "Enter");
+  await terminal.shows(/running/);
+  terminal.press("C-c");
+  assertMentions(await prompted(), "interrupted");
+  assertMentions(await ask("FINAL(n * 100 + len(context))"), /^705$/m);
+
+  appendFileSync(join(terminal.dir, "a.txt"), "6");
+  terminal.press("Up", "Enter");
+  assertMentions(await prompted(), /^706$/m, /changed: a\.txt/);
+  terminal.press("half a line", "C-c");
+  await terminal.shows(/half a line\n>$/);
+  terminal.press("C-d");
+  await terminal.shows(/exit 0\n +echo/);
+  assert.equal(loopback.requests.length, 5);
+});
+
+Deno.test("a chat takes its questions from a pipe too", async () => {
+  const run = await fastRlm(["chat", "a.txt"], {
+    files: { "a.txt": "12345" },
+    stdin: "n = 2; FINAL(n)\n\nFINAL(n * len(context))\n",
+    model: obey,
+  });
+  assert.deepEqual([run.code, run.stdout], [0, "2\n10\n"]);
+});
+
+Deno.test("with no agent set, the user picks one, it is saved, and the question goes on", async () => {
+  await using loopback = await Loopback.start(obey);
+  using terminal = terminalOn(loopback, ["FINAL('hello')"], { "fast-rlm/config.yaml": "# Mine\n" });
+  const [, number] = (await terminal.shows(/Which one \[1\]\?/)).match(/(\d)\. MODEL, by API/);
+  terminal.press(number, "Enter");
+  await terminal.shows(/Its model\?/);
+  terminal.press("big", "Enter");
+  await terminal.shows(/sub-calls \[big\]\?/);
+  terminal.press("small", "Enter");
+  await terminal.shows(/^hello\nexit 0/m);
+  const saved = readFileSync(join(terminal.dir, "fast-rlm/config.yaml"), "utf8");
+  assertMentions(saved, "# Mine", "primary_agent: big\nsub_agent: small\n");
+});
+
+const MARKDOWN =
+  "# Totals\n\n**Two** in `a_b`: 2*3*4 <*>\nnext\n\n| a | n |\n|-|-:|\n| long | 5 |\n| b | 10 |";
+
+Deno.test("a Markdown answer is laid out on a terminal, and unchanged in a pipe", async () => {
+  const code = `FINAL(${JSON.stringify(MARKDOWN)})`;
+  await using loopback = await Loopback.start(obey);
+  using terminal = terminalOn(loopback, [code, "-m", "m", "-q"]);
+  assertMentions(
+    await terminal.shows(/exit 0/),
+    "Totals\n\nTwo in a_b: 2*3*4 <*>\nnext\n\na      n\n────  ──\nlong   5\nb     10\n",
+  );
+  assert.equal((await fastRlm([code], { model: obey })).stdout, `${MARKDOWN}\n`);
+});
+
+Deno.test("laying Markdown out loses no word, and lets no control code through", () => {
+  const marks = [
+    "# ",
+    "**",
+    "*",
+    "`",
+    "```\n",
+    "| ",
+    "|-|-|\n",
+    "\n",
+    " ",
+    "[",
+    "]: ",
+    "&#27;",
+    "\x1b]0;",
+  ];
+  fc.assert(
+    fc.property(
+      fc.array(fc.constantFrom(...marks, "w", "w"), { maxLength: 30, size: "max" }),
+      (parts) => {
+        const text = parts.join("");
+        // deno-lint-ignore no-control-regex
+        const shown = markdownForTerminal(text, 20).replace(/\x1b\[\d+m/g, "");
+        assert.equal(shown.split("w").length, text.split("w").length);
+        assert.ok(!shown.includes("\x1b"));
+      },
+    ),
+    { seed: 9, numRuns: 3000 },
+  );
+});
