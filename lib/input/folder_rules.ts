@@ -17,6 +17,8 @@ const RUN_LOG = /_\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-\d{3}Z\.(jsonl|stdin|pipes|tran
 interface Scope {
   /** The weakest first. Each list's patterns start from its `folder`. */
   lists: { folder: string; patterns: Ignore }[];
+  /** The folder is entered only for its tracked files, and no rule in it can take back others. */
+  isIgnored?: boolean;
   /** Git keeps a file that has been committed, whatever the rules say. */
   isTracked(path: string): boolean;
 }
@@ -55,7 +57,8 @@ function isIgnored(scope: Scope, path: string): boolean {
   return matches(scope, path) && !scope.isTracked(path);
 }
 
-function matches({ lists }: Scope, path: string): boolean {
+function matches({ lists, isIgnored }: Scope, path: string): boolean {
+  if (isIgnored) return true;
   for (const { folder, patterns } of lists.toReversed()) {
     const { ignored, unignored } = patterns.test(path.slice(folder.length));
     if (ignored || unignored) return ignored;
@@ -65,7 +68,7 @@ function matches({ lists }: Scope, path: string): boolean {
 
 /** A list that names a folder would go on to match all in it, even when a stronger list takes it back. */
 function inside(scope: Scope, path: string): Scope {
-  if (matches(scope, path)) return scope;
+  if (matches(scope, path)) return { ...scope, isIgnored: true };
   const lists = scope.lists.map(({ folder, patterns }) => {
     const name = path.slice(folder.length);
     if (!patterns.ignores(name)) return { folder, patterns };

@@ -2,7 +2,6 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { strToU8, zipSync } from "fflate";
 import { selectInput } from "../../lib/input/select.ts";
 import { tempFolder } from "../sandbox/harness.ts";
 import {
@@ -14,7 +13,7 @@ import {
   repl,
   writeFiles,
 } from "../support/mod.ts";
-import { runOn } from "./support.ts";
+import { runOn, zipOf } from "./support.ts";
 
 const LOG = "run_2026-08-13T21-38-34-232Z";
 const REPOSITORY = {
@@ -43,13 +42,6 @@ from pathlib import Path
 on_disk = {str(p.relative_to("/input")): p.read_text() for p in Path("/input").rglob("*") if p.is_file()}
 assert on_disk == dict(context)
 FINAL(on_disk)`;
-
-function zipOf(files, options) {
-  return zipSync(
-    Object.fromEntries(Object.entries(files).map(([name, text]) => [name, strToU8(text)])),
-    options,
-  );
-}
 
 Deno.test("a folder gives its files and no others, and both sides hear what was left out", async () => {
   const run = await runOn(["repo"], ON_DISK, { files: REPOSITORY, prepare: addLinks });

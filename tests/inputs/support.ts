@@ -1,4 +1,9 @@
-import { assertExit, fastRlm, lastText, repl } from "../support/mod.ts";
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { strToU8, zipSync } from "fflate";
+import { selectInput } from "../../lib/input/select.ts";
+import { tempFolder } from "../sandbox/harness.ts";
+import { assertExit, fastRlm, lastText, repl, writeFiles } from "../support/mod.ts";
 
 /** Runs one block on the inputs. The result also has `look`, the first message to the model. */
 export async function runOn(paths, code, { flags = [], ...options } = {}) {
@@ -16,4 +21,63 @@ FINAL({n: f"{v}: {context.problems[n]}" if isinstance(v, Path) else v for n, v i
   const run = await runOn(["in"], code, { files: Object.fromEntries(inFolder), ...options });
   assertExit(run, run.stderr.includes("could not be read whole") ? 3 : 0);
   return run;
+}
+
+/** Selects `paths` in a folder of these files, with no run around it. */
+export async function select(files, { paths = ["."], prepare, ...settings } = {}) {
+  const [folder, temp] = [tempFolder(), tempFolder()];
+  writeFiles(folder.path, files);
+  await prepare?.(folder.path);
+  const input = await selectInput({
+    paths,
+    cwd: folder.path,
+    settings,
+    folder: temp.path,
+    notify() {},
+    progress() {},
+    signal: new AbortController().signal,
+  });
+  return Object.assign(input, {
+    names: input.files.map(({ name }) => name),
+    async [Symbol.asyncDispose]() {
+      await input.close();
+      for (const each of [folder, temp]) each[Symbol.dispose]();
+    },
+  });
+}
+
+/** By name, each file's `text`, with what is `missing` from it, or else its `problem`. */
+export async function converted(files, options) {
+  await using input = await select(files, options);
+  const results = input.files.map(async ({ name, path }, number) => {
+    const result = await input.convert(number);
+    const source = result.changed ? join(input.converted, `${number}`) : path;
+    return [name, result.problem ? result : { ...result, text: Deno.readTextFileSync(source) }];
+  });
+  return Object.fromEntries(await Promise.all(results));
+}
+
+/** The lines of a file that is read whole. */
+export async function linesOf(name, content) {
+  const { text, problem, missing } = (await converted({ [name]: content }))[name];
+  assert.equal(problem ?? missing, undefined);
+  return text.replace(/\n$/, "").split("\n");
+}
+
+export function zipOf(files, options) {
+  const bytes = (content) => typeof content === "string" ? strToU8(content) : content;
+  const members = Object.entries(files).map(([name, content]) => [name, bytes(content)]);
+  return zipSync(Object.fromEntries(members), options);
+}
+
+/** Runs git, without the settings of whoever runs the tests. */
+export function git(cwd, ...args) {
+  const { success, stdout, stderr } = new Deno.Command("git", {
+    args: ["-c", "user.name=Ada", "-c", "user.email=ada@example.org", ...args],
+    cwd,
+    clearEnv: true,
+    env: { PATH: Deno.env.get("PATH"), GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" },
+  }).outputSync();
+  assert.ok(success, new TextDecoder().decode(stderr));
+  return new TextDecoder().decode(stdout).trim();
 }

@@ -32,7 +32,7 @@ export function rejoinWords(text: string): string {
   // Web pages and most word processors split no words, so every hyphen of theirs stays.
   const known = [...text.matchAll(SPLIT)].map(([, start, , rest]) => isCompound(start!, rest!));
   const count = (value: boolean): number => known.filter((each) => each === value).length;
-  const splitsWords = count(true) <= 4 * count(false);
+  const splitsWords = count(true) <= 4 * count(false) + 2;
   const isWord = (part: string): boolean => part.length > 3 && words.has(part.toLowerCase());
 
   return text.replace(SPLIT, (found, start, indent, rest, after, end) => {
