@@ -7,16 +7,17 @@ import { createReadStream } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import type { Settings } from "../config/settings.ts";
+import { HEAD_BYTES, isBinary } from "../core/binary.ts";
 import { UsageError } from "../core/errors.ts";
 import type { FileInput } from "../core/input.ts";
 import { countOf } from "../core/text.ts";
+import { headOf } from "../input/convert/job.ts";
 import { selectInput } from "../input/select.ts";
 import { Reaper } from "../os/reaper.ts";
 import { say } from "../views/terminal.ts";
 import { print } from "./output.ts";
 
 const MARK = /^--- (Page \d|Slide \d|Sheet |Message \d).*---$/;
-const HEAD_BYTES = 8192;
 const LINES_PER_PRINT = 1000;
 
 /** A path that stands for several files gives their names, and `file` then picks one. */
@@ -61,7 +62,9 @@ async function showFile(input: FileInput, number: number, page?: number): Promis
   const conversion = await input.convert(number);
   if ("problem" in conversion) return givesPath(name, conversion.problem);
   const path = conversion.changed ? join(input.converted, `${number}`) : original;
-  if (isBinary(path)) return givesPath(name, "it is binary");
+  if (isBinary(headOf({ path, size: Deno.statSync(path).size }, HEAD_BYTES))) {
+    return givesPath(name, "it is binary");
+  }
   if (page !== undefined && format !== "document") {
     throw new UsageError(`${name} has no pages; leave out --page`);
   }
@@ -86,12 +89,4 @@ async function showFile(input: FileInput, number: number, page?: number): Promis
 function givesPath(name: string, problem: string): number {
   say(`The model gets no text for ${name}, only its path: ${problem}`);
   return 1;
-}
-
-/** By the rule of python/files.py: text may hold a stray NUL. */
-function isBinary(path: string): boolean {
-  using file = Deno.openSync(path);
-  const buffer = new Uint8Array(HEAD_BYTES);
-  const head = buffer.subarray(0, file.readSync(buffer) ?? 0);
-  return head.filter((byte) => byte === 0).length > head.length / 20;
 }

@@ -46,6 +46,12 @@ export interface Unread {
   problem: string;
 }
 
+/** A picture among the input's files, or a page of a PDF. */
+export interface ImageName {
+  name: string;
+  page: number | null;
+}
+
 /** A file is known by its place in `files`. */
 export interface FileInput {
   /** `context` is the value of the one file, or a mapping of them all. */
@@ -56,11 +62,13 @@ export interface FileInput {
   leftOut: string;
   /** Locked or damaged archives and members, and files that may not be opened. */
   unread: Unread[];
+  /** Some of the files lie in a git repository. */
+  isInRepository: boolean;
   /** The folder where each conversion is written, under the file's number. */
   converted: string;
   /** Converts a file, once however often it is asked. Rejects only if the run cannot go on. */
   convert(file: number): Promise<Conversion>;
-  /** Tells the user why the model got a path in place of a file's contents. */
+  /** Tells the user something about a file, such as why the model got only its path. */
   report(file: number, problem: string): void;
   /** Ends the conversions that were begun ahead. It must come before the temp folder is removed. */
   close(): Promise<void>;

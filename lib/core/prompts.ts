@@ -26,18 +26,20 @@ export function prompt(name: string, values: Values = {}): string {
 /** Holds nothing of the task or the data, so that agents of one kind share a cached prefix. */
 export function systemPrompt(
   limits: { truncate_len: number; max_prompt_tokens: number },
-  { canDelegate, hasFiles, isMapping, hasTables, hasPages, mayHoldLogs }: Traits & {
-    canDelegate: boolean;
-  },
+  traits: Traits & { canDelegate: boolean; takesImages?: boolean },
 ): string {
+  const { canDelegate, hasFiles, isMapping, hasTables, hasPages } = traits;
   const helpers = [
     isMapping && prompt("mapping"),
     hasFiles && prompt("search", { globs: isMapping ? "*globs, " : "" }),
     hasPages && prompt("page"),
     hasTables && prompt("sql"),
+    traits.hasHistory && prompt("history"),
+    traits.hasHtml && prompt("html_text"),
     // Three characters a token leaves room for text that is dense in tokens.
     prompt("helpers", { ask_chars: limits.max_prompt_tokens * 3 }),
-    mayHoldLogs && prompt("patterns"),
+    traits.hasImages && traits.takesImages && prompt("images"),
+    traits.mayHoldLogs && prompt("patterns"),
     canDelegate && prompt("llm_query"),
   ];
   const kind = hasTables && !isMapping ? "table" : hasFiles ? "files" : "value";

@@ -10,11 +10,12 @@ import type { Slots } from "./calls/slots.ts";
 import type { Engines } from "./engines.ts";
 import type { AgentPlace, RunEvent } from "./events.ts";
 import type { Gaps } from "./gaps.ts";
-import type { Conversion } from "./input.ts";
+import type { History, HistoryQuery } from "./history.ts";
+import type { Conversion, ImageName } from "./input.ts";
 import type { ItemCache, SavedMap } from "./item_cache.ts";
 import type { LongText } from "./long_text.ts";
 import type { Mask } from "./mask.ts";
-import type { Model } from "./model.ts";
+import type { Image, Model } from "./model.ts";
 import type { Answer, JsonText, Sandboxes, ToolShare } from "./repl.ts";
 import type { Traits } from "./traits.ts";
 
@@ -47,6 +48,11 @@ export type Tools = ReadonlyMap<string, Tool>;
  */
 export interface FileServices extends Engines<string> {
   convert(request: { file: number }, signal: AbortSignal): Promise<Conversion & { name: string }>;
+  history(request: HistoryQuery & { files: number[] }, signal: AbortSignal): Promise<History>;
+  htmlText(request: { html: string }, signal: AbortSignal): Promise<string>;
+  image(request: ImageName, signal: AbortSignal): Promise<Image>;
+  /** A model has looked at this. True if that makes up for all the text that its file lacks. */
+  noteSeen(request: ImageName, signal: AbortSignal): Promise<boolean>;
 }
 
 /** Work that would pass the budget: what it needs, and the limits that would then have to rise. */

@@ -18,6 +18,8 @@ const IDLE_MS = 1000;
 /** Deno keeps these folders from a worker that lacks any permission. */
 const OUT_OF_REACH = /^\/(dev|proc|sys)\//;
 
+type ConverterRequest = Pick<InputRequest, "folder" | "progress" | "signal">;
+
 export interface Finished<Kind extends keyof Jobs> {
   value: Awaited<ReturnType<Jobs[Kind]>>;
   /** What could not be read, if the file was read in part. */
@@ -37,14 +39,14 @@ export class Converter {
   /** Holds all that the workers write. */
   readonly folder: string;
   readonly space: TempSpace = new TempSpace();
-  readonly #request: InputRequest;
+  readonly #request: ConverterRequest;
   readonly #threads = new Set<ConverterThread>();
   readonly #idle = new Map<ConverterThread, ReturnType<typeof setTimeout>>();
   readonly #waiting = new Set<Waiting>();
   #hasFolder = false;
   #closed: { reason: unknown } | undefined;
 
-  constructor(request: InputRequest) {
+  constructor(request: ConverterRequest) {
     this.#request = request;
     this.folder = join(request.folder, "converted");
     request.signal.addEventListener("abort", () => this.close(request.signal.reason));
@@ -82,6 +84,11 @@ export class Converter {
 
   async #runOnThread(kind: keyof Jobs, job: Job, urgency: Urgency): Promise<Outcome> {
     this.prepare();
+    if (OUT_OF_REACH.test(this.folder)) {
+      throw new Error(
+        `nothing can be converted in ${this.#request.folder}; set TMPDIR to another folder`,
+      );
+    }
     const waiting = { ...Promise.withResolvers<ConverterThread>(), urgency };
     this.#waiting.add(waiting);
     this.#handOut();

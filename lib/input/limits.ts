@@ -19,6 +19,8 @@ export const MAX_PDF_MEMORY_BYTES = 500 * MB;
 export const MAX_WHOLE_FILE_BYTES = 200 * MB;
 /** A small workbook can repeat one long text in every cell. */
 export const MAX_TEXT_BYTES = 1000 * MB;
+export const MAX_PICTURE_PIXELS = 120e6;
+export const MAX_HISTORY_BYTES = 50 * MB;
 /** How long a conversion may go without reaching its next page, row or block. */
 export const MAX_STALL_SECONDS = 120;
 

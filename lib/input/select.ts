@@ -6,18 +6,20 @@
 
 import { basename, dirname, join } from "node:path";
 import { UsageError } from "../core/errors.ts";
-import type { FileInput } from "../core/input.ts";
+import type { FileInput, SourceFile } from "../core/input.ts";
 import { excerpt } from "../core/text.ts";
 import { Conversions, MAX_PROBLEM_LENGTH } from "./conversions.ts";
 import { Converter } from "./converter.ts";
 import { encodingNamed, formatOf } from "./formats.ts";
 import { Gatherer } from "./gather.ts";
+import { repositoryOf } from "./git.ts";
 import type { InputRequest } from "./request.ts";
 import { type Found, foundAt, Selection } from "./selection.ts";
 
 export type { InputRequest };
 
 const STDIN = ["-", "/dev/stdin"];
+const REPOSITORY_SAMPLES = 20;
 
 /** Null when no path is named and nothing is piped. */
 export async function selectInput(request: InputRequest): Promise<FileInput | null> {
@@ -73,6 +75,7 @@ async function select(request: InputRequest, converter: Converter): Promise<File
       name: nameOf(shown, base),
       problem,
     })),
+    isInRepository: isInRepository(sources),
     converted: converter.folder,
     async convert(file) {
       const conversion = await conversions.convert(file);
@@ -81,14 +84,19 @@ async function select(request: InputRequest, converter: Converter): Promise<File
       return conversion;
     },
     report(file, problem) {
-      const why = excerpt(problem, MAX_PROBLEM_LENGTH);
-      selection.tell(`${files[file]!.name} is given to the model as a path: ${why}`);
+      selection.tell(`${files[file]!.name} ${excerpt(problem, MAX_PROBLEM_LENGTH)}`);
     },
     close: () => conversions.close(),
   };
   if (input.kind === "file" && files[0]!.converts) await input.convert(0);
   request.signal.throwIfAborted();
   return input;
+}
+
+/** From a sample, since it decides only whether `history` is offered. */
+function isInRepository(sources: SourceFile[]): boolean {
+  const step = Math.ceil(sources.length / REPOSITORY_SAMPLES);
+  return sources.some(({ path }, at) => at % step === 0 && repositoryOf(dirname(path)) !== null);
 }
 
 function commonFolder([first = "/", ...others]: string[]): string {

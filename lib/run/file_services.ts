@@ -8,6 +8,7 @@ import { FILE_CHANGED, type FileInput, type Input } from "../core/input.ts";
 import type { FileServices } from "../core/run.ts";
 import type { EngineSetup } from "../engines/job.ts";
 import type { NativeEngines } from "../engines/mod.ts";
+import type { InputHelpers } from "../input/helpers.ts";
 import { isUnchangedAt } from "../os/fingerprint.ts";
 
 interface Options extends Omit<EngineSetup, "input"> {
@@ -24,11 +25,28 @@ export function fileServicesOf(input: Input, options: Options): FileServices & A
     return files[file].name;
   }
 
-  const convertOrFail: FileInput["convert"] = (file) =>
-    convert!(file).catch((error) => {
+  /** The PDFs whose pages without text have all been looked at, by name. */
+  const seenWhole = new Set<string>();
+  const convertOrFail: FileInput["convert"] = async (file) => {
+    const conversion = await convert!(file).catch((error) => {
       options.fail(error);
       throw error;
     });
+    return seenWhole.has(nameOf(file)) ? { ...conversion, missing: undefined } : conversion;
+  };
+
+  let loaded: Promise<InputHelpers> | undefined;
+  const helpers = (): Promise<InputHelpers> =>
+    loaded ??= import("../input/helpers.ts").then(({ InputHelpers }) =>
+      new InputHelpers({
+        ...options,
+        files,
+        sources,
+        converted,
+        convert: convertOrFail,
+        hasChanged,
+      })
+    );
 
   let started: Promise<NativeEngines> | undefined;
   const engines = (): Promise<Engines> =>
@@ -52,13 +70,23 @@ export function fileServicesOf(input: Input, options: Options): FileServices & A
       const conversion = await convertOrFail(file);
       return { name, ...hasChanged(file) ? { problem: FILE_CHANGED } : conversion };
     },
+    history: async (...args) => (await helpers()).history(...args),
+    htmlText: async ({ html }) => (await helpers()).htmlText(html),
+    image: async (request) => (await helpers()).image(request),
+    async noteSeen(request) {
+      if (await (await helpers()).noteSeen(request)) seenWhole.add(request.name);
+      return seenWhole.has(request.name);
+    },
     prepare: async (...args) => (await engines()).prepare(...args),
     tablesOf: async (...args) => (await engines()).tablesOf(...args),
     outline: async (...args) => (await engines()).outline(...args),
     search: async (...args) => named(await (await engines()).search(...args)),
     page: async (...args) => named(await (await engines()).page(...args)),
     sql: async (...args) => named(await (await engines()).sql(...args)),
-    [Symbol.asyncDispose]: async () => (await started)?.[Symbol.asyncDispose](),
+    async [Symbol.asyncDispose]() {
+      (await loaded)?.[Symbol.dispose]();
+      await (await started)?.[Symbol.asyncDispose]();
+    },
   };
 }
 

@@ -43,7 +43,6 @@ Deno.test("what cannot be loaded is a path, with the cause told to model and use
     (_, n) => `a${n + 1}: &a${n + 1} [${`*a${n},`.repeat(9)}]`,
   );
   const cases = {
-    "old.txt": [latin1("café"), /not valid UTF-8.*--encoding/],
     "logo.png": [PNG, /binary/],
     "cut.log.gz": [gzipSync("abc".repeat(99)).subarray(0, 15), /not valid gzip/],
     "deep.json": ['{"a":'.repeat(1e5), /nested too deeply/],
@@ -135,4 +134,43 @@ FINAL([*times, "America/Argentina/Salta" in available_timezones(), str(ZoneInfo(
     true,
     "UTC",
   ]);
+});
+
+Deno.test("text with bytes that do not decode is read, and both sides hear how many", async () => {
+  const files = {
+    "in/a.log": latin1("ERROR \xff\xfe\r\n" + "ERROR\r\n".repeat(200_000)),
+    "in/b.csv": latin1("café"),
+    "in/c.jsonl.gz": gzipSync(latin1('"\xe9"\n1')),
+    "in/d.txt": "a real \ufffd",
+    "in/e.txt": utf16("ab").subarray(0, 5),
+  };
+  const code =
+    `FINAL([context["a.log"].count("ERROR"), list(context.values())[1:], context.undecoded,
+    open("/input/b.csv", encoding="latin-1").read()])`;
+  const run = await runOn(["in"], code, { files });
+  assertAnswer(run, [
+    200_001,
+    ["caf\ufffd", ["\ufffd", 1], "a real \ufffd", "a\ufffd"],
+    { "a.log": 2, "b.csv": 1, "c.jsonl.gz": 1 },
+    "café",
+  ]);
+  for (const text of [run.stderr, lastText(run.requests[1])]) {
+    assertMentions(
+      text,
+      /a\.log'? has 2 bytes/,
+      /b\.csv'? has 1 byte/,
+      /e\.txt: .*UTF-16LE in 1 place/,
+    );
+    assert.doesNotMatch(text, /--encoding|d\.txt/);
+  }
+});
+
+Deno.test("HTML stays as it is, and html_text gives what a browser shows", async () => {
+  const html =
+    "<style>p {}</style><p>Up  10<sup>6</sup>\n&times;<br><a href='https://example.org/a'>more</a>";
+  const run = await runOn(["a.html"], "FINAL([context, html_text(context)])", {
+    files: { "a.html": html },
+  });
+  assertAnswer(run, [html, "Up 10⁶ ×\nmore <https://example.org/a>\n"]);
+  assertMentions(run.requests[0].system, "html_text(");
 });

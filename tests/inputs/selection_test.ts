@@ -193,3 +193,36 @@ FINAL([[n for n in order if context[n] != expected(int(n[:-4].split("/")[1]))], 
   assertMentions(run.look, "2,000 files", "2,000 .txt", /part-0\/ .* in 50 files/);
   assert.ok(run.requests[0].bytes <= 5000, `${run.requests[0].bytes} bytes`);
 });
+
+Deno.test("a relative name opens an input, and new files can be made beside it but not over it", async () => {
+  const files = { "in/src/main.go": "go", "in/a.txt": "a" };
+  const code = `
+import glob, os, shutil
+from pathlib import Path
+Path("new.txt").write_text("new")
+shutil.copy("a.txt", "/tmp/a.txt")
+refused = 0
+for change in (lambda: open("a.txt", "w"), lambda: os.remove("a.txt"), lambda: os.replace("new.txt", "a.txt"), lambda: shutil.rmtree("src")):
+    try: change()
+    except OSError: refused += 1
+FINAL([open("src/main.go").read(), glob.glob("**/*.go", recursive=True), sorted(map(str, Path().rglob("*.*"))),
+  refused, open("a.txt").read(), await llm_query(Path("src/main.go"))])`;
+  const child = repl("import os\nFINAL([context.read_text(), sorted(os.listdir())])");
+  assertAnswer(await runOn(["in"], code, { files, child }), [
+    "go",
+    ["src/main.go"],
+    ["a.txt", "new.txt", "src/main.go"],
+    4,
+    "a",
+    ["go", ["a.txt", "src"]],
+  ]);
+});
+
+Deno.test("stdout that is redirected into an input folder is not read back", async () => {
+  using folder = tempFolder();
+  writeFiles(folder.path, { "a.txt": "a" });
+  const main = join(import.meta.dirname, "../../main.ts");
+  const args = ["-c", '"$0" run -A "$1" show . >list.txt', Deno.execPath(), main];
+  await new Deno.Command("sh", { args, cwd: folder.path }).output();
+  assert.equal(Deno.readTextFileSync(join(folder.path, "list.txt")), "a.txt\n");
+});

@@ -49,7 +49,11 @@ export class Agent implements AsyncDisposable {
   constructor(private readonly run: Run, private readonly assignment: Assignment) {
     const { place, handover } = assignment;
     const canDelegate = place.depth < run.settings.max_depth;
-    const system = systemPrompt(run.settings, { canDelegate, ...assignment.traits });
+    const system = systemPrompt(run.settings, {
+      canDelegate,
+      takesImages: run.sub.takesImages,
+      ...assignment.traits,
+    });
     this.#emit = emitterFor(place, run.observe);
     this.#model = handover ? run.sub : run.primary;
     this.#chat = this.#model.open({ system, role: handover ? "child" : "root" });

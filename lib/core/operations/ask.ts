@@ -1,35 +1,73 @@
 /**
- * `llm_ask`: one completion with no REPL, as text or as a value that meets a schema.
+ * `llm_ask`: one completion with no REPL, as text or as a value that meets a schema. It may show
+ * the model pictures and pages of the input.
  * @module
  */
 
 import { z } from "zod";
 import type { Recorded } from "../calls/ledger.ts";
+import { Slots } from "../calls/slots.ts";
+import { messageOf } from "../errors.ts";
+import { fileWant } from "../gaps.ts";
+import type { Image } from "../model.ts";
 import { paragraphs, prompt } from "../prompts.ts";
 import type { JsonText } from "../repl.ts";
+import type { Run } from "../run.ts";
 import { readValue } from "../value_text.ts";
 import { digestOf } from "./keys.ts";
-import { defineOperation, type Scope } from "./operation.ts";
+import { defineOperation, Mistake, type Scope } from "./operation.ts";
 import { checkOfRequest } from "./schemas.ts";
 
 const SCHEMA_TRIES = 3;
+const MAX_IMAGES = 20;
+/** A batch may ask about every page of a long scan, and each call holds its images until it ends. */
+const imageSlots = new WeakMap<Run, Slots>();
 
 const schema = z.object({
   prompt: z.string().min(1, "The prompt is empty"),
   schema: z.string().nullable(),
+  images: z.array(z.object({ name: z.string(), page: z.int().positive().nullable() }))
+    .max(MAX_IMAGES, `One call takes at most ${MAX_IMAGES} images`).default([]),
 });
 type Request = z.output<typeof schema>;
 
 export const ask = defineOperation({
   schema,
-  identity: (request) => [questionOf(request)],
-  want: (request) => ({ kind: "call", subject: digestOf(request.prompt) }),
+  identity: (request) => [questionOf(request), ...imageKeys(request)],
+  want: (request) => ({ kind: "call", subject: digestOf(request.prompt, ...imageKeys(request)) }),
   variant: ({ schema }) => `${schema}`,
   async run(request, scope) {
-    if (request.schema !== null) return await askForValue(request, request.schema, scope);
-    return JSON.stringify(await textOfReply(request.prompt, scope.key, scope));
+    const { run, agent, signal } = scope;
+    using _slot = request.images.length > 0 ? await imageSlot(scope) : undefined;
+    const result = request.schema === null
+      ? JSON.stringify(await textOfReply(request.prompt, scope.key, { request, scope }))
+      : await askForValue(request, request.schema, scope);
+    for (const image of request.images) {
+      if (await run.files.noteSeen(image, signal)) {
+        run.gaps.supply(agent.place.run_id, fileWant(image.name));
+      }
+    }
+    return result;
   },
 });
+
+function imageKeys({ images }: Request): string[] {
+  return images.map(({ name, page }) => `${page} ${name}`);
+}
+
+function imageSlot({ run, signal }: Scope): Promise<Disposable> {
+  if (!run.sub.takesImages) throw new Mistake(`${run.sub.name} cannot be shown images`);
+  return imageSlots.getOrInsertComputed(run, () => new Slots(2 * run.settings.max_concurrency))
+    .take(signal);
+}
+
+/** A name that gives no image is the code's mistake, and leaves no call missing. */
+function imagesOf({ images }: Request, { run, signal }: Scope): Promise<Image[]> {
+  return Promise.all(images.map((image) => run.files.image(image, signal))).catch((cause) => {
+    signal.throwIfAborted();
+    throw new Mistake(messageOf(cause), { cause });
+  });
+}
 
 function questionOf({ prompt: text, schema }: Request): string {
   return paragraphs(text, schema && prompt("ask_schema", { schema }));
@@ -41,20 +79,24 @@ async function askForValue(request: Request, schema: JsonText, scope: Scope): Pr
   while (true) {
     // A recorded reply uses up no try, so a resume has a new chance.
     if (!scope.run.ledger.results.has(key)) tries++;
-    const reading = readValue(await textOfReply(text, key, scope), check);
+    const reading = readValue(await textOfReply(text, key, { request, scope }), check);
     if ("json" in reading) return reading.json;
     const { fault } = reading;
     if (tries === SCHEMA_TRIES) {
       throw new Error(`No reply met the schema in ${SCHEMA_TRIES} tries: ${fault}`);
     }
     text = paragraphs(questionOf(request), prompt("ask_again", { fault }));
-    key = scope.nextKey("ask", text);
+    key = scope.nextKey("ask", text, ...imageKeys(request));
   }
 }
 
-async function textOfReply(text: string, key: string, scope: Scope): Promise<string> {
+async function textOfReply(
+  text: string,
+  key: string,
+  { request, scope }: { request: Request; scope: Scope },
+): Promise<string> {
   const reply: Recorded = scope.run.ledger.results.get(key) ??
-    await scope.complete(text, { key, kind: "ask" });
+    await scope.complete(text, { key, kind: "ask", images: await imagesOf(request, scope) });
   if (!reply.truncated) return reply.text;
   throw new Error("The reply was cut off at the model's output limit. Ask for less in each call.");
 }

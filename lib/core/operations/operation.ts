@@ -9,7 +9,7 @@ import type { Stop } from "../errors.ts";
 import type { Emit } from "../events.ts";
 import type { Want } from "../gaps.ts";
 import type { LongText } from "../long_text.ts";
-import type { Reply } from "../model.ts";
+import type { Image, Reply } from "../model.ts";
 import type { JsonText } from "../repl.ts";
 import type { Assignment, Run } from "../run.ts";
 
@@ -50,7 +50,10 @@ export interface Scope extends AgentScope {
   /** Names a further call, as `key` names the first. */
   nextKey(...identity: string[]): string;
   /** One plain call to the sub-agent model. */
-  complete(prompt: string, call: { key: string; kind: "ask" | "map" }): Promise<Reply>;
+  complete(
+    prompt: string,
+    call: { key: string; kind: "ask" | "map"; images?: Image[] },
+  ): Promise<Reply>;
   /** The result is not whole, so it must not stand in for a second try. */
   markPartial(): void;
 }

@@ -50,7 +50,7 @@ export const query = defineOperation({
         task: request.instruction,
         schema: request.schema,
         tools: toolsShared(parent.tools, request),
-        traits: traitsOfPacked(request.context),
+        traits: traitsOfPacked(request.context, parent.traits),
         handover: request,
         signal,
       });

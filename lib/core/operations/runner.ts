@@ -20,6 +20,9 @@ import { type AgentScope, Mistake, type Operation, Refusal, type Scope } from ".
 /** Loaded on first use, through one promise so that requests keep their order. */
 let table: Promise<typeof import("./table.ts")> | undefined;
 
+/** About what a service counts for one of our images at its largest. */
+const IMAGE_TOKENS = 2500;
+
 export class OperationRunner {
   /** Set once a request is refused for a reason that ends the run. Code may have caught it. */
   refusal?: Error;
@@ -122,7 +125,8 @@ export class OperationRunner {
     call: Parameters<Scope["complete"]>[1] & { signal: AbortSignal },
   ): Promise<Reply> {
     const { run: { settings, sub: model, calls }, emit } = this.shared;
-    const promptTokens = estimateTokens(text);
+    const { images } = call;
+    const promptTokens = estimateTokens(text) + IMAGE_TOKENS * (images?.length ?? 0);
     if (promptTokens > settings.max_prompt_tokens) {
       throw new Error(
         `The prompt was not sent: it has about ${formatCount(promptTokens)} tokens, and ` +
@@ -130,7 +134,7 @@ export class OperationRunner {
       );
     }
     await using chat = model.open({ system: prompt("plain"), role: "plain" });
-    const history = [{ role: "user", text }] as const;
+    const history = [{ role: "user", text, images }] as const;
     const reply = await calls.make({ ...call, model, chat, history, promptTokens, emit });
     this.#spent = addUsage(this.#spent, reply.usage);
     return reply;

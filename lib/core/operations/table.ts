@@ -8,6 +8,8 @@ import { ask } from "./ask.ts";
 import { convert } from "./convert.ts";
 import { ENGINE_OPERATIONS } from "./engines.ts";
 import { estimate } from "./estimate.ts";
+import { history } from "./history.ts";
+import { html } from "./html.ts";
 import { map } from "./map.ts";
 import { Mistake, type Operation } from "./operation.ts";
 import { groupBlock, mergeBlocks } from "./patterns.ts";
@@ -23,6 +25,8 @@ const OPERATIONS = new Map<unknown, Operation<unknown>>(
     convert,
     estimate,
     group_block: groupBlock,
+    history,
+    html,
     map,
     map_price: mapPrice,
     merge_blocks: mergeBlocks,

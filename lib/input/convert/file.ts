@@ -1,9 +1,10 @@
 /**
  * Writes what Python reads in a file's place: UTF-8 text, JSON, or whatever a compressed file holds.
- * An error's message completes "NAME is given to the model as a path: ".
+ * An error's message says why the file gives no text.
  * @module
  */
 
+import { HEAD_BYTES } from "../../core/binary.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { InputFile } from "../../core/input.ts";
 import { countOf } from "../../core/text.ts";
@@ -27,9 +28,6 @@ export interface Converted {
   warning?: string;
 }
 
-/** How much of a file's start decides that it is binary. */
-const HEAD_BYTES = 8192;
-
 /** Each step reads what the one before it wrote. */
 export async function convertFile(job: FileJob, context: JobContext): Promise<Converted> {
   const type = typeOf(job.name);
@@ -41,7 +39,10 @@ export async function convertFile(job: FileJob, context: JobContext): Promise<Co
     source = await decompress(source, type.compression, { output, reading: context });
   }
   const read = type.document && await readerOf(source, type);
-  const encoding = read ? null : encodingOf(source, job.encoding);
+  // Python decodes UTF-8 itself, but never sees the bytes of YAML.
+  const fallback = job.format === "yaml" ? "utf-8" : null;
+  const encoding = read ? null : encodingOf(source, job.encoding) ?? fallback;
+  if (job.format === "yaml") checkSize("is YAML of", source.size, MAX_YAML_BYTES);
   if (read) {
     source = await output.newFile((write) => writeText(read(source, context), write)).catch(
       (cause) => {
@@ -55,7 +56,6 @@ export async function convertFile(job: FileJob, context: JobContext): Promise<Co
     source = await output.newFile((write) => warning = recode(blocks, encoding, write));
   }
   if (job.format === "yaml") {
-    checkSize("is YAML of", source.size, MAX_YAML_BYTES);
     const json = (await import("./yaml.ts")).yamlToJson(bytesOf(source));
     source = await output.newFile((write) => write(json));
   }

@@ -11,6 +11,7 @@ import { formatCount } from "../../core/text.ts";
 import { typeOf } from "../formats.ts";
 import { LimitError, MAX_PICTURE_PIXELS } from "../limits.ts";
 import { bytesOf, type Job } from "./job.ts";
+import type { Pixels } from "./pdf/render.ts";
 
 export interface ImageJob extends Job {
   page: number | null;
@@ -23,8 +24,6 @@ const MAX_PNG_BYTES = 600_000;
 const JPEG_QUALITY = 85;
 const BICUBIC = 3;
 const TYPES = ["png", "jpg", "gif", "webp", "bmp", "tiff"];
-/** For each of EXIF's orientations, the turn that sets it upright, and whether it is then mirrored. */
-const ORIENTATIONS = [[0, 0], [0, 1], [180, 0], [180, 1], [90, 1], [90, 0], [270, 1], [270, 0]];
 
 export async function imageOf(job: ImageJob): Promise<Image> {
   // The library's objects lie outside the reach of the garbage collector.
@@ -54,12 +53,24 @@ function pictureOf(bytes: Uint8Array, own: (image: PhotonImage) => PhotonImage):
     const [across = 1, down = 1] = [width, height].map((side) => Math.ceil(side * scale));
     image = own(photon.resize(image, across, down, BICUBIC));
   }
-  const [turn = 0, isMirrored] = ORIENTATIONS[orientation - 1] ?? [];
-  if (turn) image = own(photon.rotate(image, turn));
-  if (isMirrored) photon.fliph(image);
-  return own(
-    new photon.PhotonImage(onWhite(image.get_raw_pixels()), image.get_width(), image.get_height()),
-  );
+  const data = onWhite(image.get_raw_pixels());
+  return own(upright({ data, width: image.get_width(), height: image.get_height() }, orientation));
+}
+
+/** By EXIF's orientation, from 1 to 8. The library's own turning shifts and crops the picture. */
+function upright({ data, width, height }: Pixels, orientation: number): PhotonImage {
+  const isSideways = orientation > 4;
+  const isFromRight = [2, 3, 7, 8].includes(orientation);
+  const isFromBottom = [3, 4, 6, 7].includes(orientation);
+  const [stored, shown] = [new Uint32Array(data.buffer), new Uint32Array(width * height)];
+  for (let y = 0; y < height; y++) {
+    for (let x = 0; x < width; x++) {
+      const from = (isFromBottom ? height - 1 - y : y) * width + (isFromRight ? width - 1 - x : x);
+      shown[isSideways ? x * height + y : y * width + x] = stored[from]!;
+    }
+  }
+  const [across, down] = isSideways ? [height, width] : [width, height];
+  return new photon.PhotonImage(new Uint8Array(shown.buffer), across, down);
 }
 
 function describe(bytes: Uint8Array): ReturnType<typeof imageSize> {

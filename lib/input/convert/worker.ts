@@ -7,12 +7,15 @@ import { messageOf } from "../../core/errors.ts";
 import { connect, parentPort } from "../../os/threads.ts";
 import { isDiskFull, LimitError, TempSpace } from "../limits.ts";
 import { convertFile } from "./file.ts";
+import type { ImageJob } from "./image.ts";
 import type { Job, JobContext } from "./job.ts";
 
 const JOBS = {
   convert: convertFile,
   unpack: async (job: Job, context: JobContext) =>
     (await import("./archives/unpack.ts")).unpack(job, context),
+  image: async (job: ImageJob) => (await import("./image.ts")).imageOf(job),
+  htmlText: async (job: Job & { html: string }) => (await import("./html.ts")).htmlText(job.html),
   mergeDatabase: async (job: Job, context: JobContext) =>
     (await import("./sqlite.ts")).mergeDatabase(job.path, context.folder),
 };

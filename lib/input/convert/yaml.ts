@@ -47,7 +47,7 @@ export function yamlToJson(bytes: Uint8Array): string {
 
 function parse(bytes: Uint8Array): unknown {
   try {
-    return parseYaml(new TextDecoder("utf-8", { fatal: true }).decode(bytes), { ordered: true });
+    return parseYaml(new TextDecoder().decode(bytes), { ordered: true });
   } catch (cause) {
     throw new Error(`it is not valid YAML (${messageOf(cause).split("\n")[0]})`, { cause });
   }

@@ -13,6 +13,7 @@ import {
 } from "./emscripten.ts";
 import { addInputFiles } from "./input_files.ts";
 import type { KeeperLink } from "./link.ts";
+import { enterWorkingFolder, refuseIfInput } from "./working_folder.ts";
 import type { Access } from "../protocol.ts";
 import timeZones from "../python/tzdata.zip" with { type: "bytes" };
 
@@ -26,6 +27,7 @@ export class SandboxFiles {
   readonly #python: Emscripten;
   readonly #keeper: KeeperLink;
   readonly #capacity: number;
+  readonly #input: FsNode;
   #scratch: FsNode;
   /** Never less than what /tmp holds. It is recounted only when it passes the capacity. */
   #used = 0;
@@ -35,7 +37,7 @@ export class SandboxFiles {
     this.#keeper = keeper;
     this.#capacity = access.maxMemoryMb * 2 ** 20 * SCRATCH_SHARE;
     this.#addHostDevice();
-    addInputFiles(python, keeper, access);
+    this.#input = addInputFiles(python, keeper, access);
     python.FS.writeFile("/lib/tzdata.zip", timeZones, { canOwn: true });
     this.#scratch = this.#mountScratch();
     this.#guardChanges();
@@ -60,7 +62,7 @@ export class SandboxFiles {
   #mountScratch(): FsNode {
     const { FS, MEMFS } = this.#python;
     const root = FS.mount(MEMFS, {}, "/tmp");
-    FS.chdir("/tmp");
+    enterWorkingFolder(this.#python, this.#input);
     return root;
   }
 
@@ -90,6 +92,10 @@ export class SandboxFiles {
     for (const name of ["rename", "unlink", "rmdir"]) {
       precede(dir.node, name, (node) => this.#allowChange(node, 0));
     }
+    for (const name of ["unlink", "rmdir"]) {
+      precede(dir.node, name, (folder, entry) => refuseIfInput(this.#python, folder, entry));
+    }
+    precede(dir.node, "rename", (_, folder, entry) => refuseIfInput(this.#python, folder, entry));
     for (const kind of [dir, file, link, chrdev]) {
       precede(
         kind.node,

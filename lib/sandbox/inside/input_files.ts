@@ -12,7 +12,8 @@ import { ReadAhead } from "./read_ahead.ts";
 const FOLDER_MODE = 0o040555;
 const FILE_MODE = 0o100444;
 
-export function addInputFiles(python: Emscripten, keeper: KeeperLink, { files }: Access): void {
+/** Gives the node of /input. */
+export function addInputFiles(python: Emscripten, keeper: KeeperLink, { files }: Access): FsNode {
   const { FS, MEMFS } = python;
   const reader = new ReadAhead(keeper, files);
   const { dir, file: plain } = MEMFS.ops_table;
@@ -71,7 +72,8 @@ export function addInputFiles(python: Emscripten, keeper: KeeperLink, { files }:
     });
   }
 
-  fillOnUse(FS.mkdir("/input"), [...files.keys()], 0);
+  const input = FS.mkdir("/input");
+  fillOnUse(input, [...files.keys()], 0);
   override(FS.mkdir("/converted"), {
     // A name starts with the file's number. The rest is for whoever reads the path.
     lookup(folder, name) {
@@ -81,4 +83,5 @@ export function addInputFiles(python: Emscripten, keeper: KeeperLink, { files }:
       return addFile(folder, name, file, size);
     },
   });
+  return input;
 }

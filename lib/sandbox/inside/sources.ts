@@ -9,12 +9,14 @@ import deferred from "../python/deferred.py" with { type: "text" };
 import definitions from "../python/definitions.py" with { type: "text" };
 import files from "../python/files.py" with { type: "text" };
 import handover from "../python/handover.py" with { type: "text" };
+import history from "../python/history.py" with { type: "text" };
 import inputs from "../python/inputs.py" with { type: "text" };
 import look from "../python/look.py" with { type: "text" };
 import look_files from "../python/look_files.py" with { type: "text" };
 import look_tables from "../python/look_tables.py" with { type: "text" };
 import look_words from "../python/look_words.py" with { type: "text" };
 import loop from "../python/loop.py" with { type: "text" };
+import markup from "../python/markup.py" with { type: "text" };
 import mcp from "../python/mcp.py" with { type: "text" };
 import output from "../python/output.py" with { type: "text" };
 import patterns from "../python/patterns.py" with { type: "text" };
@@ -39,12 +41,14 @@ export const PYTHON_MODULES: Record<string, string> = {
   definitions,
   files,
   handover,
+  history,
   inputs,
   look,
   look_files,
   look_tables,
   look_words,
   loop,
+  markup,
   mcp,
   output,
   patterns,

@@ -3,10 +3,12 @@
 import asyncio
 import inspect
 from collections.abc import Awaitable, Callable, Coroutine, Generator, Iterable, Mapping
+from pathlib import Path
 from typing import Any, NoReturn
 
 from . import handover, trouble
 from .channel import Message
+from .files import input_name
 from .inputs import pack, unpack
 from .look import describe
 from .loop import LLMError, running_loop
@@ -16,6 +18,9 @@ from .values import schema_json, to_json
 # From these sizes on, the price is checked before anything is sent.
 LARGE_BATCH = 50
 LARGE_MAP_LENGTH = 5_000_000
+
+# The characters of text that cost about as much as an image.
+IMAGE_LENGTH = 10_000
 
 
 class UnawaitedCall(Coroutine[Any, Any, Any]):
@@ -81,12 +86,31 @@ def require_text(value: object, what: str) -> None:
         raise TypeError(f"{what} must be a str, not {type(value).__name__}")
 
 
-def llm_ask(prompt: str, schema: object = None) -> UnawaitedCall:
-    """One completion, with no REPL: its text, or with a schema the checked value."""
+def llm_ask(prompt: str, schema: object = None, images: Iterable[object] = ()) -> UnawaitedCall:
+    """One completion, with no REPL: its text, or with a schema the checked value. An image is an
+    input's name or Path, or (name, page) for a PDF."""
     require_text(prompt, "llm_ask's prompt")
-    call = host_call("llm_ask", {"type": "ask", "prompt": prompt, "schema": schema_json(schema)})
-    call._prompt_length = len(prompt)
+    names = _image_names(images)
+    request = {"type": "ask", "prompt": prompt, "schema": schema_json(schema), "images": names}
+    call = host_call("llm_ask", request)
+    call._prompt_length = len(prompt) + IMAGE_LENGTH * len(names)
     return call
+
+
+def _image_names(images: Iterable[object] | None) -> list[Message]:
+    match images:
+        case str() | Path() | (str() | Path(), int()):
+            images = [images]
+    names: list[Message] = []
+    for image in images or []:
+        match image:
+            case str() | Path():
+                names.append({"name": input_name(image), "page": None})
+            case (str() | Path() as file, int(page)):
+                names.append({"name": input_name(file), "page": page})
+            case _:
+                raise TypeError("an image is an input's name or Path, or (name, page) for a PDF")
+    return names
 
 
 def as_items(items: Iterable[object], helper: str) -> list[object]:

@@ -30,10 +30,14 @@ TEXT_NAME = re.compile(
 BINARY = "it is binary (or UTF-16 with no BOM, which needs --encoding)"
 CHANGED = "it has changed or gone since the run began"
 DATABASE = "it is a SQLite database"
-NOT_UTF8 = "it is not valid UTF-8 (--encoding names another encoding)"
+# The input's files also appear here: see inside/working_folder.ts.
+WORKING_FOLDER = "/tmp/work"
+MAX_UNDECODED_NOTES = 5
 
 # Python's heap limit, in bytes.
 memory = 0
+# By name, how many bytes of a file that has been loaded were not UTF-8.
+undecoded: dict[str, int] = {}
 
 
 class Unloadable(Exception):
@@ -44,6 +48,12 @@ class Problem(NamedTuple):
     reason: str
     # The file is text, which code can read in pieces or parse in its own way.
     has_text: bool
+
+
+def input_name(file: str | Path) -> str:
+    """The name of an input, from any way of writing its path."""
+    path = os.path.normpath(os.path.join(WORKING_FOLDER, file))
+    return re.sub(f"^(/input|{WORKING_FOLDER})/", "", path)
 
 
 def locate(entry: Entry) -> tuple[str, int, bytes]:
@@ -63,16 +73,17 @@ def load_file(entry: Entry) -> tuple[object, Problem | None]:
     """The file's value, or its path and the reason."""
     form = entry[3]
     path = original = "/input/" + entry[1]
-    head = b""
     try:
         path, size, head = locate(entry)
-        return _parse(path, size, head, form), None
+        decoder = readers.Decoder()
+        value = _parse(path, size, head, form, decoder)
+        if decoder.undecoded and entry[1] not in undecoded:
+            _report_undecoded(entry, decoder.undecoded, path)
+        return value, None
     except Unloadable as error:
         problem = Problem(str(error), False)
     except MemoryError:
         problem = Problem(f"it does not fit in Python's {memory >> 20} MB (--max-memory-mb)", True)
-    except UnicodeDecodeError:
-        problem = Problem(BINARY, False) if 0 in head else Problem(NOT_UTF8, True)
     except json.JSONDecodeError as error:
         where = f"line {error.lineno}, column {error.colno}"
         problem = Problem(f"it is not valid {form.upper()} ({where}: {error.msg})", True)
@@ -82,6 +93,20 @@ def load_file(entry: Entry) -> tuple[object, Problem | None]:
     except OSError:
         problem = Problem(CHANGED, False)
     return Path(original if form == "yaml" else path), problem
+
+
+def _report_undecoded(entry: Entry, count: int, path: str) -> None:
+    number, name = entry[:2]
+    undecoded[name] = count
+    fact = f"has {count:,} {'byte that is' if count == 1 else 'bytes that are'} not UTF-8"
+    trouble.report_file(number, f"{fact}, which the model sees as \ufffd", is_gap=False)
+    if len(undecoded) <= MAX_UNDECODED_NOTES:
+        trouble.warn(
+            f"Note: {name!r} {fact}, shown as \ufffd. If it is in another encoding, read it with"
+            f" open({path!r}, encoding=…)."
+        )
+    else:
+        trouble.warn("Note: so have further files, which `context.undecoded` lists.")
 
 
 def lacks_text(name: str, problem: Problem) -> bool:
@@ -98,7 +123,7 @@ def _convert(number: int) -> bool:
 
 
 def _plain_name(name: str, form: str) -> str:
-    plain = re.sub(r"(?i)\.gz$", "", name.rpartition("/")[2])
+    plain = re.sub(r"(?i)\.(gz|zst|xz|bz2)$", "", name.rpartition("/")[2])
     return plain + ".txt" if form == "document" else plain
 
 
@@ -111,24 +136,25 @@ def _read_head(path: str, size: int) -> bytes:
         os.close(descriptor)
 
 
-def _parse(path: str, size: int, head: bytes, form: str) -> object:
+def _parse(path: str, size: int, head: bytes, form: str, decoder: readers.Decoder) -> object:
     if head.startswith(SQLITE_MARK):
         raise Unloadable(DATABASE)
-    # Text may hold a stray NUL.
-    if 0 in head and head.count(0, 0, HEAD_BYTES) > min(size, HEAD_BYTES) / 20:
+    if _is_binary(head[:HEAD_BYTES]):
         raise Unloadable(BINARY)
     # Reading needs room for the pieces and for the whole.
     if size > memory // 2:
         raise MemoryError
     if form == "jsonl":
-        with readers.open_text(path) as file:
-            return readers.read_jsonl(file)
-    if len(head) == size:
-        text = readers.decode(head)
-    else:
-        with readers.open_text(path) as file:
-            text = readers.read_text(file)
+        return readers.read_jsonl(decoder.blocks(path))
+    text = decoder.decode(head) if len(head) == size else "".join(decoder.blocks(path))
     return readers.parse_json(text) if form in ("json", "yaml") else text
+
+
+def _is_binary(head: bytes) -> bool:
+    """Text may hold a stray NUL, and a stray byte that is not UTF-8. core/binary.ts has the rule too."""
+    if 0 not in head:
+        return False
+    return head.count(0) + head.decode(errors="replace").count("\ufffd") > len(head) / 20
 
 
 class Files(Mapping[str, object]):
@@ -139,6 +165,7 @@ class Files(Mapping[str, object]):
         self.entries = {entry[1]: entry for entry in entries}
         self.left_out = left_out
         self.problems: dict[str, str] = {}
+        self.undecoded = undecoded
         self._parsed: dict[str, object] = {}
         self._parsed_bytes = 0
 

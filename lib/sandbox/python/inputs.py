@@ -31,9 +31,11 @@ def pack(value: object) -> str:
     if isinstance(value, Files):
         return "files:" + json.dumps(list(value.entries.values()))
     if isinstance(value, Path):
-        if not any(map(value.resolve().is_relative_to, ("/input", "/converted"))):
+        path = Path("/input", files.input_name(value.resolve()))
+        is_input = any(map(path.is_relative_to, ("/input", "/converted")))
+        if not is_input or (value.exists() and not path.exists()):
             raise ValueError("a child agent sees only the files under /input; pass it the contents")
-        return f"path:{value.resolve()}"
+        return f"path:{path}"
     return "json:" + to_json(value)
 
 
@@ -70,7 +72,8 @@ def load_entry(entry: Entry) -> Loaded:
         return Loaded(value, None, entry)
     # The model is given the path, so text that is only too large or malformed is not missing.
     is_gap = not problem.has_text and files.lacks_text(entry[1], problem)
-    trouble.report_file(entry[0], problem.reason, is_gap=is_gap)
+    preface = "" if is_gap else "is given to the model as a path: "
+    trouble.report_file(entry[0], preface + problem.reason, is_gap=is_gap)
     return Loaded(value, problem.reason, entry)
 
 

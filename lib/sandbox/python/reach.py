@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from .channel import Message
-from .files import Entry, Files
+from .files import Entry, Files, input_name
 from .loop import running_loop
 
 NAMES_SHOWN = 5
@@ -41,8 +41,7 @@ class Reach:
 
     def find(self, name: str) -> list[Entry]:
         try:
-            relative = name.removeprefix("/input/").removeprefix("./")
-            return list(self.files.select(relative).entries.values())
+            return list(self.files.select(input_name(name)).entries.values())
         except KeyError:
             return []
 

@@ -4,8 +4,7 @@ import codecs
 import json
 import math
 import re
-from collections.abc import Iterator
-from typing import TextIO
+from collections.abc import Iterable, Iterator
 
 BLOCK = 1 << 20
 # The JSON parser recurses, and far enough past this it takes the interpreter down.
@@ -18,18 +17,27 @@ class TooDeep(ValueError):
     pass
 
 
-def decode(data: bytes) -> str:
-    """For a small file, which `open_text` would take longer to open than to read."""
-    text = data.removeprefix(codecs.BOM_UTF8).decode()
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+class Decoder:
+    """Decodes one file, with \\n line ends, and with U+FFFD for the bytes that are not UTF-8."""
 
+    def __init__(self) -> None:
+        self.undecoded = 0
+        self._is_at_start = True
 
-def open_text(path: str) -> TextIO:
-    return open(path, encoding="utf-8-sig")
+    def decode(self, data: bytes) -> str:
+        """`data` must not end inside a character, or between CR and LF."""
+        if self._is_at_start:
+            data, self._is_at_start = data.removeprefix(codecs.BOM_UTF8), False
+        text = data.decode(errors="replace")
+        if "\ufffd" in text:
+            self.undecoded += len(data) - len(data.decode(errors="ignore").encode())
+        return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
-
-def read_text(file: TextIO) -> str:
-    return "".join(iter(lambda: file.read(BLOCK), ""))
+    def blocks(self, path: str) -> Iterator[str]:
+        """Each ends with a whole line."""
+        with open(path, "rb") as file:
+            while block := file.read(BLOCK) + file.readline():
+                yield self.decode(block)
 
 
 def parse_json(text: str) -> object:
@@ -59,10 +67,10 @@ def _brackets_in(text: str) -> Iterator[bytes]:
         yield from (brackets[at : at + MAX_DEPTH] for at in range(0, len(brackets), MAX_DEPTH))
 
 
-def read_jsonl(file: TextIO) -> list[object]:
+def read_jsonl(blocks: Iterable[str]) -> list[object]:
     records: list[object] = []
     lines_before = 0
-    while block := file.read(BLOCK) + file.readline():
+    for block in blocks:
         lines = block.split("\n")
         records += _parse_together(block, lines) or _parse_each(lines, lines_before)
         lines_before += len(lines) - 1

@@ -15,7 +15,9 @@ from .channel import Channel, Message
 from .deferred import Deferred
 from .definitions import Definitions
 from .files import Files
+from .history import Historian
 from .loop import LLMError, Loop, OutOfTime
+from .markup import html_text
 from .output import Capture, format_error, secrets
 from .reach import Reach
 from .search import Searcher
@@ -85,6 +87,8 @@ class Repl:
             "llm_estimate": sampling.llm_estimate,
             "llm_filter": sampling.llm_filter,
             "saved_map": calls.saved_map,
+            "history": Historian(reach).history,
+            "html_text": html_text,
         }
         vars(builtins).update(self._built_ins)
         try:

@@ -18,7 +18,8 @@ def warn(text: str) -> None:
 
 
 def report_file(file: int, problem: str, *, is_gap: bool, text_at: str | None = None) -> None:
-    """The gap closes if the code goes on to read `text_at` to its end."""
+    """The gap closes if the code goes on to read `text_at` to its end. What is no gap is told to the
+    user, after the file's name."""
     _problems.append({"file": file, "problem": problem, "isGap": is_gap})
     if is_gap and text_at:
         _readable[file] = text_at, os.path.getatime(text_at)

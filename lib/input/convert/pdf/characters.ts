@@ -80,7 +80,8 @@ export function readCharacters(engine: Pdfium, page: number, textPage: number): 
     if (text === "\ufffd" || (isUnmapped && style.font.mayBeRenumbered)) result.unknown++;
     result.count++;
 
-    const isStacked = code >= 0x2e80 && style.direction === 0 && isInStack(engine, textPage, index);
+    const isStacked = code >= 0x2e80 && style.direction === 0 &&
+      isInStack(engine, { textPage, index, size: style.size });
     const direction = isStacked ? DOWN : style.direction;
     api.FPDFText_GetLooseCharBox(textPage, index, out);
     api.FPDFText_GetCharOrigin(textPage, index, out + 16, out + 24);
@@ -193,19 +194,22 @@ function realSize(engine: Pdfium, at: { textPage: number; index: number }, state
 }
 
 /** Whether an East Asian character stands upright in a line that runs down the page. */
-function isInStack(engine: Pdfium, textPage: number, index: number): boolean {
+function isInStack(
+  engine: Pdfium,
+  { textPage, index, size }: { textPage: number; index: number; size: number },
+): boolean {
   const { api, out } = engine;
   const boxOf = (at: number): number[] | null => {
     if (!EAST_ASIAN.test(String.fromCharCode(api.FPDFText_GetUnicode(textPage, at)))) return null;
     api.FPDFText_GetLooseCharBox(textPage, at, out);
     return turned(engine.floats(4), 0);
   };
-  const [left = NaN, top = NaN, right = NaN] = boxOf(index) ?? [];
+  const [left = NaN, top = NaN] = boxOf(index) ?? [];
   return [1, -1].some((step) => {
     let at = index + step;
     while (api.FPDFText_IsGenerated(textPage, at) === 1) at += step;
     const [otherLeft = NaN, otherTop = NaN] = boxOf(at) ?? [];
-    const drop = step * (otherTop - top) / (right - left);
-    return Math.abs(otherLeft - left) < 0.2 * (right - left) && drop > 0.7 && drop < 1.15;
+    const drop = step * (otherTop - top) / size;
+    return Math.abs(otherLeft - left) < 0.2 * size && drop > 0.7 && drop < 1.15;
   });
 }

@@ -3,12 +3,12 @@
  * @module
  */
 
-import { countOf, formatCount } from "../../../core/text.ts";
 import { typeOf } from "../../formats.ts";
 import type { Reading, Source } from "../job.ts";
 import { remark } from "../notation.ts";
 import { readAnnotations } from "./annotations.ts";
 import { readCharacters, SLANTED } from "./characters.ts";
+import { describeFlaw, type Flaw, flawLine } from "./flaws.ts";
 import { rejoinWords } from "./hyphens.ts";
 import { Layout } from "./layout.ts";
 import {
@@ -21,15 +21,6 @@ import {
   withPdf,
 } from "./pdfium.ts";
 
-/** What a page's text ends with, when it is not all that a reader would see. */
-const FLAWS = {
-  scan: "no text layer",
-  picture: "mostly a picture, with little text",
-  garbled: "text that cannot be decoded",
-  damaged: "damaged content",
-};
-type Flaw = keyof typeof FLAWS;
-
 const BLANK = "[blank page]\n";
 const DYNAMIC_FORM = 2;
 /** A scan may bear a stamp, a page number or its scanner's name as text. */
@@ -37,7 +28,6 @@ const MAX_STAMP_LENGTH = 100;
 /** Letters that were turned into outlines are many shapes. A rule or a border is a few. */
 const MAX_BLANK_SHAPES = 20;
 const MAX_LOGO_SHARE = 0.02;
-const MAX_PAGES_NAMED = 8;
 
 export async function* readPdf(source: Source, reading: Reading): AsyncGenerator<string> {
   yield rejoinWords(await withPdf(source, (pdf) => documentText(pdf, reading)));
@@ -58,18 +48,11 @@ function documentText(pdf: Pdf, reading: Reading): string {
       ["", "damaged"];
     if (body === BLANK) blanks++;
     if (flaw) flawed.getOrInsert(flaw, []).push(index + 1);
-    text += `--- Page ${index + 1}${printed} ---\n${body}${flaw ? `[${FLAWS[flaw]}]\n` : ""}`;
+    text += `--- Page ${index + 1}${printed} ---\n${body}${flaw ? flawLine(flaw) : ""}`;
     reading.progress(index + 1, total);
   }
 
-  for (const [flaw, pages] of flawed) {
-    const more = pages.length > MAX_PAGES_NAMED ? ", …" : "";
-    const share = `${formatCount(pages.length)} of ${countOf(total, "page")}`;
-    const which = pages.length < total
-      ? ` (${pages.slice(0, MAX_PAGES_NAMED).join(", ")}${more})`
-      : "";
-    reading.missing(`${FLAWS[flaw]} on ${share}${which}`);
-  }
+  for (const [flaw, pages] of flawed) reading.missing(describeFlaw(flaw, pages, total));
   if (blanks === total) reading.missing("all its pages are blank");
   if (api.FPDF_GetFormType(document) === DYNAMIC_FORM) {
     reading.missing("it is a dynamic form (XFA), which only Adobe's programs show");
