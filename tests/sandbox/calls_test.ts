@@ -60,7 +60,7 @@ FINAL([*await asyncio.gather(*map(ask, "abc")), plain("d"), task.result(), polle
       root,
       "llm_ask('unused')\nc = llm_ask('once')\nFINAL([await c, await c, await batch_llm_query(c)])",
     );
-    assert.deepEqual(requests, [{ type: "ask", prompt: "once", schema: null }]);
+    assert.deepEqual(requests, [{ type: "ask", prompt: "once", schema: null, images: [] }]);
   });
 
   await t.step("cannot pass for text until they are awaited", async () => {

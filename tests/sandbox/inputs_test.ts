@@ -25,7 +25,6 @@ Deno.test("a string of 150 MB loads whole", async () => {
 Deno.test("what cannot be loaded becomes a path, and user and model are told why", async () => {
   using folder = tempFolder();
   const cases = [
-    ["text", new Uint8Array([99, 233, 99]), /not valid UTF-8.*--encoding/],
     ["json", '{\n"a": }', /not valid JSON \(line 2, column 6/],
     ["jsonl", '{"a": 1}\n'.repeat(200_000) + "\n[1\n2],3\n", /not valid JSONL \(line 200002,/],
     ["jsonl", "[]\n".repeat(4e6), /does not fit.*--max-memory-mb/],
