@@ -29,6 +29,7 @@ export class SandboxFiles {
   readonly #capacity: number;
   readonly #input: FsNode;
   #scratch: FsNode;
+  #working!: FsNode;
   /** Never less than what /tmp holds. It is recounted only when it passes the capacity. */
   #used = 0;
 
@@ -43,10 +44,12 @@ export class SandboxFiles {
     this.#guardChanges();
   }
 
-  /** /tmp is empty, and nothing is open but the standard streams and the line to the host. */
+  /** /tmp holds only the empty working folder, and nothing is open but the standard streams and the line to the host. */
   areAsNew(): boolean {
     const open = this.#python.FS.streams.map((stream) => stream?.path.startsWith("/dev/"));
-    return Object.keys(this.#scratch.contents).length === 0 &&
+    const [working, ...others] = Object.values(this.#scratch.contents);
+    return working === this.#working && others.length === 0 &&
+      Object.keys(working.contents).length === 0 &&
       open.findLastIndex((isDevice) => isDevice !== undefined) === OWN_STREAMS - 1 &&
       open.slice(0, OWN_STREAMS).every(Boolean);
   }
@@ -62,7 +65,7 @@ export class SandboxFiles {
   #mountScratch(): FsNode {
     const { FS, MEMFS } = this.#python;
     const root = FS.mount(MEMFS, {}, "/tmp");
-    enterWorkingFolder(this.#python, this.#input);
+    this.#working = enterWorkingFolder(this.#python, this.#input);
     return root;
   }
 

@@ -10,7 +10,7 @@ import { type Emscripten, ERRNO, type FsNode } from "./emscripten.ts";
 const WORKING_FOLDER = "/tmp/work";
 
 /** `input` is the node of /input. */
-export function enterWorkingFolder({ FS, MEMFS }: Emscripten, input: FsNode): void {
+export function enterWorkingFolder({ FS, MEMFS }: Emscripten, input: FsNode): FsNode {
   const usual = MEMFS.ops_table.dir.node;
   const folder = FS.mkdir(WORKING_FOLDER);
   const list = (node: FsNode, from = node.node_ops): string[] => from.readdir!(node) as string[];
@@ -20,6 +20,7 @@ export function enterWorkingFolder({ FS, MEMFS }: Emscripten, input: FsNode): vo
     readdir: () => [...new Set([...list(input), ...list(folder, usual)])],
   });
   FS.chdir(WORKING_FOLDER);
+  return folder;
 }
 
 /** Through the working folder, an input could be removed or replaced in Python's view of the files. */
