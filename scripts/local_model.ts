@@ -72,6 +72,11 @@ if (!url || !model || names.some((name) => !Object.hasOwn(CASES, name))) {
   console.error(`Usage: deno task local-model URL MODEL [${Object.keys(CASES).join("|")}]…`);
   Deno.exit(2);
 }
+// With no server, every run would end in a clear stop, and pass.
+if (!await fetch(`${url}/models`).then(({ ok }) => ok, () => false)) {
+  console.error(`No server is ready at ${url}`);
+  Deno.exit(2);
+}
 const folder = await Deno.makeTempDir({ prefix: "rlm-local-model-" });
 await Deno.writeTextFile(join(folder, "reviews.txt"), INPUT);
 
