@@ -40,6 +40,8 @@ const RULES: Rule[] = [
       "current quota(?![^]*(retry|rate-limits))",
     ),
   },
+  // llama.cpp's calls share one window, which they have filled together. Fewer at once will fit.
+  { failure: "rate_limit", wording: anyOf("^context size has been exceeded") },
   {
     failure: "too_long",
     statuses: [413],
