@@ -8,6 +8,7 @@ import type { Buffer } from "node:buffer";
 import { constants } from "node:fs";
 import { copyFile } from "node:fs/promises";
 import { join } from "node:path";
+import { HEAD_BYTES } from "../core/binary.ts";
 import type { Findings } from "../core/engines.ts";
 import { FILE_CHANGED } from "../core/input.ts";
 import type { EngineSetup } from "./job.ts";
@@ -22,8 +23,6 @@ export interface Content extends Span {
 }
 
 export type Unread = Findings["unread"];
-
-const HEAD_BYTES = 8192;
 
 export class Contents {
   readonly #input: EngineSetup["input"];
@@ -107,10 +106,4 @@ export class Contents {
     }
     return { ...original, path, isOriginal: false };
   }
-}
-
-/** Text may hold a stray NUL, and a stray byte that is not UTF-8. */
-export function isBinary(head: Buffer): boolean {
-  if (!head.includes(0)) return false;
-  return head.toString().match(/[\0\ufffd]/g)!.length > head.length / 20;
 }

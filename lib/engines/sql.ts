@@ -4,9 +4,10 @@
  */
 
 import { join } from "node:path";
+import { isBinary } from "../core/binary.ts";
 import type { Findings, SqlRequest } from "../core/engines.ts";
 import type { JsonText } from "../core/repl.ts";
-import { type Content, type Contents, isBinary, type Unread } from "./contents.ts";
+import type { Content, Contents, Unread } from "./contents.ts";
 import { SqlProcess } from "./duckdb/process.ts";
 import type { Part, Table } from "./duckdb/protocol.ts";
 import type { EngineSetup } from "./job.ts";

@@ -72,15 +72,21 @@ function digestOfFile(file: Deno.FsFile, size: number, { whole }: { whole: boole
 /** Moves the file's position. */
 export function isUnchanged(file: Deno.FsFile, { size, mtimeMs, digest }: Fingerprint): boolean {
   const now = file.statSync();
-  if (now.size === size && now.mtime?.getTime() === Math.floor(mtimeMs)) return true;
+  if (hasSameSizeAndTime(now, { size, mtimeMs })) return true;
   if (now.size < size || digest === undefined) return false;
   const whole = !digest.startsWith(SAMPLED);
   // Samples could miss an edit in place, so they vouch only for a file that has grown.
   return (whole || now.size > size) && digestOfFile(file, size, { whole }) === digest;
 }
 
+function hasSameSizeAndTime(now: Deno.FileInfo, { size, mtimeMs }: Fingerprint): boolean {
+  return now.size === size && now.mtime?.getTime() === Math.floor(mtimeMs);
+}
+
 export function isUnchangedAt(path: string, fingerprint: Fingerprint): boolean {
   try {
+    // Opening the file takes three times as long, and a search asks this of every file.
+    if (hasSameSizeAndTime(Deno.statSync(path), fingerprint)) return true;
     using file = Deno.openSync(path);
     return isUnchanged(file, fingerprint);
   } catch {

@@ -8,40 +8,49 @@ import { finalOf, start } from "./harness.ts";
 
 const onLinux = { ignore: Deno.build.os !== "linux" };
 
-function countSandboxes() {
+function sandboxes() {
   return descendantsOf(Deno.pid).filter((pid) => {
     try {
       return readFileSync(`/proc/${pid}/cmdline`, "utf8").includes("--internal-sandbox");
     } catch {
       return false;
     }
-  }).length;
+  });
 }
 
 async function untilSandboxes(count) {
-  for (let tries = 0; tries < 600 && countSandboxes() !== count; tries++) await sleep(50);
-  assert.equal(countSandboxes(), count);
+  for (let tries = 0; tries < 600 && sandboxes().length !== count; tries++) await sleep(50);
+  assert.equal(sandboxes().length, count);
 }
 
-Deno.test("children that wait share one process, and each keeps all that it had", async () => {
-  await using run = start({ poolLimits: { maxProcesses: 2 } });
-  await run.root.execute("1");
-  const children = ["a", "b", "c"].map((name) => run.child(`text:${name}`, name));
-  const first = `
+Deno.test(
+  "children that wait share one process, and each keeps all that it had",
+  onLinux,
+  async () => {
+    await using run = start({ poolLimits: { maxProcesses: 2 } });
+    await run.root.execute("1");
+    const children = ["a", "b", "c"].map((name) => run.child(`text:${name}`, name));
+    const first = `
 import asyncio, os, random, sqlite3, time
 began, lazy, big = time.monotonic(), (context * n for n in range(9)), bytes(20 << 20)
 db = sqlite3.connect(":memory:"); db.execute("CREATE TABLE t AS SELECT ? AS c", [context])
 asked = asyncio.ensure_future(llm_ask(context)); await asyncio.sleep(0)
 random.seed(1); os.chdir("/input"); next(lazy)`;
-  for (const child of children) assert.equal((await child.execute(first)).failed, false);
-  const second = `FINAL([next(lazy), db.execute("SELECT c FROM t").fetchone()[0], await asked,
+    const pids = new Set();
+    for (const child of children) {
+      assert.equal((await child.execute(first)).failed, false);
+      for (const pid of sandboxes()) pids.add(pid);
+    }
+    assert.equal(pids.size, 2);
+    const second = `FINAL([next(lazy), db.execute("SELECT c FROM t").fetchone()[0], await asked,
     random.randrange(100), os.getcwd(), len(big), 0 < time.monotonic() - began < 100, "rlm" in dir()])`;
-  for (const [n, name] of ["a", "b", "c"].entries()) {
-    await using child = children[n];
-    const expected = [name, name, `re:${name}`, 17, "/input", 20 << 20, true, false];
-    assert.deepEqual(await finalOf(child, second), expected);
-  }
-});
+    for (const [n, name] of ["a", "b", "c"].entries()) {
+      await using child = children[n];
+      const expected = [name, name, `re:${name}`, 17, "/input", 20 << 20, true, false];
+      assert.deepEqual(await finalOf(child, second), expected);
+    }
+  },
+);
 
 Deno.test("idle sandboxes end, and a child goes on in a new one", onLinux, async () => {
   await using run = start({ poolLimits: { idleMs: 20 } });
@@ -62,7 +71,7 @@ Deno.test("a full pool starts only what deeper agents need to finish", onLinux, 
     async host() {
       await using grandchild = run.child("text:", "grandchild", 2);
       const value = await finalOf(grandchild, "FINAL(1)");
-      most = Math.max(most, countSandboxes());
+      most = Math.max(most, sandboxes().length);
       return `${value}`;
     },
   });

@@ -3,9 +3,10 @@
  * @module
  */
 
+import { isBinary } from "../../core/binary.ts";
 import type { Findings, SearchRequest } from "../../core/engines.ts";
 import { countOf, formatCount } from "../../core/text.ts";
-import { type Content, type Contents, isBinary, type Unread } from "../contents.ts";
+import type { Content, Contents, Unread } from "../contents.ts";
 import { type EngineSetup, MAX_ANSWER_BYTES, withinTime } from "../job.ts";
 import { markLengthOf } from "../spans.ts";
 import { passagesOf } from "./passages.ts";

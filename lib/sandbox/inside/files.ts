@@ -28,7 +28,7 @@ export class SandboxFiles {
   readonly #keeper: KeeperLink;
   readonly #capacity: number;
   readonly #input: FsNode;
-  #scratch: FsNode;
+  #scratch!: FsNode;
   #working!: FsNode;
   /** Never less than what /tmp holds. It is recounted only when it passes the capacity. */
   #used = 0;
@@ -40,7 +40,7 @@ export class SandboxFiles {
     this.#addHostDevice();
     this.#input = addInputFiles(python, keeper, access);
     python.FS.writeFile("/lib/tzdata.zip", timeZones, { canOwn: true });
-    this.#scratch = this.#mountScratch();
+    this.#mountScratch();
     this.#guardChanges();
   }
 
@@ -59,14 +59,13 @@ export class SandboxFiles {
     for (const stream of FS.streams) if (stream) FS.close(stream);
     for (const flags of ["r", "w", "w"]) FS.open("/dev/null", flags);
     FS.unmount("/tmp");
-    this.#scratch = this.#mountScratch();
+    this.#mountScratch();
   }
 
-  #mountScratch(): FsNode {
+  #mountScratch(): void {
     const { FS, MEMFS } = this.#python;
-    const root = FS.mount(MEMFS, {}, "/tmp");
+    this.#scratch = FS.mount(MEMFS, {}, "/tmp");
     this.#working = enterWorkingFolder(this.#python, this.#input);
-    return root;
   }
 
   #addHostDevice(): void {
