@@ -15,6 +15,7 @@ import { messageOf, UsageError } from "../core/errors.ts";
 import { findingsOf, type RunEvent } from "../core/events.ts";
 import { displayJson, parseExactly } from "../core/json.ts";
 import { paragraphs } from "../core/prompts.ts";
+import { listSources } from "../core/sources.ts";
 import { launch, type RunRequest } from "../run/launch.ts";
 import { planRun } from "../run/plan.ts";
 import type { Outcome } from "../run/question.ts";
@@ -88,6 +89,7 @@ async function answer(
   const remarks = paragraphs(
     ...gaps.filter((gap) => !error?.includes(gap)).map((gap) => `Missing: ${gap}`),
     ...caveats.map((caveat) => `Note: ${caveat}`),
+    listSources(outcome.sources),
   );
   const results = parseExactly(answer ?? "null");
   return {

@@ -7,6 +7,7 @@ import { UsageError } from "../core/errors.ts";
 import { endingOf, findingsOf } from "../core/events.ts";
 import { displayJson, withJsonField } from "../core/json.ts";
 import type { JsonText } from "../core/repl.ts";
+import { listSources } from "../core/sources.ts";
 import { noTotals } from "../core/usage.ts";
 import type { Outcome } from "../run/question.ts";
 import { canRedraw, printable, say, writeLine } from "../views/terminal.ts";
@@ -26,6 +27,7 @@ export async function reportOutcome(outcome: Outcome, json: boolean): Promise<nu
   const fields = { status, log_file, error, usage, ...findingsOf(outcome) };
   if (json) print(withJsonField(fields, "results", answer ?? "null"));
   else if (answer !== null) await printAnswer(answer);
+  if (!json && outcome.sources.length > 0) say(`\n${listSources(outcome.sources)}`);
   return EXIT_CODES[status];
 }
 

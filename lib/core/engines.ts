@@ -16,6 +16,15 @@ export interface SearchRequest {
   limit: number | null;
 }
 
+export interface QuoteRequest<Files = number[]> {
+  quote: string;
+  files: Files;
+  /** Where a hit of `search` says that it is. */
+  line: number | null;
+  /** The pages that the code has looked at, the latest first. */
+  seenPages: [file: number, page: number][];
+}
+
 export interface SqlRequest {
   query: string;
   /** Files of the input, or rows that code has built, as JSONL. */

@@ -7,6 +7,7 @@
 import { messageOf, Stop } from "./errors.ts";
 import type { Failure } from "./model.ts";
 import type { JsonText } from "./repl.ts";
+import type { Citation, Source } from "./sources.ts";
 import type { Totals, Usage } from "./usage.ts";
 
 export interface AgentPlace {
@@ -68,7 +69,7 @@ export interface Findings {
   /** The warnings that stderr shows. */
   notes: string[];
   /** Where each marker in the answer leads. */
-  sources: { n: number; file: string; page: number | null; line: number; quote: string }[];
+  sources: Source[];
   /** The paths of the files that the run wrote for the user. */
   files: string[];
 }
@@ -143,6 +144,7 @@ export type AgentEvent =
     items: string[];
     results: JsonText[];
   }
+  | { event_type: "citation" } & Citation
   /** The user has agreed to these. */
   | { event_type: "limits_raised"; limits: Record<string, number> }
   /** What must be read with the answer, however quiet the run. */
@@ -168,6 +170,8 @@ export type AgentEvent =
     event_type: "run_end";
     /** Those of the notes that qualify the answer. */
     caveats?: string[];
+    /** The sources again, each with the text around it. */
+    citations?: Citation[];
     total: Totals;
   };
 

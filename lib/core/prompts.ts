@@ -33,6 +33,7 @@ export function systemPrompt(
     isMapping && prompt("mapping"),
     hasFiles && prompt("search", { globs: isMapping ? "*globs, " : "" }),
     hasPages && prompt("page"),
+    hasFiles && (isMapping || !hasTables) && prompt("cite"),
     hasTables && prompt("sql"),
     traits.hasHistory && prompt("history"),
     traits.hasHtml && prompt("html_text"),

@@ -7,7 +7,7 @@ import type { Amounts } from "./calls/budget.ts";
 import type { CallLimits, Calls } from "./calls/calls.ts";
 import type { Ledger } from "./calls/ledger.ts";
 import type { Slots } from "./calls/slots.ts";
-import type { Engines } from "./engines.ts";
+import type { Engines, QuoteRequest } from "./engines.ts";
 import type { AgentPlace, RunEvent } from "./events.ts";
 import type { Gaps } from "./gaps.ts";
 import type { History, HistoryQuery } from "./history.ts";
@@ -17,6 +17,7 @@ import type { LongText } from "./long_text.ts";
 import type { Mask } from "./mask.ts";
 import type { Image, Model } from "./model.ts";
 import type { Answer, JsonText, Sandboxes, ToolShare } from "./repl.ts";
+import type { Passage } from "./sources.ts";
 import type { Traits } from "./traits.ts";
 
 export interface LoopSettings extends CallLimits {
@@ -47,6 +48,11 @@ export type Tools = ReadonlyMap<string, Tool>;
  * signal, and gives plain data.
  */
 export interface FileServices extends Engines<string> {
+  /** With no `files`, it looks in the one of that `name`, or in all. */
+  findQuote(
+    request: QuoteRequest<number[] | null> & { name: string | null },
+    signal: AbortSignal,
+  ): Promise<Passage>;
   convert(request: { file: number }, signal: AbortSignal): Promise<Conversion & { name: string }>;
   history(request: HistoryQuery & { files: number[] }, signal: AbortSignal): Promise<History>;
   htmlText(request: { html: string }, signal: AbortSignal): Promise<string>;

@@ -4,8 +4,15 @@
  * @module
  */
 
-import type { Engines, Findings, SearchRequest, SqlRequest } from "../core/engines.ts";
+import type {
+  Engines,
+  Findings,
+  QuoteRequest,
+  SearchRequest,
+  SqlRequest,
+} from "../core/engines.ts";
 import type { JsonText } from "../core/repl.ts";
+import type { Passage } from "../core/sources.ts";
 import { countOf } from "../core/text.ts";
 import { type Content, Contents, type Unread } from "./contents.ts";
 import { type EngineSetup, MAX_ANSWER_BYTES } from "./job.ts";
@@ -30,6 +37,11 @@ export class NativeEngines implements Engines, AsyncDisposable {
   async search(request: SearchRequest, signal: AbortSignal): Promise<Findings> {
     const { search } = await import("./search/search.ts");
     return await search(request, this.#setup, this.#contents, signal);
+  }
+
+  async findQuote(request: QuoteRequest, signal: AbortSignal): Promise<Passage> {
+    const { findQuote } = await import("./quotes.ts");
+    return await findQuote(request, this.#setup, this.#contents, signal);
   }
 
   async tablesOf({ query }: { query: string }, signal: AbortSignal): Promise<JsonText> {

@@ -54,10 +54,14 @@ export function pageAt(pages: Page[], offset: number): Page | undefined {
   return pages.find(({ end }) => offset < end);
 }
 
-export function placeOf(text: Span, pages: Page[], offset: number): Place {
-  let line = 1;
-  for (const block of blocksOf({ ...text, end: offset })) {
-    for (let at = block.indexOf(NEWLINE); at >= 0; at = block.indexOf(NEWLINE, at + 1)) line++;
+/** From the start of the text. Undefined if it has fewer lines. */
+export function offsetOfLine(text: Span, line: number): number | undefined {
+  let [offset, left] = [0, line - 1];
+  if (left === 0) return 0;
+  for (const block of blocksOf(text)) {
+    for (let at = block.indexOf(NEWLINE); at >= 0; at = block.indexOf(NEWLINE, at + 1)) {
+      if (--left === 0) return offset + at + 1;
+    }
+    offset += block.length;
   }
-  return { page: pageAt(pages, offset)?.number ?? null, line };
 }

@@ -49,7 +49,7 @@ export function fileServicesOf(input: Input, options: Options): FileServices & A
     );
 
   let started: Promise<NativeEngines> | undefined;
-  const engines = (): Promise<Engines> =>
+  const engines = (): Promise<Engines & Pick<NativeEngines, "findQuote">> =>
     started ??= import("../engines/mod.ts").then(({ NativeEngines }) =>
       new NativeEngines({ ...options, input: { files, converted, convert: convertOrFail } })
     );
@@ -76,6 +76,17 @@ export function fileServicesOf(input: Input, options: Options): FileServices & A
     async noteSeen(request) {
       if (await (await helpers()).noteSeen(request)) seenWhole.add(request.name);
       return seenWhole.has(request.name);
+    },
+    async findQuote({ name, ...request }, signal) {
+      const among = request.files ??
+        [...files.keys()].filter((file) => name === null || files[file]!.name === name);
+      if (among.length === 0) {
+        throw new Error(`cite works on input files, and there is no ${name ?? "such file"}`);
+      }
+      const passage = await (await engines()).findQuote({ ...request, files: among }, signal);
+      const file = among.find((file) => nameOf(file) === passage.file)!;
+      if (hasChanged(file)) throw new Error(`${passage.file}: ${FILE_CHANGED}`);
+      return passage;
     },
     prepare: async (...args) => (await engines()).prepare(...args),
     tablesOf: async (...args) => (await engines()).tablesOf(...args),

@@ -10,6 +10,7 @@ import { type Ending, type Findings, findingsOf, type RunRecipe } from "../core/
 import type { Input } from "../core/input.ts";
 import { paragraphs } from "../core/prompts.ts";
 import type { RunParts } from "../core/run.ts";
+import { citedIn, sourceOf } from "../core/sources.ts";
 import { clip } from "../core/text.ts";
 import type { Totals } from "../core/usage.ts";
 import { LOG_FORMAT_VERSION } from "../journal/writer.ts";
@@ -57,6 +58,10 @@ export async function ask(workspace: Workspace, question: Question): Promise<Out
   const ledger = readLedger(recorder.earlier?.events ?? [], mask);
   using session = await openSession(workspace, question);
 
+  // Its variables may hold the markers of earlier queries.
+  ledger.citations.push(...session?.citations ?? []);
+  ledger.lastMarker = Math.max(ledger.lastMarker, session?.lastMarker ?? 0);
+
   const log_file = recorder.journal.path;
   emit({
     event_type: "run_start",
@@ -78,15 +83,25 @@ export async function ask(workspace: Workspace, question: Question): Promise<Out
   });
 
   const { status, answer, error, gaps, despite } = ending;
-  await session?.finish(ending, [...gaps, ...recorder.caveats], log_file);
+  const made = [...ledger.citations, ...recorder.citations];
+  const citations = citedIn(answer ?? "null", made, recorder.code);
+  await session?.finish(ending, {
+    remarks: [...gaps, ...recorder.caveats],
+    citations: made,
+    logFile: log_file,
+  });
   if (despite) {
     const text = `The model says that its answer does not depend on what is missing: ${despite}`;
     emit({ event_type: "caveat", text });
   }
   const { usage } = recorder;
   const caveats = answer === null ? [] : [...session?.caveats ?? [], ...recorder.caveats];
-  const findings = findingsOf({ gaps, notes: [...recorder.notes, ...caveats] });
-  emit({ event_type: "run_end", status, error, ...findings, caveats, total: usage });
+  const findings = findingsOf({
+    gaps,
+    notes: [...recorder.notes, ...caveats],
+    sources: citations.map(sourceOf),
+  });
+  emit({ event_type: "run_end", status, error, ...findings, caveats, citations, total: usage });
   return { ...ending, ...findings, caveats, log_file, usage };
 }
 

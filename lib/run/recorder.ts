@@ -15,6 +15,7 @@ import {
   type RunRecipe,
 } from "../core/events.ts";
 import { Mask } from "../core/mask.ts";
+import { type Citation, citationOf } from "../core/sources.ts";
 import { addCachedItems, addCall, noTotals, type Totals } from "../core/usage.ts";
 import { Journal } from "../journal/writer.ts";
 
@@ -40,6 +41,10 @@ export class Recorder implements Disposable {
   readonly notes = new Set<string>();
   /** A child that is not run again in a resume does not repeat its own. */
   readonly caveats = new Set<string>();
+  /** Made since the run last started. */
+  readonly citations: Citation[] = [];
+  /** All that the models have written, in this run and its replay. */
+  code = "";
   readonly earlier?: EarlierRun;
   readonly mask: Mask;
   /** Of the root agent. */
@@ -83,6 +88,8 @@ export class Recorder implements Disposable {
     const event = masked(raw, this.mask);
     if (event.event_type === "run_start") this.#hasStarted = this.#isRunning = true;
     this.#tally(event);
+    if (event.event_type === "citation") this.citations.push(citationOf(event));
+    if (event.event_type === "step_start") this.code += event.code;
     if (event.event_type === "notice") this.notes.add(event.text);
     try {
       if (this.#isRunning) this.journal.write(event);

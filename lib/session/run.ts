@@ -11,6 +11,7 @@ import { isJson, parseExactly } from "../core/json.ts";
 import type { Mask } from "../core/mask.ts";
 import { paragraphs, prompt } from "../core/prompts.ts";
 import type { Repl, Sandboxes, SavingRepl, SavingSandboxes } from "../core/repl.ts";
+import type { Citation } from "../core/sources.ts";
 import { clip, listOf } from "../core/text.ts";
 import { formatFingerprint, hasSameContent, parseFingerprint } from "../os/fingerprint.ts";
 import { memorySchema, type SessionState, SessionStore } from "./store.ts";
@@ -71,6 +72,15 @@ export class RunSession implements Disposable {
     return session;
   }
 
+  /** Those of earlier queries, but for files that have changed since. */
+  get citations(): Citation[] {
+    return this.state.citations?.filter(({ file }) => !this.#changed.includes(file)) ?? [];
+  }
+
+  get lastMarker(): number {
+    return this.state.last_marker ?? 0;
+  }
+
   wrap(sandboxes: SavingSandboxes): Sandboxes {
     return {
       open: (setup, host) => {
@@ -82,11 +92,16 @@ export class RunSession implements Disposable {
   }
 
   /** `remarks` say what the answer lacks or only estimates. */
-  finish({ status, answer }: Ending, remarks: string[], logFile: string): Promise<void> {
+  finish(
+    { status, answer }: Ending,
+    { remarks, citations, logFile }: { remarks: string[]; citations: Citation[]; logFile: string },
+  ): Promise<void> {
     const { queries, pending_query: query, pending_run_id: run_id } = this.state;
     const shown = this.run.mask.hide(answer ?? "null");
     const final = isJson(shown) ? parseExactly(shown) : shown;
     const caveats = [...new Set([...this.state.caveats ?? [], ...remarks])].slice(-QUERIES_SHOWN);
+    const last_marker = citations.reduce((most, { n }) => Math.max(most, n), this.lastMarker);
+    Object.assign(this.state, last_marker > 0 && { citations, last_marker });
     if (status !== "answered") return this.#write({ pending_answer: final, caveats });
     const changed_inputs = this.#changed.length > 0 ? listOf(this.#changed) : undefined;
     this.#recordInputs();

@@ -41,6 +41,18 @@ const stateSchema = z.looseObject({
   pending_answer: z.unknown().optional(),
   /** What earlier queries lacked or only estimated, which their variables may still do. */
   caveats: z.array(z.string()).optional(),
+  citations: z.array(
+    z.object({
+      n: z.int(),
+      file: z.string(),
+      page: z.int().nullable(),
+      line: z.int(),
+      quote: z.string(),
+      before: z.string(),
+      after: z.string(),
+    }),
+  ).optional(),
+  last_marker: z.int().optional(),
   /** The run that last wrote here, until it answers. */
   pending_run_id: z.string().nullish(),
   code_log: z.array(

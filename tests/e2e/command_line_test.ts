@@ -7,7 +7,7 @@ Deno.test("the demo computes the right answer with no login, and says what is re
   const run = await fastRlm(["demo"]);
   assertExit(run, 0);
   assert.deepEqual(run.json, requestLog().slowByCause);
-  assertMentions(run.stderr, "recorded", "--primary-agent");
+  assertMentions(run.stderr, "recorded", " -m ");
 });
 
 Deno.test("the log is private, versioned, and has the Python package's events", async () => {

@@ -4,7 +4,7 @@ import { appendFileSync, existsSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import * as fc from "fast-check";
-import { pagesOf, placeOf } from "../../lib/engines/places.ts";
+import { offsetOfLine, pageAt, pagesOf } from "../../lib/engines/places.ts";
 import { samplePdf, sampleWorkbook } from "../../lib/samples/documents.ts";
 import { enginesOn, linesOf } from "./support.ts";
 
@@ -150,12 +150,12 @@ Deno.test("search keeps to the limits on time, memory and the answer's size", as
   await assert.rejects(slow.search("a"), /ran for more than 0.2 s/);
 });
 
-Deno.test("a place is found from an offset, and a page's own text cannot pose as a mark", () => {
+Deno.test("a page is found from a line, and a page's own text cannot pose as a mark", () => {
   const text = "--- Page 1 ---\né\n--- Page 7 ---\n--- Page 2 (printed as ii) ---\nhere\n";
   const path = Deno.makeTempFileSync();
   Deno.writeTextFileSync(path, text);
   const span = { path, start: 0, end: Buffer.byteLength(text) };
-  const placeAt = (word) => placeOf(span, pagesOf(span), Buffer.from(text).indexOf(word));
-  assert.deepEqual([placeAt("7"), placeAt("here")], [{ page: 1, line: 3 }, { page: 2, line: 5 }]);
+  const pageOf = (line) => pageAt(pagesOf(span), offsetOfLine(span, line)).number;
+  assert.deepEqual([pageOf(3), pageOf(5), offsetOfLine(span, 9)], [1, 2, undefined]);
   Deno.removeSync(path);
 });

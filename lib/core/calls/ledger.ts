@@ -7,6 +7,7 @@
 import type { RunEvent } from "../events.ts";
 import type { Mask } from "../mask.ts";
 import type { JsonText } from "../repl.ts";
+import { type Citation, citationOf } from "../sources.ts";
 import type { Attempt } from "./budget.ts";
 
 export interface Recorded {
@@ -36,6 +37,9 @@ export interface Ledger {
   /** By a map's job, and then by item. */
   items: Map<string, Map<string, JsonText>>;
   attempts: Attempt[];
+  citations: Citation[];
+  /** The highest number that a citation has had, in this run or an earlier one of its session. */
+  lastMarker: number;
   /** Part of the log is in format 1, which has a map's replies but not its results. */
   hasFormat1: boolean;
 }
@@ -55,6 +59,8 @@ class LedgerReader {
     failures: new Map(),
     items: new Map(),
     attempts: [],
+    citations: [],
+    lastMarker: 0,
     hasFormat1: false,
   };
   readonly #parents = new Map<string, string | undefined>();
@@ -100,6 +106,9 @@ class LedgerReader {
           results.set(item, this.mask.revealJson(event.results[index]!))
         );
       }
+      case "citation":
+        this.ledger.lastMarker = Math.max(this.ledger.lastMarker, event.n);
+        return void this.ledger.citations.push(citationOf(event));
       case "gap_open":
         this.#openGaps.add(event.key);
         return void failures.set(event.key, {

@@ -5,6 +5,7 @@
 
 import { z } from "zod";
 import { ask } from "./ask.ts";
+import { cite } from "./cite.ts";
 import { convert } from "./convert.ts";
 import { ENGINE_OPERATIONS } from "./engines.ts";
 import { estimate } from "./estimate.ts";
@@ -22,6 +23,7 @@ const OPERATIONS = new Map<unknown, Operation<unknown>>(
   Object.entries({
     ask,
     batch_price: batchPrice,
+    cite,
     convert,
     estimate,
     group_block: groupBlock,

@@ -12,6 +12,7 @@ from typing import NoReturn
 
 from . import calls, inputs, look, patterns, sampling, trouble
 from .channel import Channel, Message
+from .cite import Citer
 from .deferred import Deferred
 from .definitions import Definitions
 from .files import Files
@@ -83,6 +84,7 @@ class Repl:
             "search": searcher.search,
             "page": searcher.page,
             "sql": database.sql,
+            "cite": Citer(reach, searcher).cite,
             "patterns": patterns.patterns,
             "llm_estimate": sampling.llm_estimate,
             "llm_filter": sampling.llm_filter,

@@ -50,6 +50,8 @@ class Hits(Ready, list[Hit]):
 class Searcher:
     def __init__(self, reach: Reach) -> None:
         self._reach = reach
+        # Each file's number and page, in the order in which the code was given them.
+        self.seen_pages: list[tuple[int, int]] = []
 
     def search(
         self,
@@ -77,6 +79,8 @@ class Searcher:
         hits = Hits(Hit(*hit) for hit in found["hits"])
         hits.files, hits.limit = dict(found["counts"]), limit
         hits.total = sum(hits.files.values())
+        numbers = self._reach.files.entries
+        self.seen_pages += [(numbers[hit.file][0], hit.page) for hit in hits[::-1] if hit.page]
         return hits
 
     def page(self, number: int | str, file: str | Path | None = None) -> str:
@@ -86,4 +90,6 @@ class Searcher:
         if len(documents) != 1:
             raise ValueError(f"name one file, as in page({number!r}, {documents[0][1]!r})")
         [document] = self._reach.prepare(documents)
+        if isinstance(number, int) and number > 0:
+            self.seen_pages.append((document, number))
         return str(self._reach.ask({"type": "page", "file": document, "page": number}))

@@ -1,0 +1,80 @@
+/**
+ * The sources of an answer: the quotes that `cite` has found, by the markers that it gave for them.
+ * @module
+ */
+
+import type { JsonText } from "./repl.ts";
+import { excerpt } from "./text.ts";
+
+export interface Source {
+  n: number;
+  file: string;
+  /** Null where the file has no pages. */
+  page: number | null;
+  line: number;
+  quote: string;
+}
+
+/** A quote where it was found, with the text on each side. */
+export interface Passage extends Omit<Source, "n"> {
+  before: string;
+  after: string;
+}
+
+export interface Citation extends Source, Passage {}
+
+/** A span of code, which holds no marker; or a marker, with any name that it may be the index of. */
+const MARKER = /`[^`\n]*`|([\p{L}_][\p{L}\d_.]*(?<!\.)(?:\[\d+\])*)?\[(\d{1,6})\]/gu;
+const QUOTE_SHOWN = 160;
+const JSON_STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
+
+export interface Marker {
+  n: number;
+  /** Where its `[` is. */
+  index: number;
+  /** The word that it follows with no space, as in `items[1]`. */
+  word: string;
+}
+
+export function markersIn(text: string): Marker[] {
+  return [...text.matchAll(MARKER)].filter(([, , n]) => n).flatMap(({ 0: whole, index }) =>
+    [...whole.matchAll(/\[(\d+)\]/g)].map((marker) => ({
+      n: Number(marker[1]),
+      index: index + marker.index,
+      word: whole.slice(0, marker.index),
+    }))
+  );
+}
+
+/**
+ * The citations whose markers are in the answer's texts. `rose[1]` has one if code put it there,
+ * and `items[1]` has none if the model wrote it out in its `code`.
+ */
+export function citedIn(answer: JsonText, citations: Citation[], code: string): Citation[] {
+  if (citations.length === 0) return [];
+  const numbers = new Set(
+    answer.match(JSON_STRING)?.filter((text) => text.includes("["))
+      .flatMap((text) => markersIn(JSON.parse(text)))
+      .filter(({ n, word }) => !word || !code.includes(`${word}[${n}]`)).map(({ n }) => n),
+  );
+  return citations.filter(({ n }) => numbers.has(n)).sort((a, b) => a.n - b.n);
+}
+
+/** Leaves out the other fields of an event. */
+export function citationOf({ before, after, ...source }: Citation): Citation {
+  return { ...sourceOf(source), before, after };
+}
+
+export function sourceOf({ n, file, page, line, quote }: Source): Source {
+  return { n, file, page, line, quote };
+}
+
+export function placeOf({ file, page, line }: Source): string {
+  return `${file}, ${page === null ? "" : `page ${page}, `}line ${line}`;
+}
+
+export function listSources(sources: Source[]): string {
+  return sources.map((source) =>
+    `[${source.n}] ${placeOf(source)}: "${excerpt(source.quote, QUOTE_SHOWN)}"`
+  ).join("\n");
+}
