@@ -73,11 +73,12 @@ class Endless:
 try: repr(Endless())
 except RecursionError: pass
 offset = datetime.datetime(2024, 7, 1, tzinfo=zoneinfo.ZoneInfo("Europe/Paris")).strftime("%z")
-FINAL(f"{'renews in May' in context} {offset}")`);
+[found] = sql("SELECT page + 1 AS next FROM hits", hits=search("renews"))
+FINAL(f"{'renews in May' in context} {offset} {found['next']}")`);
   const flags = ["--input-file", "lease.pdf", "--output-schema", '{"type": "string"}'];
   assertAnswer(
     await user.run([...command, "When?", ...flags, "--primary-agent", "root"]),
-    "True +0200",
+    "True +0200 2",
   );
 }
 

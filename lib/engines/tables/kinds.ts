@@ -111,7 +111,7 @@ function dateKind(values: string[]): Kind | undefined {
 
   const example = literal(values[0]!);
   const convertIt = "convert it with strptime(column, format)";
-  if (all(String.raw`\d\d?[-/](\d\d?|${MONTH})[-/]\d\d${time}`)) {
+  if (all(String.raw`(\d\d?[-/](\d\d?|${MONTH})[-/]|\d\d\.\d\d\.)\d\d${time}`)) {
     return { ...TEXT, doubt: `in ${example} the year has two digits; ${convertIt}` };
   }
   const day = String.raw`${DAY_AND_MONTH}\d{4}`;

@@ -220,6 +220,12 @@ class Files(Mapping[str, object]):
             names.update(self._matching(pattern))
         return Files(sorted(self.entries[name] for name in names))
 
+    def ending_in(self, ending: re.Pattern[str]) -> list[Entry]:
+        """For a MULTILINE pattern. One search of all the names is far quicker than one of each."""
+        if not ending.search("\n".join(self.entries)):
+            return []
+        return [entry for name, entry in self.entries.items() if ending.search(name)]
+
     def _matching(self, pattern: str) -> list[str]:
         if pattern in self.entries:
             return [pattern]

@@ -16,7 +16,7 @@ from .look_files import (
     mapping_facts,
     mapping_tree,
 )
-from .look_tables import PARQUET, is_table, table_facts
+from .look_tables import PARQUET, TABLE, table_facts
 from .look_words import clip, count, size_of
 
 MAX_BYTES = 1400
@@ -46,12 +46,12 @@ def describe(value: object, problem: str | None = None, entry: Entry | None = No
 
 
 def _tables(value: object, entry: Entry | None) -> str:
-    entries = value.entries.values() if isinstance(value, Files) else [entry] if entry else []
-    tables = list(islice(filter(is_table, entries), MAX_TABLES + 1))
-    # In a folder, a workbook is not converted just to be looked at.
-    quick = [table for table in tables if entry or not table[4]]
+    files = value if isinstance(value, Files) else Files([entry] if entry else [])
+    tables = files.ending_in(TABLE)
     if len(tables) > MAX_TABLES:
         return ""
+    # In a folder, a workbook is not converted just to be looked at.
+    quick = [table for table in tables if entry or not table[4]]
     return "\n".join(
         line for table in quick for line in table_facts(table, COLUMNS_ROOM // len(quick))
     )

@@ -7,15 +7,12 @@ from .files import Entry
 from .look_words import clip, count
 from .loop import running_loop
 
-DELIMITED = re.compile(r"(?i)\.([ct]sv|psv|tab)(\.(gz|zst|xz|bz2))?$")
-WORKBOOK = re.compile(r"(?i)\.(xl[st][xmb]?|ods)$")
+TABLE = re.compile(
+    r"\.(?i:([ct]sv|psv|tab)(\.(gz|zst|xz|bz2))?|xl[st][xmb]?|ods|parquet)$", re.MULTILINE
+)
 PARQUET = re.compile(r"(?i)\.parquet$")
 
 type Outline = dict[str, Any]
-
-
-def is_table(entry: Entry) -> bool:
-    return any(kind.search(entry[1]) for kind in (DELIMITED, WORKBOOK, PARQUET))
 
 
 def table_facts(entry: Entry, room: int) -> list[str]:
@@ -27,7 +24,7 @@ def table_facts(entry: Entry, room: int) -> list[str]:
 def _outlines(entry: Entry) -> list[Outline]:
     ask = running_loop().ask
     try:
-        return ask({"type": "outline", "file": entry[0]}) if is_table(entry) else []
+        return ask({"type": "outline", "file": entry[0]})
     except OSError:
         return []
 

@@ -9,7 +9,7 @@ from . import trouble
 from .reach import Reach, Ready
 
 # They hold text that no pattern could match as they are.
-CLOSED = re.compile(r"(?i)\.(parquet|zip|7z|rar)$")
+CLOSED = re.compile(r"\.(?i:parquet|zip|7z|rar)$", re.MULTILINE)
 FILES_SHOWN = 8
 
 
@@ -67,13 +67,12 @@ class Searcher:
             pattern, case = pattern.pattern, not pattern.flags & re.IGNORECASE
         if not isinstance(pattern, str) or not pattern:
             raise TypeError("search takes a regular expression, as a str that is not empty")
-        entries = []
-        for entry in self._reach.select("search", *globs):
-            if CLOSED.search(entry[1]):
+        entries = self._reach.select("search", *globs)
+        if closed := {entry[0] for entry in self._reach.files.ending_in(CLOSED)}:
+            for number, name, *_ in (entry for entry in entries if entry[0] in closed):
                 why = "search cannot see into it; sql() reads Parquet, and zipfile a zip"
-                trouble.report_file(entry[0], why, is_gap=True, text_at=f"/input/{entry[1]}")
-            else:
-                entries.append(entry)
+                trouble.report_file(number, why, is_gap=True, text_at=f"/input/{name}")
+            entries = [entry for entry in entries if entry[0] not in closed]
         request = {"pattern": pattern, "caseSensitive": case, "around": around, "limit": limit}
         found = self._reach.ask({"type": "search", "files": self._reach.prepare(entries)} | request)
         hits = Hits(Hit(*hit) for hit in found["hits"])
