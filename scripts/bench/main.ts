@@ -56,8 +56,10 @@ console.log(
 );
 
 const rows = new Map<string, Row>();
-for (const { name, title, columns, cases } of sections) {
-  const chosen = cases.filter((one) => !only || only.includes(name) || only.includes(one.name));
+for (const { name, title, columns, cases, isOptional } of sections) {
+  const chosen = cases.filter((one) =>
+    only ? only.includes(name) || only.includes(one.name) : !isOptional
+  );
   if (chosen.length > 0) console.log(`\n## ${title}\n\n${headerOf(columns)}`);
   for (const one of chosen) {
     const results = await runCase(one, runs);

@@ -26,6 +26,8 @@ export interface Section {
   title: string;
   columns: Column[];
   cases: Case[];
+  /** It is mostly waiting, so it runs only when it is named. */
+  isOptional?: boolean;
 }
 
 const IN_FLIGHT = settingsSchema.parse({}).max_concurrency;
@@ -121,6 +123,7 @@ export function suite(peers: Contestant[]): Section[] {
     ],
   }, {
     name: "rate-limit",
+    isOptional: true,
     title: "A map of 10,000 items against 60 requests a minute",
     columns: [costOf(OURS), COLUMNS.ideal, COLUMNS.refused],
     // Of the 101 requests, 60 can go at once. The other 41 wait a minute, or come one a second.

@@ -92,7 +92,8 @@ class Repl:
             "history": Historian(reach).history,
             "html_text": html_text,
         }
-        vars(builtins).update(self._built_ins)
+        for name, helper in self._built_ins.items():
+            setattr(builtins, name, helper)
         try:
             self._tools = Tools(user_tools, share)
         except BaseException as error:
