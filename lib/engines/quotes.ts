@@ -7,7 +7,8 @@
 import type { QuoteRequest } from "../core/engines.ts";
 import type { Passage } from "../core/sources.ts";
 import { excerpt, listOf } from "../core/text.ts";
-import { type Content, type Contents, isBinary } from "./contents.ts";
+import { isBinary } from "../core/binary.ts";
+import type { Content, Contents } from "./contents.ts";
 import { type EngineSetup, withinTime } from "./job.ts";
 import { offsetOfLine, pageAt } from "./places.ts";
 import { type Match, Ripgrep } from "./search/ripgrep.ts";
