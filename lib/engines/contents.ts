@@ -42,7 +42,7 @@ export class Contents {
       if (!this.#input.files[file]) throw new Error("There is no such input file");
       const { name, path, size, converts } = this.#input.files[file];
       const original = { file, name, path, start: 0, end: size, isOriginal: true };
-      return converts ? this.#converted(original, unread) : this.#replaced.get(file) ?? original;
+      return this.#replaced.get(file) ?? (converts ? this.#converted(original, unread) : original);
     });
     const contents: Content[] = [];
     for (const [n, content] of (await Promise.all(found)).entries()) {
@@ -68,7 +68,8 @@ export class Contents {
       using file = Deno.openSync(content.path);
       const head = readAt(file, 0, Math.min(content.end, HEAD_BYTES));
       if (!content.isOriginal) return head;
-      if (/^(fffe|feff)/.test(head.toString("hex", 0, 2))) {
+      // A file that starts with a UTF-16 mark is converted once, and may turn out to be binary.
+      if (/^(fffe|feff)/.test(head.toString("hex", 0, 2)) && !this.#replaced.has(content.file)) {
         return replace(this.#converted(content, []));
       }
       const size = file.seekSync(0, Deno.SeekMode.End);
@@ -89,7 +90,7 @@ export class Contents {
     const conversion = await this.#input.convert(file);
     if ("problem" in conversion) return conversion.problem;
     if (conversion.missing) unread.push({ file, problem: conversion.missing });
-    if (!conversion.changed) return await this.#replaced.get(file) ?? original;
+    if (!conversion.changed) return original;
     const path = join(this.#input.converted, `${file}`);
     return { ...original, path, end: Deno.statSync(path).size, isOriginal: false };
   }

@@ -171,9 +171,9 @@ export function groupParquet(megabytes: number): Workload {
     title: `The rows of ${sizeOf(megabytes)} of CSV, as Parquet`,
     inputName: "sales.parquet",
     prepare(path) {
-      const tenth = `${path}.csv`;
-      const expected = writeSales(tenth, megabytes / 10);
-      outputOf(duckdb(`COPY (FROM read_csv([${Array(10).fill(`'${tenth}'`)}])) TO '${path}'`));
+      const part = `${path}.csv`;
+      const expected = writeSales(part, megabytes / 100);
+      outputOf(duckdb(`COPY (SELECT s.* FROM '${part}' s, range(100)) TO '${path}'`));
       return expected;
     },
     script: { root: () => [`value = sql("${medians("sales.parquet")}")[0]['n']`] },

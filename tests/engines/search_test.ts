@@ -15,6 +15,7 @@ Deno.test("search finds text however the file holds it, and passes over binaries
     "bom.txt": "\ufefferror first\r\nthen error\r\n",
     "line\nbreak: -e.txt": "error named\n",
     "picture.png": Buffer.from("\x89PNG\0\0\0\rerror\xff\0", "latin1"),
+    "sound.mp3": Buffer.from("\xff\xfe\0\0\0\0e\0r\0r\0o\0r\0\0\0\0\0\0\xd8".repeat(9), "latin1"),
     "sheets.xlsx": sampleWorkbook({ One: [["fine"]], Two: [["id"], ["error", 7]] }),
     "wide.txt": Buffer.from("\ufeffé\nerror wide\n", "utf16le"),
   });
@@ -109,6 +110,7 @@ Deno.test("a long line is cut around its match", async () => {
     "a.js": `${"é".repeat(9e4)}needle${"x".repeat(9e4)}\nend`,
   });
   const { hits: [[, , , text]] } = await engines.search("needle", { around: 1 });
+  assert.deepEqual((await engines.search("needlex+\\nend")).counts, [["a.js", 1]]);
   assert.match(text, /^…é{100}needlex{294}…\nend$/);
 });
 

@@ -92,11 +92,16 @@ Deno.test("what could be read two ways stays text, and the model is told", async
   await using engines = await enginesOn({
     "a.csv": "day;sum\n03/04/2026;1.234\n05/06/2026;2.500\n",
     "a.jsonl": '{"day": "03-04-2026"}\n',
+    "b.csv": 'parts,price,rate\n"1,2",1.250,5%\n"3,4",2.500,0.07\n',
   });
   const { value, notes } = await engines.query("SELECT day, sum FROM 'a.csv' LIMIT 1");
   assert.deepEqual(value, [{ day: "03/04/2026", sum: "1.234" }]);
   assert.match(notes[0], /"day" is text.*'03\/04\/2026' could have the day or the month first/);
   assert.match(notes[1], /"sum" is text.*'1.234' could part decimals or thousands/);
+  assert.deepEqual(await engines.rows("SELECT price, rate FROM 'b.csv' LIMIT 1"), [{
+    price: "1.250",
+    rate: "5%",
+  }]);
   assert.deepEqual(await engines.rows("FROM 'a.jsonl'"), [{ day: "03-04-2026" }]);
 });
 

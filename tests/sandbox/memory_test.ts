@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { digestOf } from "../../lib/core/operations/keys.ts";
 import { descendantsOf } from "../support/leftovers.ts";
 import { assertAnswer, fastRlm, repl } from "../support/mod.ts";
-import { finalOf, start } from "./harness.ts";
+import { fileInput, finalOf, start, tempFolder } from "./harness.ts";
 
 const onLinux = { ignore: Deno.build.os !== "linux" };
 
@@ -62,6 +62,19 @@ Deno.test("idle sandboxes end, and a child goes on in a new one", onLinux, async
   assert.deepEqual(await finalOf(light, "FINAL([kept, time.monotonic() > began])"), [7, true]);
   assert.equal(await finalOf(withFile, "file.seek(0); FINAL(file.read())"), "mine");
   assert.match((await light.execute("while 'never': 1 / 0")).output, /ZeroDivisionError/);
+});
+
+Deno.test("a file that a child could not read is still missing after the child has moved", async () => {
+  using folder = tempFolder();
+  const input = fileInput(folder.write("a.json", "{"), "json");
+  await using run = start({ input, poolLimits: { maxProcesses: 2 } });
+  // The root goes first, as in a run, so that there is a snapshot for the children.
+  await run.root.execute("1");
+  const [child, other] = [run.child('files:[[0, "a.json", 1, "json", false]]'), run.child()];
+  assert.equal((await child.execute("context['a.json']")).unread.length, 1);
+  await other.execute("open('/input/a.json').read()");
+  assert.deepEqual((await child.execute("1")).readWhole, []);
+  assert.deepEqual((await child.execute("context['a.json'].read_text()")).readWhole, ["a.json"]);
 });
 
 Deno.test("a full pool starts only what deeper agents need to finish", onLinux, async () => {

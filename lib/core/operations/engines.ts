@@ -39,7 +39,7 @@ export const ENGINE_OPERATIONS = {
       pattern: z.string(),
       files,
       caseSensitive: z.boolean(),
-      around: count,
+      around: count.max(1000),
       limit: count.nullable(),
     }),
     async (request, scope) => settle(await scope.run.files.search(request, scope.signal), scope),

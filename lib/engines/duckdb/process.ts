@@ -22,7 +22,7 @@ export class SqlProcess implements AsyncDisposable {
   readonly #setup: EngineSetup;
   /** One query uses every core, and may use all the memory that is allowed. */
   readonly #inTurn = pLimit(1);
-  #child: Child | undefined;
+  #started: Started | undefined;
   #idle: ReturnType<typeof setTimeout> | undefined;
 
   constructor(setup: EngineSetup) {
@@ -34,15 +34,15 @@ export class SqlProcess implements AsyncDisposable {
       withinTime(this.#setup, signal, async (signal) => {
         signal.throwIfAborted();
         clearTimeout(this.#idle);
-        if (!this.#child?.isAlive) this.#child = new Child();
-        const child = this.#child;
-        const kill = (): void => child.kill();
+        if (!this.#started?.isAlive) this.#started = new Started();
+        const started = this.#started;
+        const kill = (): void => started.kill();
         signal.addEventListener("abort", kill);
         try {
-          return await child.ask(order);
+          return await started.ask(order);
         } finally {
           signal.removeEventListener("abort", kill);
-          if (child.isAlive) this.#idle = setTimeout(kill, IDLE_MS);
+          if (started.isAlive) this.#idle = setTimeout(kill, IDLE_MS);
           signal.throwIfAborted();
         }
       })
@@ -51,12 +51,12 @@ export class SqlProcess implements AsyncDisposable {
 
   async [Symbol.asyncDispose](): Promise<void> {
     clearTimeout(this.#idle);
-    this.#child?.kill();
-    await this.#child?.lastWords;
+    this.#started?.kill();
+    await this.#started?.ended;
   }
 }
 
-class Child {
+class Started {
   isAlive = true;
   // Detached, so that Ctrl-C reaches only the launcher.
   readonly #process = selfCommand(SQL_ROLE, new URL("./main.ts", import.meta.url), {
@@ -68,9 +68,9 @@ class Child {
   }).spawn();
   readonly #stdin = this.#process.stdin.getWriter();
   #onLine: (line: string) => void = () => {};
+  #onEnd: (stderr: string) => void = () => {};
 
-  /** Its stderr, once it has ended. */
-  readonly lastWords: Promise<string> = Promise.all([
+  readonly ended: Promise<void> = Promise.all([
     new Response(this.#process.stderr).text(),
     this.#process.stdout.pipeThrough(new TextDecoderStream())
       .pipeTo(new WritableStream({ write: byLine((line) => this.#onLine(line)) })),
@@ -79,9 +79,7 @@ class Child {
     this.isAlive = false;
     await this.#stdin.abort().catch(() => {});
     this.#onEnd(stderr.trim());
-    return stderr;
   });
-  #onEnd: (stderr: string) => void = () => {};
 
   ask(order: Order): Promise<Result> {
     const { promise, resolve, reject } = Promise.withResolvers<Result>();

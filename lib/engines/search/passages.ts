@@ -3,6 +3,7 @@
  * @module
  */
 
+import { MAX_ANSWER_BYTES } from "../job.ts";
 import { type Page, pageAt, type Place } from "../places.ts";
 import { readAt, type Span } from "../spans.ts";
 import type { Match } from "./ripgrep.ts";
@@ -45,6 +46,7 @@ export function* passagesOf(
       line--;
     }
     const shown: string[] = [];
+    let length = 0;
     const isNear = (match?: Match): boolean =>
       match !== undefined && match.line - before <= line && match.lineStart < bounds.end;
     for (let last = first.line + after; line <= last || (merge && isNear(matches[next])); line++) {
@@ -53,6 +55,9 @@ export function* passagesOf(
         : undefined;
       const end = lines.endAfter(start, text.end);
       shown.push(lines.read(start, end, match?.column ?? 0));
+      length += shown.at(-1)!.length + 1;
+      // The caller refuses so long a passage, so the rest of it need not be read.
+      if (length > MAX_ANSWER_BYTES) break;
       if (match) last = line + after;
       if ((start = end + 1) >= bounds.end) break;
     }

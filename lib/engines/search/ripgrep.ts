@@ -40,6 +40,8 @@ const OPTIONS = [
 const PLACES = ["--vimgrep", "--byte-offset"];
 /** macOS allows 1 MB for the arguments and their pointers. */
 const MAX_ARGUMENT_BYTES = 400_000;
+/** Room for a path and the numbers after it. */
+const MAX_PLACE_LENGTH = 10_000;
 const LIMITED = 'ulimit -c 0; ulimit -d "$1" 2>/dev/null; shift; exec "$@"';
 
 export class Ripgrep {
@@ -94,7 +96,7 @@ export class Ripgrep {
       const byPath = new Map(batch.map((content) => [content.path, content]));
       // A path may hold a line break, and ends at a NUL.
       let pathStart = "";
-      const stdout = byLine((line) => {
+      const stdout = byLineStart((line) => {
         const end = line.indexOf("\0");
         if (end < 0) return void (pathStart += line + "\n");
         onLine(byPath.get(pathStart + line.slice(0, end))!, line.slice(end + 1));
@@ -165,4 +167,15 @@ function* batchesOf(contents: Content[]): Generator<Content[]> {
     bytes += size;
   }
   if (batch.size > 0) yield [...batch.values()];
+}
+
+/** As `byLine`, but it drops the middle of a long line, which could be the whole of a file. */
+function byLineStart(listener: (line: string) => void): (text: string) => void {
+  const write = byLine(listener);
+  let held = 0;
+  return (text) => {
+    const end = text.lastIndexOf("\n");
+    if (end >= 0 || held < MAX_PLACE_LENGTH) write(text);
+    held = end >= 0 ? text.length - end : held + text.length;
+  };
 }

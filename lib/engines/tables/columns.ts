@@ -11,7 +11,7 @@ const MAX_VALUES = 20_000;
 export class Columns {
   readonly #values = new Map<string, Set<string>>();
   readonly #keptAsText = new Map<string, Kind>();
-  /** Where no column shows the decimal mark. */
+  /** What the format suggests. It settles 1.250 only if no column says otherwise. */
   usualMark?: DecimalMark;
 
   add(names: string[], records: Iterable<string[]>): void {
@@ -40,8 +40,8 @@ export class Columns {
   }
 
   kinds(): Map<string, Kind> {
-    const marks = new Set(this.#values.values().map(markOf).filter(Boolean));
-    const mark = marks.size === 1 ? [...marks][0] : marks.size === 0 ? this.usualMark : undefined;
+    const marks = new Set([this.usualMark, ...this.#values.values().map(markOf)].filter(Boolean));
+    const mark = marks.size === 1 ? [...marks][0] : undefined;
     return new Map(
       this.#values.entries().map(([name, values]) => [
         name,

@@ -184,6 +184,11 @@ function numberKind(values: string[], tableMark?: DecimalMark): Kind | undefined
     return { ...TEXT, doubt };
   }
 
+  const unit = unitOf(values);
+  if (unit === "%" && values.some((value) => /^[^%]*[1-9][^%]*$/.test(value))) {
+    return { ...TEXT, doubt: "only some of its figures have a percent sign" };
+  }
+
   let [whole, scale, significant] = [0, 0, 0];
   for (const value of values) {
     const [before = "", after = ""] = value.split(mark).map((part) => part.replace(/\D/g, ""));
@@ -197,7 +202,6 @@ function numberKind(values: string[], tableMark?: DecimalMark): Kind | undefined
   const places = isFloat ? "+" : scale ? `{1,${scale}}` : "";
   const plain = `-?${digitsPattern(".", places, false)}`;
   const isPlain = mark === "." && values.every(matcher(plain));
-  const unit = unitOf(values);
   const cleaned = (text: string): string =>
     `if(regexp_matches(${text}, '[-−(]'), '-', '') || ` +
     `replace(regexp_replace(${text}, '[^0-9${mark}]', '', 'g'), ',', '.')`;

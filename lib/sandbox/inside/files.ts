@@ -44,7 +44,7 @@ export class SandboxFiles {
     this.#guardChanges();
   }
 
-  /** /tmp holds only the empty working folder, and nothing is open but the standard streams and the line to the host. */
+  /** Code has made no file, and has left none open. */
   areAsNew(): boolean {
     const open = this.#python.FS.streams.map((stream) => stream?.path.startsWith("/dev/"));
     const [working, ...others] = Object.values(this.#scratch.contents);

@@ -37,6 +37,7 @@ REASSIGNED_NOTE = "Note: `context` was reassigned. The input is still in `origin
 def serve() -> None:
     """A later call goes on with the same REPL, unless the heap has been put back meanwhile."""
     channel, repl = _start()
+    trouble.note_access_times()
     while (order := channel.receive())["op"] != "leave":
         result = getattr(repl, order.pop("op"))(**order)
         done = {"type": "done", "text": "", "failed": False, "final": None, "despite": None}

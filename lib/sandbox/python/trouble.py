@@ -25,6 +25,13 @@ def report_file(file: int, problem: str, *, is_gap: bool, text_at: str | None = 
         _readable[file] = text_at, os.path.getatime(text_at)
 
 
+def note_access_times() -> None:
+    """Each process has times of its own, and an agent may have moved from another."""
+    _readable.update(
+        {file: (path, os.path.getatime(path)) for file, (path, _) in _readable.items()}
+    )
+
+
 def take() -> Message:
     """The fields of the `done` message."""
     # inside/input_files.ts moves a file's access time on only when it has been read to its end.
