@@ -137,7 +137,7 @@ Deno.test("a surprise far into a big file is neither rounded nor dropped", async
 Deno.test("a glob joins its files by column name, as they were when selected", async () => {
   await using engines = await enginesOn({
     "a.csv": "x,y\n1,2\n",
-    "b/c.csv": "y;x\n3,5;4\n",
+    "b/c.csv": "Y;x\n3,5;4\n",
     "d.csv": "",
   });
   appendFileSync(join(engines.dir, "a.csv"), "8,9\n");

@@ -10,12 +10,15 @@ const MAX_VALUES = 20_000;
 
 export class Columns {
   readonly #values = new Map<string, Set<string>>();
+  /** To DuckDB, one file's `Pid` and another's `PID` are one column. */
+  readonly #spellings = new Map<string, string>();
   readonly #keptAsText = new Map<string, Kind>();
   /** What the format suggests. It settles 1.250 only if no column says otherwise. */
   usualMark?: DecimalMark;
 
   add(names: string[], records: Iterable<string[]>): void {
-    const sets = names.map((name) => this.#values.getOrInsertComputed(name, () => new Set()));
+    const sets = names.map((name) => this.#spellings.getOrInsert(name.toLowerCase(), name))
+      .map((name) => this.#values.getOrInsertComputed(name, () => new Set()));
     for (const record of records) {
       sets.forEach((set, n) => set.size < MAX_VALUES && set.add(record[n]!));
     }
