@@ -6,11 +6,13 @@
 
 import { statSync } from "node:fs";
 import { join } from "node:path";
+import { Slots } from "../core/calls/slots.ts";
 import { messageOf } from "../core/errors.ts";
 import { type Conversion, FILE_CHANGED, type InputFile } from "../core/input.ts";
 import { excerpt } from "../core/text.ts";
 import { type Converter, MAX_WORKERS, type Urgency } from "./converter.ts";
 import type { DocumentCache } from "./document_cache.ts";
+import { typeOf } from "./formats.ts";
 import { diskFull, DiskFullError, isDiskFull } from "./limits.ts";
 
 export const MAX_PROBLEM_LENGTH = 300;
@@ -21,6 +23,11 @@ interface Started extends Urgency {
   result: Promise<Conversion>;
 }
 
+/** One mail is parsed in less time than its text could be looked up. */
+function isWorthKeeping({ name, format }: InputFile): boolean {
+  return format === "document" && typeOf(name).extension !== ".eml";
+}
+
 export class Conversions {
   readonly #files: InputFile[];
   readonly #converter: Converter;
@@ -28,6 +35,8 @@ export class Conversions {
   readonly #started = new Map<number, Started>();
   /** The launcher's own writes to the temp folder and the cache. */
   readonly #writes = new Set<Promise<void>>();
+  /** A search asks for thousands of documents at once, and each look-up holds a file open. */
+  readonly #lookUps = new Slots(4);
   #cache: Promise<DocumentCache> | undefined;
   #latest = Infinity;
   #ahead = 0;
@@ -88,21 +97,34 @@ export class Conversions {
     const before = statSync(file.path, { throwIfNoEntry: false });
     if (!before || before.size < file.size) throw new Error(FILE_CHANGED);
 
-    const cache = file.format === "document" ? await this.#openCache() : undefined;
-    const key = await cache?.keyOf(file) ?? "";
-    const cached = await cache?.read(key);
-    if (cached) {
-      this.#converter.prepare();
-      await this.#track(Deno.writeFile(target, cached.text, { mode: 0o600 }));
-      return { changed: true, missing: cached.missing };
-    }
+    const cache = isWorthKeeping(file) ? await this.#openCache() : undefined;
+    const { key, cached } = cache ? await this.#lookUp(cache, file, target) : {};
+    if (cached) return cached;
 
     const job = { ...file, target, encoding: this.#settings.encoding };
     const { value, missing } = await this.#converter.run("convert", job, urgency);
     // Text from other bytes than the ones that were hashed must not be kept under their key.
     const isSame = statSync(file.path, { throwIfNoEntry: false })?.ctimeMs === before.ctimeMs;
-    if (cache && isSame && value.isDocument) await this.#track(cache.write(key, target, missing));
+    if (cache && key && isSame && value.isDocument) {
+      await this.#track(cache.write(key, target, missing));
+    }
     return { changed: value.changed, missing, warning: value.warning };
+  }
+
+  /** Writes the file's text to `target` if the cache has it. */
+  async #lookUp(
+    cache: DocumentCache,
+    file: InputFile,
+    target: string,
+  ): Promise<{ key?: string; cached?: Conversion }> {
+    using _slot = await this.#lookUps.take(new AbortController().signal);
+    this.#converter.prepare();
+    const key = await cache.keyOf(file);
+    const entry = await cache.read(key);
+    if (!entry) return { key };
+    this.#converter.prepare();
+    await this.#track(Deno.writeFile(target, entry.text, { mode: 0o600 }));
+    return { cached: { changed: true, missing: entry.missing } };
   }
 
   #openCache(): Promise<DocumentCache> | undefined {

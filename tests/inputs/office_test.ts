@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { utils, write } from "@e965/xlsx";
 import * as fc from "fast-check";
 import { parseFormat, showNumber } from "../../lib/input/convert/office/number_format.ts";
-import { sampleDocx } from "../../lib/samples/documents.ts";
+import { sampleDocx, sampleWorkbook } from "../../lib/samples/documents.ts";
 import { assertMentions } from "../support/mod.ts";
 import { converted, linesOf, zipOf } from "./support.ts";
 
@@ -227,11 +227,11 @@ Deno.test("OpenDocument: text, sheets and slides read as Office's do", async () 
 
 Deno.test("RTF keeps its raised digits, hidden text, boxes and scripts", async () => {
   const rtf = String
-    .raw`{\rtf1\ansi 10{\super 6} or 10\super 7\nosupersub  {\strike old} {\v draft}\par
+    .raw`{\rtf1\ansi{\fonttbl{\f0 Arial;}{\f1\fnil Symbol;}}5 {\f1 m}g, 10{\super 6} or 10\super 7\nosupersub  {\strike old} {\v draft}\par
     caf\'e9 \u26085?\par
     {\field{\*\fldinst FORMCHECKBOX{\*\formfield{\fftype1\ffres1}}}{\fldrslt}} Pets\par}`;
   assert.deepEqual((await linesOf("a.rtf", rtf)).map((line) => line.trim()), [
-    "10⁶ or 10⁷ ~~old~~ [hidden: draft]",
+    "5 μg, 10⁶ or 10⁷ ~~old~~ [hidden: draft]",
     "café 日",
     "☒ Pets",
   ]);
@@ -247,6 +247,7 @@ Deno.test("DOC and PPT are read, and say what their old formats lose", async () 
     files["a.doc.gz"].text,
     "Limit 10⁶ of H2O. ~~old~~ [hidden: secret] 日本語",
     "the terms <https://example.com/x>",
+    "≥5 μg",
     "North\t\t900\nNorth\t5",
     "[comments]: Should be 260",
   );
@@ -288,4 +289,20 @@ Deno.test("a file that a program saved under another format's name is read as wh
     "float64 x\n",
     "a\tb\n",
   ]);
+});
+
+Deno.test("a document that is damaged anywhere gives its own text, or says that it does not", async () => {
+  const whole = {
+    docx: sampleDocx(["Pay 100", [["a", "5"]]]),
+    xlsx: sampleWorkbook({ S: [["Pay", 100]] }),
+  };
+  for (const [extension, bytes] of Object.entries(whole)) {
+    const places = [...bytes.keys()].filter((at) => at % 7 === 0);
+    const copies = places.map((at) => [`${at}.${extension}`, bytes.with(at, bytes[at] ^ 0x55)]);
+    const files = await converted({ ...Object.fromEntries(copies), [`a.${extension}`]: bytes });
+    const { text: expected } = files[`a.${extension}`];
+    const wrong = Object.entries(files)
+      .filter(([, { text, problem, missing }]) => !problem && !missing && text !== expected);
+    assert.deepEqual(wrong, []);
+  }
 });

@@ -21,20 +21,49 @@ const PPT_LIMITS = "[In this old PowerPoint format, slides are not marked, a tab
   "one to a line, raised digits look level, and charts are left out]\n";
 
 /** For each style that anydoc does not report, an edit of the file that strikes out such text. */
-type Markers = Record<"raised" | "hidden", (file: string) => string>;
+type Markers = Record<"raised" | "hidden" | "symbol", (file: string) => string>;
 
 /** The bytes are the codes of a run's properties: raised, hidden and struck out. */
 const DOC_MARKERS: Markers = {
   raised: (file) => file.replaceAll("\x48\x2a\x01", "\x37\x08\x01"),
   hidden: (file) =>
     ["\x01", "\x81"].reduce((all, on) => all.replaceAll(`\x3c\x08${on}`, `\x37\x08${on}`), file),
+  // A run names its font twice. The last five bytes of the replacement are a code that means nothing.
+  symbol: (file) =>
+    symbolFontsOf(file).map((number) => String.fromCharCode(number)).reduce(
+      (all, font) =>
+        all.replaceAll(`\x4f\x4a${font}\0\x51\x4a${font}\0`, "\x37\x08\x01\0\xe8\0\0\0"),
+      file,
+    ),
 };
 const RTF_MARKERS: Markers = {
   raised: (file) =>
     file.replace(/(?<!\\)\\(super\b|up[1-9]\d*)/g, "\\strike")
       .replace(/(?<!\\)\\(nosupersub\b|up0)/g, "\\strike0"),
   hidden: (file) => file.replace(/(?<!\\)\\v(?![a-z])/g, "\\strike"),
+  symbol(file) {
+    const entries = file.matchAll(/\{\\f(\d+)\\(?:[^;{}]|\{[^{}]*\}){0,200}?[ }]Symbol[;{]/g);
+    const fonts = new Set(entries.map(([, id]) => id));
+    if (fonts.size === 0) return file;
+    return file.replace(
+      /(?<!\\)\\f(\d+)/g,
+      (word, id) => `\\strike${Number(fonts.has(id))}${word}`,
+    );
+  },
 };
+
+/** Word's list of fonts starts with Times New Roman. An entry has its length, 39 bytes and its name. */
+function symbolFontsOf(file: string): number[] {
+  const wide = (name: string): string => Buffer.from(`${name}\0`, "utf16le").toString("latin1");
+  let at = file.indexOf(wide("Times New Roman")) - 40;
+  const isList = at >= 4 && file.slice(at - 3, at) === "\0\0\0";
+  const numbers: number[] = [];
+  for (let number = 0, count = isList ? file.charCodeAt(at - 4) : 0; number < count; number++) {
+    if (file.startsWith(wide("Symbol"), at + 40)) numbers.push(number);
+    at += file.charCodeAt(at) + 1;
+  }
+  return numbers;
+}
 
 export async function* readDoc(source: Source, reading: Reading): AsyncGenerator<string> {
   const bytes = Buffer.from(bytesOf(source).buffer);
@@ -104,7 +133,7 @@ function parse(bytes: Uint8Array, format: Format): Document {
 type Places = Partial<Record<keyof Markers, Set<number>>>;
 
 /**
- * anydoc does not say which text is raised or hidden, and would give 10⁶ as 106. It does say which is
+ * anydoc does not say which text is raised, hidden or in the font Symbol, and would give 10⁶ as 106. It does say which is
  * struck out. So it also reads a copy in which such text is struck out, and the two are compared.
  * `file` has a character for each byte.
  */
@@ -117,7 +146,7 @@ function textOf(
   const document = read(file);
   const plain = charactersOf(document);
   const places: Places = {};
-  for (const style of ["raised", "hidden"] as const) {
+  for (const style of ["raised", "hidden", "symbol"] as const) {
     const marked = markers[style](file);
     const twin = marked === file ? plain : charactersOf(read(marked));
     if (twin.text === plain.text) places[style] = twin.struck.difference(plain.struck);
@@ -206,15 +235,17 @@ class Writer {
   #run(text: string, isStruck = false): string {
     const start = this.characters.length;
     this.characters += text;
-    const { raised, hidden } = this.#places;
-    const stylesAt = (at: number): string => `${raised?.has(start + at)}${hidden?.has(start + at)}`;
+    const { raised, hidden, symbol } = this.#places;
+    const stylesAt = (at: number): string =>
+      [raised, hidden, symbol].map((places) => places?.has(start + at)).join();
     let [result, from] = ["", 0];
     for (let at = 0; at < text.length; at++) {
       if (isStruck) this.struck.add(start + at);
       if (at + 1 < text.length && stylesAt(at) === stylesAt(at + 1)) continue;
       const position = raised?.has(start + at) ? "raised" : undefined;
       const isHidden = hidden?.has(start + at);
-      result += styled(text.slice(from, from = at + 1), { position, isHidden, isStruck });
+      const font = symbol?.has(start + at) ? "Symbol" : undefined;
+      result += styled(text.slice(from, from = at + 1), { position, isHidden, isStruck, font });
     }
     return result;
   }

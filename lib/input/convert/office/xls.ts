@@ -3,25 +3,33 @@
  * @module
  */
 
+import { Buffer } from "node:buffer";
 import { type CellObject, read, set_cptable, SSF, utils } from "@e965/xlsx";
 import * as codePages from "@e965/xlsx/dist/cpexcel";
 import { messageOf } from "../../../core/errors.ts";
 import { checkSize, MAX_WHOLE_FILE_BYTES } from "../../limits.ts";
 import { openZip } from "../archives/zip.ts";
 import { cellName, Grid } from "../grid.ts";
-import { bytesOf, containerOf, type Source } from "../job.ts";
+import { bytesOf, containerOf, type Reading, type Source } from "../job.ts";
 import { remark } from "../notation.ts";
 import { type NumberFormat, parseFormat, showNumber } from "./number_format.ts";
 
 set_cptable(codePages);
 
-export async function* readXls(source: Source): AsyncGenerator<string> {
-  if (containerOf(source) === "zip") {
-    using zip = await openZip(source);
-    const size = zip.members.reduce((sum, { size }) => sum + size, 0);
-    checkSize("unpacks to", size, 2 * MAX_WHOLE_FILE_BYTES);
+/** The record of a raised font, by its number, weight and position, in XLS and in XLSB. */
+// deno-lint-ignore no-control-regex
+const RAISED_FONT = /(\x31\0.\0.{6}|\x2b.{5})(\x90\x01|\xbc\x02)\x01\0/s;
+
+export async function* readXls(source: Source, reading: Reading): AsyncGenerator<string> {
+  const bytes = bytesOf(source);
+  const fonts = containerOf(source) === "zip"
+    ? await stylesOfXlsb(source)
+    : Buffer.from(bytes.buffer);
+  const book = parse(bytes);
+  // The library does not say which characters are in that font.
+  if (RAISED_FONT.test(fonts.toString("latin1", 0, 2 ** 20))) {
+    reading.missing("its raised digits look level, as they would not in an XLSX file");
   }
-  const book = parse(bytesOf(source));
   const from1904 = Boolean(book.Workbook?.WBProps?.date1904);
   const formats = new Map<string, NumberFormat>();
 
@@ -59,6 +67,15 @@ export async function* readXls(source: Source): AsyncGenerator<string> {
     for (const each of remarks) grid.addRemark(...each);
     yield* grid.asSheet(name, Boolean(book.Workbook?.Sheets?.[index]?.Hidden));
   }
+}
+
+/** Also checks the size that the library would unpack. */
+async function stylesOfXlsb(source: Source): Promise<Buffer> {
+  using zip = await openZip(source);
+  const size = zip.members.reduce((sum, { size }) => sum + size, 0);
+  checkSize("unpacks to", size, 2 * MAX_WHOLE_FILE_BYTES);
+  const styles = zip.members.find(({ name }) => name.endsWith("styles.bin"));
+  return Buffer.concat(await Array.fromAsync(styles?.read() ?? []));
 }
 
 function parse(bytes: Uint8Array): ReturnType<typeof read> {
