@@ -177,3 +177,16 @@ Deno.test("a small PDF that inflates past the memory limit is refused, and the n
   assertMentions(files["a.pdf"].problem, "limit of 500 MB of memory");
   assert.equal(files["c.pdf"].text, "--- Page 1 ---\nC\n");
 });
+
+Deno.test("currency signs, centred years and the marks of notes move no figure from its column", async () => {
+  const parts = [
+    ...[at(50, 0, "Year"), at(170, 0, "2020"), at(290, 0, "2019")],
+    ...[at(50, 14, "Loss"), endingAt(250, 14, "$ (12,136.6)"), endingAt(370, 14, "$ (11,961.6)")],
+    ...[at(50, 28, "Cost"), endingAt(250, 28, "6.0"), at(262, 28, "(b)"), endingAt(370, 28, "5.9")],
+  ];
+  assert.deepEqual(await textOf(parts, { font: COURIER }), [
+    "Year\t2020\t2019",
+    "Loss\t$ (12,136.6)\t$ (11,961.6)",
+    "Cost\t6.0(b)\t5.9",
+  ]);
+});

@@ -17,7 +17,8 @@ interface Line {
 
 /** Signs that accountants set apart from their figure, and the bullets of lists. */
 const GOES_WITH_NEXT = /^(\p{Sc}\(?|\(|[•●○◦▪■‣·⬥◆➢➤])$/u;
-const GOES_WITH_LAST = /^(\)%?|%\)?)$/;
+/** The same after a figure, and the marks of its notes. */
+const GOES_WITH_LAST = /^(\)%?|%\)?|(\([a-z]\))+)$/;
 /** In parts of the font's size. */
 const MAX_ROW_DISTANCE = 3.5;
 const PARAGRAPH_DISTANCE = 1.8;

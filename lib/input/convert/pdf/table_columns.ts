@@ -51,9 +51,10 @@ function width({ left, right }: Span): number {
   return right - left;
 }
 
-/** The last is a new cell. It can bridge labels of different indents, but never figures. */
+/** The last is a new cell. A figure is never wider than its column, but a heading can be. */
 function areOneColumn(parts: Column[]): boolean {
-  if (parts.length > 2 && parts.some(({ hasAmounts }) => hasAmounts)) return false;
+  const isHeading = !parts.at(-1)!.hasAmounts && parts.some(({ hasAmounts }) => hasAmounts);
+  if (parts.length > 2 && isHeading) return false;
   return parts.every((a, at) => parts.slice(at + 1).every((b) => a.rows.isDisjointFrom(b.rows)));
 }
 
@@ -76,33 +77,36 @@ function join(column: Column, other: Column, columns: Column[]): void {
  * be empty there, and would otherwise vanish.
  */
 export function continues(own: Span[], earlier: Span[]): boolean {
-  const places = own.map((column) =>
-    earlier.findIndex((each) =>
-      overlap(each, column) > 0 && Math.min(
-            Math.abs(each.left - column.left),
-            Math.abs(each.right - column.right),
-            Math.abs(each.left + each.right - column.left - column.right),
-          ) < SAME_EDGE ||
-      (each.left <= column.left && column.right <= each.right)
-    )
-  );
+  const places = own.map((column) => {
+    const [met, ...others] = earlier.filter((each) => overlap(each, column) > 0);
+    return met && others.length === 0 && isInLine(column, met) ? earlier.indexOf(met) : -1;
+  });
   return own.length > 1 && own.length < earlier.length &&
     places.every((place, at) => place > (places[at - 1] ?? -1));
 }
 
-/** With a tab for each column. A cell that spans several stands in the first. */
+function isInLine(column: Span, earlier: Span): boolean {
+  const [left, right] = [column.left - earlier.left, earlier.right - column.right];
+  return (left >= 0 && right >= 0) ||
+    [left, right, left - right].some((gap) => Math.abs(gap) < SAME_EDGE);
+}
+
+/** With a tab for each column. Two cells in one column share it, so that neither moves the rest. */
 export function rowText(cells: PlacedText[], columns: Span[]): string {
+  if (columns.length === 0) return cells.map(({ text }) => text).join("\t");
   let [text, at] = ["", 0];
   for (const cell of cells) {
-    const place = Math.max(placeOf(cell, columns), text ? at + 1 : 0);
-    text += "\t".repeat(place - at) + cell.text;
+    const place = Math.max(placeOf(cell, columns), at);
+    text += ("\t".repeat(place - at) || (text && " ")) + cell.text;
     at = place;
   }
   return text;
 }
 
-function placeOf(cell: Span, columns: Span[]): number {
+/** Of several columns that it reaches, a heading stands in the first, and a figure in the last. */
+function placeOf(cell: PlacedText, columns: Span[]): number {
   const overlaps = columns.map((column) => overlap(column, cell));
-  const covered = columns.findIndex((column, at) => overlaps[at]! > 0.5 * width(column));
-  return covered >= 0 ? covered : overlaps.indexOf(Math.max(...overlaps));
+  const covered = columns.map((column, at) => overlaps[at]! > 0.5 * width(column));
+  const place = AMOUNT.test(cell.text) ? covered.lastIndexOf(true) : covered.indexOf(true);
+  return place >= 0 ? place : overlaps.indexOf(Math.max(...overlaps));
 }
