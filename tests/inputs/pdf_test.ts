@@ -139,14 +139,17 @@ Deno.test("a form's values and ticks stand beside their labels, and links and no
     << /Subtype /Widget /FT /Tx /T (Tenant) /V (Ada) ${rect(82, 0, 90)} >>
     ${box(14, "Yes")} ${box(28, "Off")}
     << /Subtype /Link /A << /S /URI /URI (https://example.org/t) >> ${rect(49, 42, 40)} >>
+    << /Subtype /Widget /FT /Sig /T (s) /V << /Type /Sig >> ${rect(300, 42, 90)} >>
+    << /Subtype /Stamp /Name /Draft ${rect(300, 99, 90)} >>
     << /Subtype /Text /T (Bo) /Contents (Too high) ${rect(300, 0, 10)} >>]`;
   const labels = ["Name", "Pets", "Smoking", "Terms"].map((text, n) => at(50, 14 * n, text));
   assert.deepEqual(await textOf(labels, { page }), [
     "Name [field Tenant: Ada]",
     "☒ Pets",
     "☐ Smoking",
-    "Terms",
+    "Terms\t[signed]",
     "[link: Terms <https://example.org/t>]",
+    "[stamp: Draft]",
     "[note by Bo: Too high]",
   ]);
 });

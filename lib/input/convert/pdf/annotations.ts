@@ -15,8 +15,8 @@ export interface Annotations {
   remarks: string[];
 }
 
-const [LINK, HIGHLIGHT, STRIKE_OUT, POPUP, WIDGET] = [2, 9, 12, 16, 20];
-const [BUTTON, CHECK_BOX, RADIO_BUTTON] = [1, 2, 3];
+const [LINK, HIGHLIGHT, STRIKE_OUT, STAMP, POPUP, WIDGET] = [2, 9, 12, 13, 16, 20];
+const [BUTTON, CHECK_BOX, RADIO_BUTTON, SIGNATURE] = [1, 2, 3, 7];
 const HIDDEN_FLAG = 2;
 const FIELD_TEXT_SIZE = 10;
 
@@ -56,6 +56,9 @@ export function readAnnotations(
     } else if (kind !== POPUP && kind !== WIDGET) {
       const mark = { [HIGHLIGHT]: "highlighted", [STRIKE_OUT]: "struck out" }[kind];
       if (mark && covered()) result.remarks.push(remark(mark, covered()));
+      if (kind === STAMP) {
+        result.remarks.push(remark("stamp", entry("Subj") || entry("Name") || "a picture"));
+      }
       if (entry("Contents").trim()) {
         result.remarks.push(remark("note", entry("Contents"), entry("T")));
       }
@@ -93,6 +96,9 @@ function fieldText(pdf: Pdf, annotation: number, entry: (key: string) => string)
   const ask = (call: (...args: number[]) => number, ...more: number[]): string =>
     engine.text((to, size) => call(form, annotation, ...more, to, size));
   if (kind === BUTTON) return "";
+  if (kind === SIGNATURE) {
+    return api.FPDFAnnot_HasKey(annotation, engine.name("V")) ? "[signed]" : "";
+  }
   if (kind === CHECK_BOX || kind === RADIO_BUTTON) {
     // What a reader sees is the state that is drawn, where the file gives one.
     const state = entry("AS");

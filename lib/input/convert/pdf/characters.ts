@@ -104,14 +104,10 @@ export function readCharacters(engine: Pdfium, page: number, textPage: number): 
     if (
       piece && !standsAlone && piece.size === size && Math.abs(piece.y - y) < 0.1 * size &&
       left > piece.left - 0.2 * size && right > piece.right - size &&
-      left - piece.right < MAX_GAP * size
+      left - piece.right < MAX_GAP * size &&
+      !(isNewObject && isOtherNumber(piece, { text, left, y }))
     ) {
-      // The labels of a chart's bars can overlap, and must not run into one number.
-      const isOtherNumber = isNewObject && left - piece.right < -0.08 * size &&
-        /^\d\d$/.test(piece.text.at(-1) + text);
-      piece.text += isOtherNumber || isSpace(left - piece.right, size, followsSpace, text)
-        ? ` ${text}`
-        : text;
+      piece.text += isSpace(left - piece.right, size, followsSpace, text) ? ` ${text}` : text;
       piece.right = Math.max(piece.right, right);
     } else {
       piece = { text, left, right, y, size, followsSpace };
@@ -127,6 +123,13 @@ export function readCharacters(engine: Pdfium, page: number, textPage: number): 
 export function isSpace(gap: number, size: number, isInFile: boolean, next: string): boolean {
   if (isInFile) return gap > -0.1 * size;
   return gap > 0.13 * size && (gap > 0.3 * size || !EAST_ASIAN.test(next[0]!));
+}
+
+/** The labels of a chart's bars can touch, and must not run into one number. */
+export function isOtherNumber(last: Piece, next: Pick<Piece, "text" | "left" | "y">): boolean {
+  const isOutOfLine = last.right - next.left > 0.08 * last.size ||
+    Math.abs(last.y - next.y) > 0.05 * last.size;
+  return isOutOfLine && /^\d\d$/.test(last.text.at(-1) + next.text[0]!);
 }
 
 /** PDFium sorts a line's characters by place, and so can put a narrow space one letter late. */

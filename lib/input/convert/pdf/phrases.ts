@@ -5,7 +5,7 @@
 
 import bidiLibrary, { type Bidi } from "bidi-js";
 import { lowered, raised } from "../notation.ts";
-import { isSpace } from "./characters.ts";
+import { isOtherNumber, isSpace } from "./characters.ts";
 import { type Phrase, type Piece, RIGHT_TO_LEFT } from "./piece.ts";
 
 /** Gaps and distances are in parts of the font's size. */
@@ -89,13 +89,12 @@ export function textOf(phrase: Phrase, direction: "ltr" | "rtl"): string {
   }
   let [text, run, right] = ["", "", -Infinity];
   let shown: ((text: string) => string) | undefined;
-  for (const piece of pieces) {
+  for (const [at, piece] of pieces.entries()) {
     const next = notationOf(piece, phrase);
     if (next !== shown) [text, run, shown] = [text + (shown?.(run) ?? run), "", next];
-    const gap = piece.left - right;
-    run += isSpace(gap, phrase.size, piece.followsSpace, piece.text)
-      ? ` ${piece.text}`
-      : piece.text;
+    const isApart = isSpace(piece.left - right, phrase.size, piece.followsSpace, piece.text) ||
+      (run !== "" && isOtherNumber(pieces[at - 1]!, piece));
+    run += isApart ? ` ${piece.text}` : piece.text;
     right = Math.max(right, piece.right);
   }
   return (text + (shown?.(run) ?? run)).trim();
