@@ -15,6 +15,7 @@ import { messageOf, UsageError } from "../core/errors.ts";
 import { findingsOf, type RunEvent } from "../core/events.ts";
 import { displayJson, parseExactly } from "../core/json.ts";
 import { paragraphs } from "../core/prompts.ts";
+import { describeFiles } from "../core/output.ts";
 import { listSources } from "../core/sources.ts";
 import { launch, type RunRequest } from "../run/launch.ts";
 import { planRun } from "../run/plan.ts";
@@ -90,6 +91,7 @@ async function answer(
     ...gaps.filter((gap) => !error?.includes(gap)).map((gap) => `Missing: ${gap}`),
     ...caveats.map((caveat) => `Note: ${caveat}`),
     listSources(outcome.sources),
+    describeFiles(outcome.files).join("\n"),
   );
   const results = parseExactly(answer ?? "null");
   return {

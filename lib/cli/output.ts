@@ -6,6 +6,7 @@
 import { UsageError } from "../core/errors.ts";
 import { endingOf, findingsOf } from "../core/events.ts";
 import { displayJson, withJsonField } from "../core/json.ts";
+import { describeFiles } from "../core/output.ts";
 import type { JsonText } from "../core/repl.ts";
 import { listSources } from "../core/sources.ts";
 import { noTotals } from "../core/usage.ts";
@@ -28,6 +29,7 @@ export async function reportOutcome(outcome: Outcome, json: boolean): Promise<nu
   if (json) print(withJsonField(fields, "results", answer ?? "null"));
   else if (answer !== null) await printAnswer(answer);
   if (!json && outcome.sources.length > 0) say(`\n${listSources(outcome.sources)}`);
+  for (const line of describeFiles(outcome.files)) say(line);
   return EXIT_CODES[status];
 }
 

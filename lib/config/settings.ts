@@ -119,6 +119,8 @@ export const settingsSchema = z.strictObject({
 
   transcripts: off.describe("keep each agent CLI's raw stream beside the log"),
   log_dir: path.default("logs").describe("folder of the run logs"),
+  output_dir: path.optional()
+    .describe("folder of the files that a run writes; by default beside the log, named after it"),
   prefix: fileName.default("run")
     .describe("start of the log's file name"),
   verbosity: z.enum(["silent", "summary", "full"]).default("summary")
@@ -134,6 +136,7 @@ const PRIVATE_SETTINGS: readonly string[] = [
   "allow_hosts",
   "mcp_servers",
   "session_dir",
+  "output_dir",
   "llm_kwargs",
   "cli_agents",
   "acp_agents",

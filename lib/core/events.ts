@@ -155,6 +155,8 @@ export type AgentEvent =
   /** All that the root lacks at the end of a step. */
   | { event_type: "gaps"; gaps: string[] }
   | { event_type: "notice"; text: string }
+  /** By `stamp`, a resume tells whether the user has changed the file. */
+  | { event_type: "output_file"; path: string; stamp: string }
   | {
     event_type: "run_start";
     format_version: number;

@@ -72,7 +72,7 @@ export async function ask(workspace: Workspace, question: Question): Promise<Out
     allow_run: workspace.plan.programs,
     recipe,
   });
-  const ending = await workspace.solve({ place, task, ledger }, {
+  const solved = await workspace.solve({ place, task, ledger }, {
     input,
     wrap: session && ((sandboxes) => session.wrap(warm?.wrap(sandboxes) ?? sandboxes)),
     aborter,
@@ -81,6 +81,7 @@ export async function ask(workspace: Workspace, question: Question): Promise<Out
     notify,
     transcribe: recorder.transcribe,
   });
+  const { ending, files } = await withFiles(solved, workspace, recorder);
 
   const { status, answer, error, gaps, despite } = ending;
   const made = [...ledger.citations, ...recorder.citations];
@@ -100,9 +101,27 @@ export async function ask(workspace: Workspace, question: Question): Promise<Out
     gaps,
     notes: [...recorder.notes, ...caveats],
     sources: citations.map(sourceOf),
+    files,
   });
   emit({ event_type: "run_end", status, error, ...findings, caveats, citations, total: usage });
   return { ...ending, ...findings, caveats, log_file, usage };
+}
+
+/** An answer may speak of its files, so it is not whole without them. */
+async function withFiles(
+  ending: Ending,
+  { output, plan: { settings, cwd } }: Workspace,
+  recorder: Recorder,
+): Promise<{ ending: Ending; files: string[] }> {
+  const staged = output.take();
+  if (staged.size === 0) return { ending, files: [] };
+  const { deliver } = await import("./output_delivery.ts");
+  const folder = settings.output_dir && resolve(cwd, settings.output_dir);
+  const { files, gaps } = await deliver(staged, folder, recorder);
+  const stop: Partial<Ending> = gaps.length > 0 && ending.status === "answered"
+    ? { status: "stopped", error: `${gaps[0]}. To try another folder, resume with --output-dir.` }
+    : {};
+  return { ending: { ...ending, ...stop, gaps: [...ending.gaps, ...gaps] }, files };
 }
 
 /** The task is null when the input is the task. With no input, the query is both. */

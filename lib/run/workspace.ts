@@ -17,6 +17,7 @@ import type { Job } from "./bridge.ts";
 import { cacheOptionsOf } from "./cache_options.ts";
 import { fileServicesOf } from "./file_services.ts";
 import { type LoopServices, LoopThread } from "./loop_thread.ts";
+import { OutputStaging } from "./output_staging.ts";
 import { type Plan, type PlanRequest, planRun } from "./plan.ts";
 
 export interface WorkspaceRequest extends PlanRequest {
@@ -42,6 +43,7 @@ export interface QuestionServices
 }
 
 export class Workspace implements AsyncDisposable {
+  readonly output: OutputStaging;
   #loop?: LoopThread;
 
   private constructor(
@@ -50,7 +52,9 @@ export class Workspace implements AsyncDisposable {
     readonly input: Input | null,
     private readonly request: WorkspaceRequest,
     private readonly parts: { pool: SandboxPool; reaper: Reaper; opened: AsyncDisposableStack },
-  ) {}
+  ) {
+    this.output = new OutputStaging(parts.reaper.folder);
+  }
 
   /** Rejects with the user's mistakes. Nothing is spent here. */
   static async open(request: WorkspaceRequest, options: InputOptions): Promise<Workspace> {
@@ -82,7 +86,7 @@ export class Workspace implements AsyncDisposable {
     const { plan, parts: { pool, reaper, opened } } = this;
     const { input, wrap, aborter } = services;
     const [limits, { folder }] = [limitsOf(plan.settings), reaper];
-    const sandboxes = pool.serve({ input, userTools: plan.userTools, limits });
+    const sandboxes = pool.serve({ input, userTools: plan.userTools, limits, output: this.output });
     const fail = (error: unknown): void => aborter.abort(error);
     await using files = fileServicesOf(input, { folder, groups: reaper, limits, fail });
     const cache = plan.settings.cache ? cacheOptionsOf(plan, this.request, input) : undefined;

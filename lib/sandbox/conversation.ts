@@ -5,6 +5,7 @@
  */
 
 import { messageOf, SandboxError } from "../core/errors.ts";
+import type { OutputSink } from "../core/output.ts";
 import type { Host } from "../core/repl.ts";
 import type { SandboxProcess } from "./process.ts";
 import { Clock } from "./clock.ts";
@@ -27,6 +28,7 @@ const INTERRUPTS_BEFORE_KILL = 15;
 const MAX_OPEN_REQUESTS = 1_000_000;
 /** These do the block's own work, so the wait for them counts as its time. */
 const TIMED_REQUESTS = ["search", "page", "tables", "sql"];
+const OUT_OF_TURN = "it sent a message out of turn";
 
 export class Conversation {
   /** Between orders, the agent may move to another. */
@@ -45,6 +47,7 @@ export class Conversation {
   >();
   /** Set while Python is blocked in a wait. */
   #wake: ((wake: Wake) => void) | undefined;
+  #hasNewFiles = false;
   #waitTimer: ReturnType<typeof setTimeout> | undefined;
   #interrupter: ReturnType<typeof setInterval> | undefined;
 
@@ -73,7 +76,8 @@ export class Conversation {
         else if (message.type === "wait") this.#startWait(message, clock);
         else if (message.type === "cancel") this.cancel(message.ids);
         else if (message.type === "changed") this.changed.add(message.file);
-        else throw new SandboxError("it sent a message out of turn");
+        else if (message.type === "wrote") this.#hasNewFiles = true;
+        else throw new SandboxError(OUT_OF_TURN);
       }
     } catch (error) {
       this.process.kill();
@@ -85,6 +89,35 @@ export class Conversation {
       clock.pause();
       clearInterval(this.#interrupter);
       if (this.overran) this.process.sendLine(WITHDRAW_INTERRUPT);
+    }
+  }
+
+  /** Fetches what has been written for the user since the last call. Rejects as `order` does. */
+  async collectFiles(sink: OutputSink, timeoutMs: number): Promise<void> {
+    if (!this.#hasNewFiles) return;
+    const clock = new Clock(timeoutMs, () => this.process.kill());
+    this.busy = true;
+    this.process.direct({ op: "send_files" });
+    try {
+      clock.run();
+      while (true) {
+        const message = await this.process.receive();
+        if (message.type === "piece") {
+          sink.write(message.name, message.offset, Uint8Array.fromBase64(message.data));
+        } else if (message.type === "removed") {
+          sink.remove(message.name);
+        } else if (message.type === "sent") {
+          this.#hasNewFiles = message.isOpen;
+          return sink.finish(true);
+        } else if (message.type !== "wrote") throw new SandboxError(OUT_OF_TURN);
+      }
+    } catch (error) {
+      sink.finish(false);
+      this.process.kill();
+      throw error;
+    } finally {
+      this.busy = false;
+      clock.pause();
     }
   }
 

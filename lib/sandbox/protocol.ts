@@ -57,7 +57,9 @@ export type Order =
 /** Makes Python return, so that the process can act on the `ProcessOrder` that follows. */
 export const LEAVE = '{"op":"leave"}';
 
-export type ProcessOrder = { op: "reset" } | { op: "save" } | { op: "resume"; state: ReplState };
+export type ProcessOrder =
+  | { op: "reset" | "save" | "send_files" }
+  | { op: "resume"; state: ReplState };
 
 /** All of an agent's Python between two blocks, for any process to go on from. */
 export interface ReplState {
@@ -86,6 +88,13 @@ export type Message =
   | { type: "cancel"; ids: number[] }
   /** Python tried to read a file that is no longer as it was selected. */
   | { type: "changed"; file: number }
+  /** The root agent has files for the user that the host has not seen. */
+  | { type: "wrote" }
+  /** These three answer `send_files`. `data` is base64, and the file ends after it. */
+  | { type: "piece"; name: string; offset: number; data: string }
+  | { type: "removed"; name: string }
+  /** A file that is still open may hold more after any block. */
+  | { type: "sent"; isOpen: boolean }
   | Done;
 
 /** The result of an order. The last three fields come from python/trouble.py. */
@@ -117,7 +126,13 @@ function isMessage(value: Record<string, unknown> | null): boolean {
   switch (value?.type) {
     case "ready":
     case "saved":
+    case "wrote":
+    case "sent":
       return true;
+    case "piece":
+      return isText(value.name) && Number.isInteger(value.offset) && isText(value.data);
+    case "removed":
+      return isText(value.name);
     case "request":
       return typeof value.id === "number";
     case "wait":

@@ -7,6 +7,7 @@
 import { messageOf, SandboxError, UsageError } from "../core/errors.ts";
 import type { Input } from "../core/input.ts";
 import { Mask } from "../core/mask.ts";
+import type { OutputSink } from "../core/output.ts";
 import type {
   Execution,
   FileReport,
@@ -26,6 +27,7 @@ import { type Done, MAX_MESSAGE_BYTES, type Order, type ReplState } from "./prot
 export interface SandboxRun {
   input: Input;
   userTools: UserTools;
+  output: OutputSink;
   limits: { execTimeoutMs: number; maxMemoryMb: number; truncateLen: number };
 }
 
@@ -104,6 +106,9 @@ export class SandboxRepl implements SavingRepl {
       const loaded = await this.#loadContextFor(code, conversation);
       try {
         const done = await this.#order(conversation, { op: "execute", code }, timeoutMs);
+        if (this.#options.setup.context === null) {
+          await conversation.collectFiles(this.#options.run.output, timeoutMs + MIN_LOADING_MS);
+        }
         if (done.final === null) this.#releaseSoon(conversation);
         return {
           output: done.text,
@@ -116,6 +121,7 @@ export class SandboxRepl implements SavingRepl {
           ...this.#takeReports(),
         };
       } catch (error) {
+        this.#conversation = undefined;
         this.#throwIfClosed();
         const cause = conversation.overran
           ? `TimeoutError: the block ran for more than ${timeoutMs / 1000} s and had to be killed.`
@@ -177,9 +183,11 @@ export class SandboxRepl implements SavingRepl {
     this.#blocksSinceSave = 0;
     return this.#saved
       ? "Python was restarted with the variables that the session had saved. All that was done in " +
-        `${blocks > 1 ? `the last ${blocks} blocks` : "this block"} is lost.`
+        `${
+          blocks > 1 ? `the last ${blocks} blocks` : "this block"
+        } is lost, as is every file written.`
       : "Python was restarted: `context` is as it was given, but this block's output and all " +
-        "variables, functions, imports and files in /tmp are lost.";
+        "variables, functions, imports and files written are lost.";
   }
 
   #takeReports(): FileReport {

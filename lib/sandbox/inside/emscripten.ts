@@ -7,6 +7,8 @@ export const ERRNO = { EACCES: 2, EIO: 29, ENOENT: 44, ENOSPC: 51, ENOSYS: 52, E
 
 export interface FsNode {
   mount: unknown;
+  /** A root is its own. */
+  parent: FsNode;
   /** A file's size. */
   usedBytes?: number;
   /** A folder's entries. */
@@ -46,6 +48,8 @@ export interface FileSystem {
   ErrnoError: new (errno: number) => Error;
   streams: (FsStream | null)[];
   isDir(mode: number): boolean;
+  isFile(mode: number): boolean;
+  symlink(target: string, path: string): void;
   mkdirTree(path: string): void;
   mkdir(path: string): FsNode;
   lookupNode(parent: FsNode, name: string): FsNode;

@@ -13,7 +13,9 @@ import {
 } from "./emscripten.ts";
 import { addInputFiles } from "./input_files.ts";
 import type { KeeperLink } from "./link.ts";
-import { enterWorkingFolder, refuseIfInput } from "./working_folder.ts";
+import { OutputFiles } from "./output_files.ts";
+import { enterWorkingFolder, OUTPUT_FOLDER, refuseIfInput } from "./working_folder.ts";
+import { MAX_OUTPUT } from "../../core/output.ts";
 import type { Access } from "../protocol.ts";
 import timeZones from "../python/tzdata.zip" with { type: "bytes" };
 
@@ -23,15 +25,20 @@ const SCRATCH_SHARE = 1 / 4;
 const NODE_BYTES = 1024;
 const OWN_STREAMS = 5;
 
+type Kind = "scratch" | "output";
+
 export class SandboxFiles {
   readonly #python: Emscripten;
   readonly #keeper: KeeperLink;
   readonly #capacity: number;
   readonly #input: FsNode;
   #scratch!: FsNode;
-  #working!: FsNode;
-  /** Never less than what /tmp holds. It is recounted only when it passes the capacity. */
-  #used = 0;
+  /** The working folder and /output. */
+  #folders!: FsNode[];
+  /** Only the root agent's files go to the user, and they have a limit of their own. */
+  readonly output?: OutputFiles;
+  /** Never less than what is held. Each is recounted only when it passes its capacity. */
+  readonly #used = { scratch: 0, output: 0 };
 
   constructor(python: Emscripten, keeper: KeeperLink, access: Access) {
     this.#python = python;
@@ -41,15 +48,17 @@ export class SandboxFiles {
     this.#input = addInputFiles(python, keeper, access);
     python.FS.writeFile("/lib/tzdata.zip", timeZones, { canOwn: true });
     this.#mountScratch();
+    python.FS.symlink(OUTPUT_FOLDER, "/output");
+    if (!access.reusable) this.output = new OutputFiles(python, keeper, this.#folders);
     this.#guardChanges();
   }
 
   /** Code has made no file, and has left none open. */
   areAsNew(): boolean {
     const open = this.#python.FS.streams.map((stream) => stream?.path.startsWith("/dev/"));
-    const [working, ...others] = Object.values(this.#scratch.contents);
-    return working === this.#working && others.length === 0 &&
-      Object.keys(working.contents).length === 0 &&
+    const entries = Object.values(this.#scratch.contents);
+    return entries.length === this.#folders.length &&
+      this.#folders.every((node) => entries.includes(node) && !Object.keys(node.contents).length) &&
       open.findLastIndex((isDevice) => isDevice !== undefined) === OWN_STREAMS - 1 &&
       open.slice(0, OWN_STREAMS).every(Boolean);
   }
@@ -65,7 +74,7 @@ export class SandboxFiles {
   #mountScratch(): void {
     const { FS, MEMFS } = this.#python;
     this.#scratch = FS.mount(MEMFS, {}, "/tmp");
-    this.#working = enterWorkingFolder(this.#python, this.#input);
+    this.#folders = enterWorkingFolder(this.#python, this.#input);
   }
 
   #addHostDevice(): void {
@@ -97,29 +106,38 @@ export class SandboxFiles {
     for (const name of ["unlink", "rmdir"]) {
       precede(dir.node, name, (folder, entry) => refuseIfInput(this.#python, folder, entry));
     }
-    precede(dir.node, "rename", (_, folder, entry) => refuseIfInput(this.#python, folder, entry));
+    precede(dir.node, "rename", (_, folder, entry) => {
+      refuseIfInput(this.#python, folder, entry);
+      this.#allowChange(folder, 0);
+    });
     for (const kind of [dir, file, link, chrdev]) {
-      precede(
-        kind.node,
-        "setattr",
-        (node, { size }) => this.#allowChange(node, growth(node, size)),
-      );
+      precede(kind.node, "setattr", (node, { size }) => {
+        this.#allowChange(node, growth(node, size), size ?? Infinity);
+      });
     }
     precede(file.stream, "write", ({ node }: FsStream, _heap, _offset, length, position) => {
-      this.#allowChange(node, growth(node, position + length));
+      this.#allowChange(node, growth(node, position + length), position);
     });
   }
 
-  #allowChange(node: FsNode, addedBytes: number): void {
+  /** `from` is the first byte that changes. */
+  #allowChange(node: FsNode, addedBytes: number, from = 0): void {
     const { ErrnoError } = this.#python.FS;
     if (node.mount !== this.#scratch.mount) throw new ErrnoError(ERRNO.EROFS);
-    if (this.#used + addedBytes > this.#capacity) this.#used = this.#countScratch();
-    if (this.#used + addedBytes > this.#capacity) throw new ErrnoError(ERRNO.ENOSPC);
-    this.#used += addedBytes;
+    const kind = this.#kindOf(node);
+    const room = (kind === "output" ? MAX_OUTPUT.bytes : this.#capacity) - addedBytes;
+    if (this.#used[kind] > room) this.#used[kind] = this.#count(kind);
+    if (this.#used[kind] > room) throw new ErrnoError(ERRNO.ENOSPC);
+    this.#used[kind] += addedBytes;
+    if (kind === "output") this.output!.noteChange(node, from);
+  }
+
+  #kindOf(node: FsNode): Kind {
+    return this.output?.holds(node) ? "output" : "scratch";
   }
 
   /** Includes files that are deleted but still open. */
-  #countScratch(): number {
+  #count(kind: Kind): number {
     const { FS } = this.#python;
     const nodes = new Set([this.#scratch]);
     for (const stream of FS.streams) {
@@ -127,7 +145,7 @@ export class SandboxFiles {
     }
     let total = 0;
     for (const node of nodes) {
-      total += NODE_BYTES + (node.usedBytes ?? 0);
+      if (this.#kindOf(node) === kind) total += NODE_BYTES + (node.usedBytes ?? 0);
       if (FS.isDir(node.mode)) Object.values(node.contents).forEach((entry) => nodes.add(entry));
     }
     return total;

@@ -48,6 +48,8 @@ async function serveAgents(): Promise<void> {
     const order: ProcessOrder = JSON.parse(keeper.readLine());
     if (order.op === "save") {
       keeper.tell({ type: "saved", state: save() });
+    } else if (order.op === "send_files") {
+      files.output!.send();
     } else if (order.op === "resume") {
       resume(order.state);
     } else {

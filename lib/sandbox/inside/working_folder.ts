@@ -1,6 +1,7 @@
 /**
- * Python's working folder. It is scratch space in which the input's files also appear, read-only, so
- * that `open("src/main.go")` and a relative glob find them.
+ * Python's working folder, and /output. The input's files also appear in the working folder,
+ * read-only, so that `open("src/main.go")` and a relative glob find them. What is written in either
+ * folder appears in both.
  * @module
  */
 
@@ -8,28 +9,62 @@ import { type Emscripten, ERRNO, type FsNode } from "./emscripten.ts";
 
 /** python/files.py has it too. */
 const WORKING_FOLDER = "/tmp/work";
+/** /output is a link to it, so that files can be moved there from /tmp. */
+export const OUTPUT_FOLDER = "/tmp/.output";
 
 /** `input` is the node of /input. */
-export function enterWorkingFolder({ FS, MEMFS }: Emscripten, input: FsNode): FsNode {
+export function enterWorkingFolder(
+  { FS, MEMFS }: Emscripten,
+  input: FsNode,
+): [working: FsNode, output: FsNode] {
   const usual = MEMFS.ops_table.dir.node;
-  const folder = FS.mkdir(WORKING_FOLDER);
-  const list = (node: FsNode, from = node.node_ops): string[] => from.readdir!(node) as string[];
-  folder.node_ops = Object.assign(Object.create(usual), {
-    // Only a name that the folder does not hold itself is looked up.
-    lookup: (_: FsNode, name: string) => FS.lookupNode(input, name),
-    readdir: () => [...new Set([...list(input), ...list(folder, usual)])],
-  });
+  const [working, output] = [FS.mkdir(WORKING_FOLDER), FS.mkdir(OUTPUT_FOLDER)];
+  const inputNames = (): string[] => input.node_ops.readdir!(input) as string[];
+
+  function join(folder: FsNode, twin: FsNode, inputs?: FsNode): void {
+    const ownerOf = (name: string): FsNode => Object.hasOwn(folder.contents, name) ? folder : twin;
+    folder.node_ops = Object.assign(Object.create(usual), {
+      // Only a name that the folder does not hold itself is looked up.
+      lookup(_: FsNode, name: string): FsNode {
+        const input = inputs && find(FS, inputs, name);
+        if (input) return input;
+        if (Object.hasOwn(twin.contents, name)) return twin.contents[name]!;
+        throw new FS.ErrnoError(ERRNO.ENOENT);
+      },
+      readdir: () => [
+        ...new Set([
+          ...inputs ? inputNames() : [".", ".."],
+          ...Object.keys({ ...folder.contents, ...twin.contents }),
+        ]),
+      ],
+      unlink: (
+        _: FsNode,
+        name: string,
+      ) => (refuse(folder, name), usual.unlink!(ownerOf(name), name)),
+      rmdir: (_: FsNode, name: string) => (refuse(folder, name), usual.rmdir!(ownerOf(name), name)),
+    });
+  }
+
+  function refuse(folder: FsNode, name: string): void {
+    refuseIfInput({ FS }, folder, name);
+  }
+
+  join(working, output, input);
+  join(output, working);
   FS.chdir(WORKING_FOLDER);
-  return folder;
+  return [working, output];
 }
 
 /** Through the working folder, an input could be removed or replaced in Python's view of the files. */
-export function refuseIfInput({ FS }: Emscripten, folder: FsNode, name: string): void {
-  let node: FsNode;
+export function refuseIfInput({ FS }: Pick<Emscripten, "FS">, folder: FsNode, name: string): void {
+  const node = find(FS, folder, name);
+  if (node && node.mount !== folder.mount) throw new FS.ErrnoError(ERRNO.EROFS);
+}
+
+function find(FS: Emscripten["FS"], folder: FsNode, name: string): FsNode | undefined {
   try {
-    node = FS.lookupNode(folder, name);
+    return FS.lookupNode(folder, name);
   } catch {
-    return;
+    return undefined;
   }
-  if (node.mount !== folder.mount) throw new FS.ErrnoError(ERRNO.EROFS);
 }

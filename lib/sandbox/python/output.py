@@ -1,5 +1,7 @@
 """What the model sees of a step: its output, cut to head and tail, and a short traceback."""
 
+import contextlib
+import gc
 import io
 import linecache
 import traceback
@@ -29,6 +31,14 @@ def hide(text: str) -> str:
     for value, mark in secrets.items():
         text = text.replace(value, mark)
     return text
+
+
+def flush_files() -> None:
+    """For inside/output_files.ts, as code often leaves a file open."""
+    for value in gc.get_objects():
+        if type(value) in (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom):
+            with contextlib.suppress(OSError, ValueError):
+                value.flush()
 
 
 class Capture(io.TextIOBase):

@@ -1,0 +1,87 @@
+/**
+ * Puts a run's files in the user's folder. The names are the model's, so nothing here overwrites a
+ * file of the user's, follows a link, leaves the folder or makes a hidden file.
+ * @module
+ */
+
+import { Buffer } from "node:buffer";
+import { constants, lstatSync, mkdirSync, rmSync, type Stats } from "node:fs";
+import { copyFile } from "node:fs/promises";
+import { extname, join } from "node:path";
+import { messageOf } from "../core/errors.ts";
+import type { RunEvent } from "../core/events.ts";
+import { countOf, listOf } from "../core/text.ts";
+import type { StagedFiles } from "./output_staging.ts";
+import type { Recorder } from "./recorder.ts";
+
+const MAX_NAME_BYTES = 200;
+
+/** `folder` is undefined for the default, beside the log. `gaps` says what could not be saved. */
+export async function deliver(
+  staged: StagedFiles,
+  folder: string | undefined,
+  { journal, earlier, emit }: Recorder,
+): Promise<{ files: string[]; gaps: string[] }> {
+  const ours = new Map(
+    earlier?.events.flatMap((event: RunEvent) =>
+      event.event_type === "output_file" ? [[event.path, event.stamp] as const] : []
+    ),
+  );
+  const files: string[] = [];
+  const failures: string[] = [];
+  for (const name of [...staged.keys()].sort()) {
+    try {
+      const source = staged.get(name)!;
+      if ("failure" in source) throw new Error(source.failure);
+      if (folder) mkdirSync(folder, { recursive: true });
+      const parts = name.split("/").map(safeName);
+      const root = folder ?? ownFolder(journal.path.replace(/\.jsonl$/, ""), 0o700);
+      const parent = parts.slice(0, -1).reduce((at, part) => ownFolder(join(at, part)), root);
+      const path = freePath(join(parent, parts.at(-1)!), (path, info) => {
+        // What this run delivered before a resume is replaced, unless the user has changed it.
+        if (ours.get(path) !== stampOf(info) || !info.isFile()) return false;
+        rmSync(path);
+        return ours.delete(path);
+      });
+      await copyFile(source.path, path, constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE);
+      emit({ event_type: "output_file", path, stamp: stampOf(lstatSync(path)) });
+      files.push(path);
+    } catch (error) {
+      failures.push(`${name} (${messageOf(error)})`);
+    }
+  }
+  const gap = `${countOf(failures.length, "file")} could not be saved: ${listOf(failures)}`;
+  return { files, gaps: failures.length > 0 ? [gap] : [] };
+}
+
+/** A name such as `.envrc` or `.git` could make another program run what the model wrote. */
+function safeName(name: string): string {
+  let safe = name.toWellFormed().replace(/^[.-]|[\p{Cc}\p{Cf}\\]/gu, "_") || "_";
+  const extension = extname(safe).slice(0, 20);
+  while (Buffer.byteLength(safe) > MAX_NAME_BYTES) {
+    safe = [...safe].slice(0, -extension.length - 10).join("") + extension;
+  }
+  return safe;
+}
+
+/** A real folder at that path, or beside it if a file or a link is in the way. */
+function ownFolder(wanted: string, mode = 0o777): string {
+  const path = freePath(wanted, (_, info) => info.isDirectory());
+  mkdirSync(path, { recursive: true, mode });
+  return path;
+}
+
+/** The first of `a.csv`, `a (2).csv` and so on where nothing lies, or something that `suits`. */
+function freePath(wanted: string, suits: (path: string, info: Stats) => boolean): string {
+  const extension = extname(wanted);
+  const stem = wanted.slice(0, wanted.length - extension.length);
+  for (let count = 1;; count++) {
+    const path = count === 1 ? wanted : `${stem} (${count})${extension}`;
+    const info = lstatSync(path, { throwIfNoEntry: false });
+    if (!info || suits(path, info)) return path;
+  }
+}
+
+function stampOf({ size, mtimeMs, ino }: Stats): string {
+  return `${size}@${mtimeMs}#${ino}`;
+}

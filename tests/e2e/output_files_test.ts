@@ -1,0 +1,118 @@
+import assert from "node:assert/strict";
+import { readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { join, relative } from "node:path";
+import { assertExit, assertMentions, fastRlm, hang, repl, startFastRlm } from "../support/mod.ts";
+
+const read = (path) => readFileSync(path, "utf8");
+const contentsOf = (paths, folder) =>
+  Object.fromEntries(paths.map((path) => [relative(folder, path), read(path)]));
+
+Deno.test("what the root writes under /output or a new name reaches the user, as it was last", async () => {
+  const run = await fastRlm(["Add a column", "rows.csv", "--json"], {
+    files: { "rows.csv": "a\n1\n" },
+    model: [
+      repl(`import os, shutil
+open("/output/rows.csv", "w").write(open("rows.csv").read() + "2\\n")
+left_open = open("log.txt", "w")
+left_open.write("one")
+for name in ("gone.txt", "/output/old name.txt", "/tmp/scratch.txt", "/tmp/moved.txt"):
+    open(name, "w").write("draft draft")
+await llm_query(1)`),
+      repl(`assert os.path.exists("/output/log.txt") and open("rows.csv").read() == "a\\n1\\n"
+left_open.write(" two")
+os.remove("/output/gone.txt")
+os.mkdir("/output/sub")
+os.rename("old name.txt", "/output/sub/new.txt")
+open("/output/sub/new.txt", "w").write("short")
+shutil.move("/tmp/moved.txt", "/output/moved.txt")
+open("empty", "w").close()
+FINAL("saved")`),
+    ],
+    child: repl("open('/output/childs.txt', 'w').write('x')\nFINAL(1)"),
+  });
+  assertExit(run, 0);
+  assert.deepEqual(contentsOf(run.json.files, run.logFile.replace(/\.jsonl$/, "")), {
+    "empty": "",
+    "log.txt": "one two",
+    "moved.txt": "draft draft",
+    "rows.csv": "a\n1\n2\n",
+    "sub/new.txt": "short",
+  });
+  assertMentions(run.stderr, `File: ${run.json.files[0]}`);
+  assert.equal(read(join(run.dir, "rows.csv")), "a\n1\n");
+});
+
+Deno.test("no file of the user's is replaced, no link followed, and nothing is hidden or runnable", async () => {
+  const outside = Deno.makeTempDirSync();
+  const run = await fastRlm(["q", "--output-dir", ".", "--json"], {
+    files: { "mine.csv": "mine" },
+    prepare({ dir }) {
+      symlinkSync(outside, join(dir, "linked"));
+      symlinkSync(join(outside, "target"), join(dir, "link.txt"));
+    },
+    model: repl(`import os
+for folder in ("linked", ".git"): os.mkdir(folder)
+for name in ("mine.csv", "link.txt", "linked/a", ".git/config", "run.sh", "a\\x1bb"):
+    open(name, "w").write("theirs")
+os.chmod("run.sh", 0o777)
+os.symlink("/tmp", "/output/escape")
+FINAL(1)`),
+  });
+  assert.deepEqual(Object.keys(contentsOf(run.json.files, run.dir)).sort(), [
+    "_git/config",
+    "a_b",
+    "link (2).txt",
+    "linked (2)/a",
+    "mine (2).csv",
+    "run.sh",
+  ]);
+  assert.deepEqual([read(join(run.dir, "mine.csv")), readdirSync(outside)], ["mine", []]);
+  assert.equal(statSync(join(run.dir, "run.sh")).mode & 0o111, 0);
+});
+
+Deno.test("a stopped run has its files, and a resume replaces them unless the user has edited one", async () => {
+  const started = await startFastRlm(["q", "--json"], {
+    model: [
+      repl("for name in 'ab': open(name, 'w').write('half')"),
+      (_, signal) => (started.kill("SIGINT"), hang(signal)),
+    ],
+  });
+  const first = await started.finished;
+  assertExit(first, 130);
+  const folder = first.logFile.replace(/\.jsonl$/, "");
+  assert.deepEqual(contentsOf(first.json.files, folder), { a: "half", b: "half" });
+  writeFileSync(join(folder, "b"), "edited");
+
+  const model = repl("open('a', 'a').write(' and half')\nFINAL(1)");
+  await fastRlm(["resume", first.logFile], { model });
+  const all = readdirSync(folder).map((name) => join(folder, name));
+  assert.deepEqual(contentsOf(all, folder), {
+    "a": "half and half",
+    "b": "edited",
+    "b (2)": "half",
+  });
+});
+
+Deno.test("an answer whose file cannot be saved is not a whole one, and a resume saves it", async () => {
+  const first = await fastRlm(["q", "--output-dir", "taken", "--json"], {
+    files: { taken: "a file" },
+    model: repl("open('a.csv', 'w').write('x')\nFINAL('I saved a.csv')"),
+  });
+  assertExit(first, 3);
+  assertMentions(first.json.gaps.join(), "1 file could not be saved: a.csv");
+  const run = await fastRlm(["resume", first.logFile, "--output-dir", "free", "--json"], {
+    model: [],
+  });
+  assert.deepEqual(contentsOf(run.json.files, first.dir), { "free/a.csv": "x" });
+});
+
+Deno.test("a file may be larger than /tmp allows, and one past the limit is an error in the code", async () => {
+  const run = await fastRlm(["q", "--max-memory-mb", "64", "--json"], {
+    model: repl(`with open("big", "wb") as file:
+    for _ in range(40): file.write(bytes(10**6))
+try: open("huge", "wb").truncate(2 * 10**9)
+except OSError as error: FINAL(error.strerror)`),
+  });
+  assertMentions(run.json.results, "No space");
+  assert.equal(statSync(run.json.files[0]).size, 40e6);
+});
