@@ -48,7 +48,7 @@ Deno.test("a memory bomb or a full /tmp costs one step", async () => {
   assert.equal(
     await finalOf(
       root,
-      "import os\nf.close(); os.remove('/tmp/a')\nFINAL(open('b', 'wb').write(bytes(20 << 20)))",
+      "import os\nf.close(); os.remove('/tmp/a')\nFINAL(open('/tmp/b', 'wb').write(bytes(20 << 20)))",
     ),
     20 << 20,
   );

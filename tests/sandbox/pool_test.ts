@@ -21,7 +21,7 @@ asyncio.create_task(asyncio.sleep(99)); big = bytes(20 << 20)`;
     seen.push(await finalOf(child, state));
     assert.equal((await child.execute(litter)).failed, false);
   }
-  assert.deepEqual(seen[0].slice(2, 8), [false, false, ["work"], "/tmp/work", null, 1]);
+  assert.deepEqual(seen[0].slice(2, 8), [false, false, ["work", ".output"], "/tmp/work", null, 1]);
   assert.deepEqual(seen[1], seen[0]);
   assert.deepEqual(seen[2], seen[0]);
   assert.notEqual(seen[3][0], seen[0][0]);
