@@ -66,7 +66,10 @@ function matches({ lists, isIgnored }: Scope, path: string): boolean {
   return false;
 }
 
-/** A list that names a folder would go on to match all in it, even when a stronger list takes it back. */
+/**
+ * A list that names a folder would go on to match all in it, even when a stronger list takes it
+ * back.
+ */
 function inside(scope: Scope, path: string): Scope {
   if (matches(scope, path)) return { ...scope, isIgnored: true };
   const lists = scope.lists.map(({ folder, patterns }) => {
@@ -78,7 +81,9 @@ function inside(scope: Scope, path: string): Scope {
   return { ...scope, lists };
 }
 
-/** The rules from above a named folder. If they ignore the folder itself, naming it overrules them. */
+/**
+ * The rules from above a named folder. If they ignore the folder itself, naming it overrules them.
+ */
 function scopeAbove(real: string): Scope {
   const top = repositoryOf(real);
   if (top === null || top === real) return NO_RULES;

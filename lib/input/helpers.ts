@@ -59,7 +59,9 @@ export class InputHelpers implements Disposable {
     }
   }
 
-  /** Notes that a model has looked at a page, and says whether nothing of its file is missing now. */
+  /**
+   * Notes that a model has looked at a page, and says whether nothing of its file is missing now.
+   */
   async noteSeen({ name, page }: ImageName): Promise<boolean> {
     const number = this.#numbers.get(name);
     if (number === undefined || page === null) return false;

@@ -115,7 +115,7 @@ Deno.test("the config reference is up to date, and every YAML example is a valid
 
 Deno.test("every message in the troubleshooting table is one that the program gives", () => {
   const source = readdirSync(join(ROOT, "lib"), { recursive: true }).filter((name) =>
-    name.endsWith(".ts")
+    /\.(ts|py)$/.test(name)
   )
     .map((name) => read(`lib/${name}`)).join("\n");
   const messages = [...read("docs/troubleshooting.md").matchAll(/^\| `(.*?)`/gm)].map(([, text]) =>

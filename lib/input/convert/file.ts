@@ -1,6 +1,6 @@
 /**
- * Writes what Python reads in a file's place: UTF-8 text, JSON, or whatever a compressed file holds.
- * An error's message says why the file gives no text.
+ * Writes what Python reads in a file's place: UTF-8 text, JSON, or whatever a compressed file
+ * holds. An error's message says why the file gives no text.
  * @module
  */
 

@@ -14,7 +14,9 @@ const BLOCKS = new Set(
   ("address article aside blockquote caption center dd details div dl dt fieldset figcaption " +
     "figure footer form header hr legend li main nav p section summary td th title tr").split(" "),
 );
-/** Stand for a line break between blocks, and for a space that must stay, until the text is tidied. */
+/**
+ * Stand for a line break between blocks, and for a space that must stay, until the text is tidied.
+ */
 const [BREAK, KEPT_SPACE] = ["\ufdd0", "\ufdd1"];
 
 export function* readHtml(source: Source): Generator<string> {

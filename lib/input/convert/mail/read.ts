@@ -1,6 +1,6 @@
 /**
- * A file of mail: EML, Outlook's MSG, or an mbox of many. Its text and its attachments are asked for
- * at different times, so each reads the file anew.
+ * A file of mail: EML, Outlook's MSG, or an mbox of many. Its text and its attachments are asked
+ * for at different times, so each reads the file anew.
  * @module
  */
 

@@ -38,7 +38,8 @@ export function parseFormat(code: string): NumberFormat {
   if (start < 0) return {};
   const end = symbols.search(/[#0?][^#0?]*$/) + 1;
   const [before, after] = [code.slice(0, start), code.slice(end, symbols.length)].map(wordsIn);
-  // A comma after the digits shows thousands, and a suffix such as "k" does not fit the whole value.
+  // A comma after the digits shows thousands, and a suffix such as "k" does not fit the whole
+  // value.
   const isScaled = /[#0?],+(?![,#0?])/.test(symbols);
   return {
     digits: /^0[0 -]*0$/.test(symbols.trim()) ? symbols.replace(/[^0]/g, "").length : undefined,

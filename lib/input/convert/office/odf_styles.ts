@@ -1,5 +1,6 @@
 /**
- * What the styles of an OpenDocument file say of its text, and the numbers of its lists and headings.
+ * What the styles of an OpenDocument file say of its text, and the numbers of its lists and
+ * headings.
  * @module
  */
 

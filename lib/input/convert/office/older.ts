@@ -28,7 +28,8 @@ const DOC_MARKERS: Markers = {
   raised: (file) => file.replaceAll("\x48\x2a\x01", "\x37\x08\x01"),
   hidden: (file) =>
     ["\x01", "\x81"].reduce((all, on) => all.replaceAll(`\x3c\x08${on}`, `\x37\x08${on}`), file),
-  // A run names its font twice. The last five bytes of the replacement are a code that means nothing.
+  // A run names its font twice. The last five bytes of the replacement are a code that means
+  // nothing.
   symbol: (file) =>
     symbolFontsOf(file).map((number) => String.fromCharCode(number)).reduce(
       (all, font) =>
@@ -52,7 +53,9 @@ const RTF_MARKERS: Markers = {
   },
 };
 
-/** Word's list of fonts starts with Times New Roman. An entry has its length, 39 bytes and its name. */
+/**
+ * Word's list of fonts starts with Times New Roman. An entry has its length, 39 bytes and its name.
+ */
 function symbolFontsOf(file: string): number[] {
   const wide = (name: string): string => Buffer.from(`${name}\0`, "utf16le").toString("latin1");
   let at = file.indexOf(wide("Times New Roman")) - 40;
@@ -133,9 +136,9 @@ function parse(bytes: Uint8Array, format: Format): Document {
 type Places = Partial<Record<keyof Markers, Set<number>>>;
 
 /**
- * anydoc does not say which text is raised, hidden or in the font Symbol, and would give 10⁶ as 106. It does say which is
- * struck out. So it also reads a copy in which such text is struck out, and the two are compared.
- * `file` has a character for each byte.
+ * anydoc does not say which text is raised, hidden or in the font Symbol, and would give 10⁶ as
+ * 106. It does say which is struck out. So it also reads a copy in which such text is struck out,
+ * and the two are compared. `file` has a character for each byte.
  */
 function textOf(
   file: string,

@@ -1,6 +1,7 @@
 /**
  * Rejoins the words that a line's end has split, so that a search finds them. Whether the hyphen
- * stays ("long-term") or goes ("termination") is told by how the document spells the word elsewhere.
+ * stays ("long-term") or goes ("termination") is told by how the document spells the word
+ * elsewhere.
  * @module
  */
 

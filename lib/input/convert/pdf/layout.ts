@@ -1,5 +1,6 @@
 /**
- * Sets a page's pieces as plain text: prose in reading order, and tables with a tab for each column.
+ * Sets a page's pieces as plain text: prose in reading order, and tables with a tab for each
+ * column.
  * @module
  */
 

@@ -108,7 +108,9 @@ function notationOf(piece: Piece, main: Phrase): ((text: string) => string) | un
   if (isSmall && rise < -0.1) return lowered;
 }
 
-/** A PDF holds such text as it is seen. Unicode's algorithm, run on that, gives the reading order. */
+/**
+ * A PDF holds such text as it is seen. Unicode's algorithm, run on that, gives the reading order.
+ */
 function rightToLeftText(pieces: Piece[], phrase: Phrase, direction: "ltr" | "rtl"): string {
   /** What is drawn as one shape, such as a letter with its marks, keeps its own order. */
   const shapes: string[] = [];

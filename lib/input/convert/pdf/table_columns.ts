@@ -1,6 +1,6 @@
 /**
- * Works out which column of a table each cell stands in. A PDF has no cells, only text at places, so
- * an empty cell shows only in that the others keep their places.
+ * Works out which column of a table each cell stands in. A PDF has no cells, only text at places,
+ * so an empty cell shows only in that the others keep their places.
  * @module
  */
 
@@ -73,8 +73,8 @@ function join(column: Column, other: Column, columns: Column[]): void {
 }
 
 /**
- * Whether a table goes on from an earlier one, as on the next page of a bank statement. A column may
- * be empty there, and would otherwise vanish.
+ * Whether a table goes on from an earlier one, as on the next page of a bank statement. A column
+ * may be empty there, and would otherwise vanish.
  */
 export function continues(own: Span[], earlier: Span[]): boolean {
   const places = own.map((column) => {
