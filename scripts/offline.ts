@@ -7,7 +7,7 @@
 import { delimiter, dirname, join } from "node:path";
 import { cacheFolder } from "../lib/os/folders.ts";
 import { type Argv, mustRun, outputOf, run } from "./commands.ts";
-import { denoDir, fillNpmCache } from "./packages.ts";
+import { denoDir, fetchWheels, fillNpmCache } from "./packages.ts";
 import { installClis } from "./test_clis.ts";
 
 const DENO = Deno.execPath();
@@ -58,6 +58,8 @@ export async function runOffline(command: Argv): Promise<number> {
     XDG_CACHE_HOME: CACHE,
     NPM_CONFIG_CACHE: NPM_CACHE,
     NPM_CONFIG_UPDATE_NOTIFIER: "false",
+    PIP_NO_INDEX: "1",
+    PIP_FIND_LINKS: isolated ? await fetchWheels(CACHE) : "",
     LANG: "C.UTF-8",
     DENO_NO_UPDATE_CHECK: "1",
     CI: Deno.env.get("CI") ?? "",

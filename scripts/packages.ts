@@ -15,6 +15,21 @@ export function denoDir(): string {
   return JSON.parse(outputOf([Deno.execPath(), "info", "--json"])).denoDir;
 }
 
+/** What it takes to build the Python client's wheel, and to try its Pydantic schemas. */
+const WHEELS = ["flit_core==4.2.0", "pydantic==2.14.4"];
+
+/** Gives the folder that holds them. */
+export async function fetchWheels(cache: string): Promise<string> {
+  const folder = join(cache, `wheels-${crc32(WHEELS + outputOf(["python3", "--version"]))}`);
+  if (existsSync(join(folder, "fetched"))) return folder;
+  const venv = await Deno.makeTempDir();
+  await mustRun(["python3", "-m", "venv", venv]);
+  await mustRun([join(venv, "bin/pip"), "download", "--quiet", "--dest", folder, ...WHEELS]);
+  await Deno.remove(venv, { recursive: true });
+  await writeAtomically(join(folder, "fetched"), "");
+  return folder;
+}
+
 /** Installs this package once, so that it can be installed again with `--offline`. */
 export async function fillNpmCache(cache: string): Promise<void> {
   const filled = join(cache, `filled-${crc32(readFileSync(join(ROOT, "package.json")))}`);

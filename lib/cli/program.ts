@@ -39,6 +39,8 @@ const CONTINUE_OPTION = common("-c, --continue", "follow up on the latest run in
 
 /** Runs a command line and gives its exit code. `pool` has been starting since the launch. */
 export async function runProgram(args: string[], pool: SandboxPool): Promise<number> {
+  // As a flag, it is refused by an older command, which would take a word for a query.
+  if (args[0] === "--serve-python") return (await import("./serve_python.ts")).servePython(pool);
   let exitCode = 0;
   const exit = (code: number): void => void (exitCode = code);
   const program = new Command("fast-rlm")
@@ -198,7 +200,7 @@ function addOtherCommands(program: Command, pool: SandboxPool, exit: (code: numb
 async function addCompletion(program: Command, [first, second]: string[]): Promise<void> {
   if (first === "completion" || first === "complete" && second === "--") {
     (await import("./completion.ts")).addCompletion(program);
-  } else {program.command("completion <shell>").description(
-      "print the script for bash, zsh or fish",
-    );}
+  } else {
+    program.command("completion <shell>").description("print the script for bash, zsh or fish");
+  }
 }

@@ -4,16 +4,11 @@
  */
 
 import { z } from "zod";
-import { loadSettings, type SettingsSource } from "../config/load.ts";
-import { messageOf, UsageError } from "../core/errors.ts";
-import { type Findings, findingsOf, type RunEvent } from "../core/events.ts";
-import { isJson, parseExactly, stringifyExactly } from "../core/json.ts";
+import { type Findings, findingsOf } from "../core/events.ts";
+import { parseExactly, stringifyExactly } from "../core/json.ts";
 import type { Totals } from "../core/usage.ts";
-import { launch, type RunRequest } from "../run/launch.ts";
 import type { Outcome } from "../run/question.ts";
-import { finishedOutcome, readResumption } from "../run/resume.ts";
-import { openProgress } from "../views/progress.ts";
-import { say } from "../views/terminal.ts";
+import { type Caller, resumeRun, startRun } from "./launch.ts";
 import { functionsOf, isZod, type ResumeOptions, type RunOptions, sourcesOf } from "./options.ts";
 
 export interface RunResult<Result> extends Findings {
@@ -43,11 +38,8 @@ export async function run<Result = unknown>(
 ): Promise<RunResult<Result>> {
   const { query, input_file = [], ...rest } = options;
   const paths = [input_file].flat();
-  if (typeof query === "object" && paths.length > 0) {
-    throw new UsageError("A query that is a list or an object is the context: drop input_file");
-  }
   const question = typeof query === "object" ? { value: stringifyExactly(query) } : { query };
-  return resultOf(await start({ ...question, paths, cwd: Deno.cwd() }, [], rest), rest);
+  return resultOf(await startRun({ ...question, paths }, callerOf(rest)), rest);
 }
 
 /** Goes on with a run. Give its tools and other private settings again. */
@@ -55,45 +47,12 @@ export async function resume<Result = unknown>(
   logFile: string,
   options: ResumeOptions<Result> = {},
 ): Promise<RunResult<Result>> {
-  const { request, sources } = await readResumption(logFile);
-  const finished = finishedOutcome(request.earlier, () => loadSettings(sourcesOf(options)));
-  return resultOf(finished ?? await start(request, sources, options), options);
+  return resultOf(await resumeRun(logFile, callerOf(options)), options);
 }
 
-async function start(
-  request: Omit<RunRequest, "settings">,
-  recorded: SettingsSource[],
-  options: ResumeOptions<unknown>,
-): Promise<Outcome> {
-  const settings = loadSettings([...recorded, ...sourcesOf(options)]);
-  using progress = await openProgress(settings);
-  return await launch({
-    ...request,
-    settings,
-    functions: functionsOf(options),
-    signal: options.signal,
-    observe(event, usage) {
-      progress.observe(event);
-      reportStep(event, usage, options);
-    },
-  });
-}
-
-async function reportStep(
-  event: RunEvent,
-  totalUsage: Totals,
-  { onStep }: ResumeOptions<unknown>,
-): Promise<void> {
-  try {
-    if (event.event_type === "execution_result" || event.event_type === "code_generated") {
-      await onStep?.({ ...event, totalUsage });
-    } else if (event.event_type === "final_result") {
-      const { result } = event;
-      await onStep?.({ ...event, result: isJson(result) ? parseExactly(result, BigInt) : result });
-    }
-  } catch (error) {
-    say(`Warning: onStep failed: ${messageOf(error)}`);
-  }
+function callerOf(options: ResumeOptions<unknown>): Caller {
+  const { signal, onStep } = options;
+  return { sources: sourcesOf(options), functions: functionsOf(options), signal, onStep };
 }
 
 function resultOf<Result>(

@@ -1,0 +1,49 @@
+/**
+ * `fast-rlm --serve-python`: one run for the client in python/. The request is a line of JSON on
+ * stdin, and the steps and the result are lines of JSON on stdout.
+ * @module
+ */
+
+import type { Layer } from "../config/settings.ts";
+import { messageOf, Stop, UsageError } from "../core/errors.ts";
+import { findingsOf } from "../core/events.ts";
+import { stringifyExactly } from "../core/json.ts";
+import type { JsonText } from "../core/repl.ts";
+import { type Caller, resumeRun, startRun } from "../library/launch.ts";
+import type { SandboxPool } from "../sandbox/pool.ts";
+import { readLines } from "../sandbox/protocol.ts";
+import { writeLine } from "../views/terminal.ts";
+import { Interrupts } from "./interrupts.ts";
+
+interface Request {
+  query?: string;
+  value?: JsonText;
+  paths: string[];
+  /** Of a run to go on with. */
+  log?: string;
+  settings: Layer;
+}
+
+export async function servePython(pool: SandboxPool): Promise<number> {
+  const send = (message: object): void => writeLine(Deno.stdout, stringifyExactly(message));
+  using interrupts = new Interrupts();
+  const lines = readLines(Deno.stdin.readable);
+  try {
+    const { log, settings, ...question }: Request = JSON.parse(String((await lines.next()).value));
+    // Stdin ends with the client, and nobody should pay for an answer that has nowhere to go.
+    const client = new AbortController();
+    lines.next().finally(() => client.abort(new Stop("The Python program stopped the run")));
+    const caller: Caller = {
+      sources: [settings],
+      pool,
+      signal: AbortSignal.any([interrupts.signal, client.signal]),
+      onStep: (step) => send({ step }),
+    };
+    const outcome = await (log ? resumeRun(log, caller) : startRun(question, caller));
+    const { status, answer, error, log_file, usage } = outcome;
+    send({ status, answer, error, result: { log_file, usage, ...findingsOf(outcome) } });
+  } catch (error) {
+    send({ [error instanceof UsageError ? "mistake" : "failure"]: messageOf(error) });
+  }
+  return 0;
+}

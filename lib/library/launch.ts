@@ -1,0 +1,71 @@
+/**
+ * Starts or resumes a run for a program, which gets each step as it happens.
+ * @module
+ */
+
+import { loadSettings, type SettingsSource } from "../config/load.ts";
+import { messageOf, UsageError } from "../core/errors.ts";
+import type { RunEvent } from "../core/events.ts";
+import { isJson, parseExactly } from "../core/json.ts";
+import type { Totals } from "../core/usage.ts";
+import { launch, type RunRequest } from "../run/launch.ts";
+import type { Outcome } from "../run/question.ts";
+import { finishedOutcome, readResumption } from "../run/resume.ts";
+import { openProgress } from "../views/progress.ts";
+import { say } from "../views/terminal.ts";
+import type { StepEvent } from "./options.ts";
+
+export interface Caller extends Pick<RunRequest, "functions" | "signal" | "pool"> {
+  sources: SettingsSource[];
+  onStep?: (event: StepEvent) => unknown;
+}
+
+export async function startRun(
+  question: Pick<RunRequest, "query" | "value" | "paths">,
+  caller: Caller,
+): Promise<Outcome> {
+  if (question.value !== undefined && question.paths.length > 0) {
+    throw new UsageError("A query that is a list or an object is the context: drop input_file");
+  }
+  return await launchFor({ ...question, cwd: Deno.cwd() }, caller);
+}
+
+export async function resumeRun(logFile: string, caller: Caller): Promise<Outcome> {
+  const { request, sources } = await readResumption(logFile);
+  return finishedOutcome(request.earlier, () => loadSettings(caller.sources)) ??
+    await launchFor(request, { ...caller, sources: [...sources, ...caller.sources] });
+}
+
+async function launchFor(request: Omit<RunRequest, "settings">, caller: Caller): Promise<Outcome> {
+  const { sources, functions, signal, pool } = caller;
+  const settings = loadSettings(sources);
+  using progress = await openProgress(settings);
+  return await launch({
+    ...request,
+    settings,
+    functions,
+    signal,
+    pool,
+    observe(event, usage) {
+      progress.observe(event);
+      reportStep(event, usage, caller);
+    },
+  });
+}
+
+async function reportStep(
+  event: RunEvent,
+  totalUsage: Totals,
+  { onStep }: Caller,
+): Promise<void> {
+  try {
+    if (event.event_type === "execution_result" || event.event_type === "code_generated") {
+      await onStep?.({ ...event, totalUsage });
+    } else if (event.event_type === "final_result") {
+      const { result } = event;
+      await onStep?.({ ...event, result: isJson(result) ? parseExactly(result, BigInt) : result });
+    }
+  } catch (error) {
+    say(`Warning: onStep failed: ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,118 @@
+"""Turns the arguments of `run` into the command's settings."""
+
+import dataclasses
+import importlib
+import inspect
+import json
+import os
+import tempfile
+import textwrap
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from ._command import OnStep, Result, call
+from ._config import RLMConfig
+
+AnyPath = str | os.PathLike[str]
+Query = str | dict[str, Any] | list[Any] | None
+
+VERBOSITY: dict[object, str] = {0: "silent", 1: "summary", 2: "full"}
+JSON_TYPES = {
+    str: "string",
+    int: "integer",
+    float: "number",
+    bool: "boolean",
+    list: "array",
+    dict: "object",
+}
+
+
+def run(
+    query: Query = None,
+    prefix: str | None = None,
+    config: RLMConfig | dict[str, Any] | None = None,
+    verbose: bool = True,
+    output_schema: Any = None,
+    tools: Sequence[Callable[..., Any]] | None = None,
+    env_variables: dict[str, str] | None = None,
+    mcp_servers: dict[str, dict[str, Any]] | None = None,
+    llm_kwargs: dict[str, Any] | None = None,
+    vertex: bool = False,
+    instruction: str | None = None,
+    input_file: AnyPath | Sequence[AnyPath] | None = None,
+    verbosity: int | str | None = None,
+    on_step: OnStep | None = None,
+    log_dir: AnyPath | None = None,
+    session_dir: AnyPath | None = None,
+    session_id: str | None = None,
+    add_session_code_to_context: bool = True,
+    *,
+    resume: AnyPath | None = None,
+) -> Result:
+    """Answers `query` about `input_file`. A dict or a list as `query` is itself the input.
+
+    Raises ValueError before anything is spent, and RunError if there is no whole answer. To go on
+    with such a run, repeat the call with its log file as `resume`.
+    """
+    if not isinstance(query, str | dict | list | None):
+        raise TypeError(f"query must be a str, a dict or a list, not {type(query).__name__}")
+    paths = [input_file] if isinstance(input_file, str | os.PathLike) else input_file or []
+    if verbosity is None and not verbose:
+        verbosity = 0
+    arguments = {
+        "prefix": prefix,
+        "output_schema": _schema_of(output_schema),
+        "env_variables": env_variables,
+        "mcp_servers": mcp_servers,
+        "llm_kwargs": llm_kwargs,
+        "vertex": vertex or None,
+        "instruction": instruction or None,
+        "verbosity": VERBOSITY.get(verbosity, verbosity),
+        "log_dir": log_dir and os.fspath(log_dir),
+        "session_dir": session_dir and os.fspath(session_dir),
+        "session_id": session_id,
+        "session_code": None if add_session_code_to_context else False,
+    }
+    layers = [dataclasses.asdict(config) if isinstance(config, RLMConfig) else config, arguments]
+    settings = {
+        key: value for layer in layers for key, value in (layer or {}).items() if value is not None
+    }
+    with tempfile.TemporaryDirectory(prefix="fast-rlm-tools-") as folder:
+        if tools:
+            settings["tools"] = [*settings.get("tools", []), _write_tools(tools, Path(folder))]
+        request = {
+            "query": query if isinstance(query, str) else None,
+            "value": json.dumps(query, allow_nan=False) if isinstance(query, dict | list) else None,
+            "paths": [os.fspath(path) for path in paths],
+            "log": resume and os.fspath(resume),
+            "settings": settings,
+        }
+        return call({key: value for key, value in request.items() if value is not None}, on_step)
+
+
+def _schema_of(schema: Any) -> Any:
+    if schema is None or isinstance(schema, dict):
+        return schema
+    if schema in JSON_TYPES:
+        return {"type": JSON_TYPES[schema]}
+    try:
+        pydantic = importlib.import_module("pydantic")
+    except ImportError:
+        raise TypeError(f"For {schema!r} as output_schema, run: pip install pydantic") from None
+    return pydantic.TypeAdapter(schema).json_schema()
+
+
+def _write_tools(tools: Sequence[Callable[..., Any]], folder: Path) -> str:
+    """A tool runs inside the sandbox, which gets its source and nothing that it refers to."""
+    sources = ["from __future__ import annotations\n"]
+    for tool in tools:
+        if not inspect.isfunction(tool) or not tool.__name__[0].isalpha():
+            raise TypeError(f"{tool!r} is no tool: give a def whose name starts with a letter")
+        try:
+            sources.append(textwrap.dedent(inspect.getsource(tool)))
+        except OSError:
+            raise TypeError(f"The tool {tool.__name__} must be defined in a file") from None
+    path = folder / "tools.py"
+    path.write_text("\n".join(sources), encoding="utf-8")
+    return str(path)

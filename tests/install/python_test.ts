@@ -1,0 +1,138 @@
+// The Python client, from a wheel. `deno task test` fetches the wheels that pip needs.
+import assert from "node:assert/strict";
+import { chmodSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { CLI_SETUPS } from "../../lib/loopback/clis.ts";
+import { plantHome } from "../../lib/loopback/home.ts";
+import {
+  allText,
+  assertAnswer,
+  assertExit,
+  assertMentions,
+  hang,
+  offlineTest,
+  play,
+  repl,
+  writeFiles,
+} from "../support/mod.ts";
+import { finish, newUser, ROOT, sharedCaches, succeed } from "./support.ts";
+
+const HEAD = `import json, warnings, pydantic, pickle
+from fast_rlm import RLMConfig, RunError, Session, run
+config = RLMConfig(primary_agent="root")
+`;
+
+offlineTest("the Python client works from a wheel, outside the checkout", async (t) => {
+  await using user = await newUser();
+  const [venv, wheels, bin] = ["venv", "wheels", "bin"].map((name) => join(user.root, name));
+  const python = join(venv, "bin/python");
+  await succeed(["python3", "-m", "venv", venv]);
+  await succeed([python, "-m", "pip", "wheel", "--wheel-dir", wheels, join(ROOT, "python")]);
+  await succeed([python, "-m", "pip", "install", join(wheels, readdirSync(wheels)[0]), "pydantic"]);
+  const start = (code, env) => {
+    writeFiles(user.dir, { "script.py": code });
+    return user.start([python, "script.py"], env);
+  };
+  const inTurn = (...replies) => play(replies, "model");
+  const script = (code, env) => finish(start(HEAD + code, env));
+  const install = (text) => {
+    writeFiles(bin, { "fast-rlm": `#!/bin/sh\n${text}` });
+    chmodSync(join(bin, "fast-rlm"), 0o755);
+  };
+  Object.assign(user.env, sharedCaches(), { PATH: `${bin}:${user.env.PATH}` });
+
+  await t.step("with no command, or an old one, it says how to install it", async () => {
+    assertMentions((await script("run('q')")).stderr, "npm install --global");
+    install("exit 2");
+    assertMentions((await script("run('q' * 10**6)")).stderr, "0.2 or later");
+  });
+  install(`exec '${Deno.execPath()}' run -A '${ROOT}/main.ts' "$@"`);
+
+  await t.step("the old package's first example runs, on the real opencode", async () => {
+    const planted = await plantHome(CLI_SETUPS.opencode, { ...user, url: user.loopback.url });
+    const file = join(user.home, ".config/opencode/opencode.json");
+    const settings = JSON.parse(readFileSync(file));
+    const options = { baseURL: `${user.loopback.url}/v1`, apiKey: "dummy" };
+    settings.provider.anthropic = { options, models: { "claude-sonnet-5": {} } };
+    Deno.writeTextFileSync(file, JSON.stringify(settings));
+    user.model = repl("FINAL(2 + 2)");
+    const code = `from fast_rlm import run, RLMConfig
+answer = run("What is 2+2?", config=RLMConfig(primary_agent="cli:opencode?model=anthropic/claude-sonnet-5"))
+print(answer["results"])`;
+    const PATH = `${bin}:${Deno.env.get("PATH")}`;
+    assertAnswer(await finish(start(code, { ...planted.env, PATH })), "4");
+    assert.equal(user.loopback.requests.at(-1).model, "claude-sonnet-5");
+  });
+
+  await t.step("the manual's example runs", async () => {
+    const [, code] = readFileSync(join(ROOT, "docs/python.md"), "utf8").match(
+      /```python\n([^]*?)```/,
+    );
+    writeFiles(user.dir, { "app.log": "GET /checkout 500\n" });
+    writeFiles(user.home, { ".config/fast-rlm/config.yaml": "primary_agent: root" });
+    user.model = inTurn(
+      repl("FINAL([{'team': 1}])"),
+      repl("FINAL([dict(team=owner('/checkout'), slow=1)])"),
+    );
+    assertAnswer(await finish(start(code)), "[{'team': 'payments', 'slow': 1}]");
+  });
+
+  await t.step("values are exact, secrets stay out of prompts, and on_step may fail", async () => {
+    user.model = repl("import os\nFINAL([*context, len(os.environ['KEY'])])");
+    const run = await script(`steps = []
+def note(step):
+    steps.append(step)
+    raise KeyError("oops")
+result = run([2**70, 1.0, "é\\n"], config=config, verbose=False, on_step=note,
+             env_variables={"KEY": "a-long-secret"}, output_schema=list, instruction="Echo")
+assert repr(result["results"]) == repr([2**70, 1.0, "é\\n", 13]), result
+assert steps[-2]["totalUsage"] == result["usage"] and steps[-1]["result"][0] == 2**70
+assert open(result["log_file"]).read()`);
+    assertExit(run, 0);
+    assertMentions(run.stderr, "on_step failed: KeyError");
+    assert.doesNotMatch(user.loopback.requests.map(allText).join(), /a-long-secret/);
+  });
+
+  await t.step("mistakes raise before any call, and a stopped run goes on", async () => {
+    const before = user.loopback.requests.length;
+    user.model = inTurn(repl("x = await llm_ask('a')\nFINAL(x + await llm_ask('b'))"), "A", "B");
+    const run = await script(`for wrong in [dict(config={"max_dept": 1}), dict(input_file="absent"),
+              dict(tools=[lambda: 1]), dict(verbosity=7)]:
+    try: run("q", **{"config": config, **wrong})
+    except (ValueError, TypeError) as error: print(type(error).__name__)
+try: run("q", config=RLMConfig("root", max_global_calls=2))
+except RunError as error: stopped = pickle.loads(pickle.dumps(error))
+done = run("q", config=RLMConfig("root", max_global_calls=9), resume=stopped.partial["log_file"])
+print(stopped.status, done["results"])`);
+    assertAnswer(run, "ValueError\nValueError\nTypeError\nValueError\nstopped AB");
+    assert.equal(user.loopback.requests.length - before, 3);
+  });
+
+  await t.step("a session keeps variables and functions, until it is cleared", async () => {
+    user.model = inTurn(
+      repl("n = 20\ndef twice(x): return 2 * x\nFINAL(n)"),
+      repl("FINAL(twice(n))"),
+    );
+    const run = await script(`import os
+with Session(config=config, verbose=False) as session:
+    assert session.state_file is None and session.queries() == []
+    session.query("one")
+    assert session.query("two")["results"] == 40
+    assert [query["final"] for query in session.queries()] == [20, 40]
+    assert session.variables()["n"]["type"] == "int" and list(session.functions()) == ["twice"]
+    folder = os.path.dirname(session.state_file)
+    session.clear()
+    assert session.variables() == {}
+assert not os.path.exists(folder)`);
+    assertExit(run, 0);
+  });
+
+  await t.step("a run ends with the program that started it", async () => {
+    const process = start(`${HEAD}run("q", config=config, log_dir="killed")`);
+    user.model = (_, signal) => (process.kill("SIGKILL"), hang(signal));
+    // The command shares the program's stderr, so this waits for both.
+    await finish(process);
+    const [log] = readdirSync(join(user.dir, "killed")).filter((name) => name.endsWith(".jsonl"));
+    assertMentions(readFileSync(join(user.dir, "killed", log), "utf8"), "Python program stopped");
+  });
+});
