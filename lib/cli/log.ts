@@ -21,17 +21,24 @@ export interface LogOptions {
   stats?: boolean;
   tui?: boolean;
   html?: string;
+  csv?: string;
+  /** Counted from 1, as in the report. */
+  map?: number;
 }
 
 const LOG_NAME = /_\d{4}-\d\d-\d\dT[\d-]+Z\.jsonl$/;
 
 export async function logCommand(options: LogOptions): Promise<number> {
-  const { target, logDir, tui, html } = options;
+  const { target, logDir, tui, html, csv, map } = options;
   // In `log --html run.jsonl`, the report would replace the log.
   if (html !== undefined && !/\.html?$/i.test(html)) {
     throw new UsageError(`--html takes the name of the report, ending in .html, not "${html}"`);
   }
-  const wantsViews = tui || html !== undefined;
+  if (csv !== undefined && !/\.csv$/i.test(csv)) {
+    throw new UsageError(`--csv takes the name of the file to write, ending in .csv, not "${csv}"`);
+  }
+  if (map !== undefined && csv === undefined) throw new UsageError("--map goes with --csv FILE");
+  const wantsViews = tui || html !== undefined || csv !== undefined;
   const wantsStats = options.stats || !wantsViews;
   const file = target === undefined ? latestLog(logDir) : fileOf(target);
   const isSession = file.endsWith(".json");
@@ -42,7 +49,13 @@ export async function logCommand(options: LogOptions): Promise<number> {
   if (log !== target) say(`Log: ${log}`);
   const run = await readRun(log);
   if (wantsStats && !isSession) print(printable(logStats(run)));
-  if (html !== undefined) await writeReport(run, log, html);
+  if (html !== undefined) {
+    const { renderReport } = await import("../views/report/mod.ts");
+    await save("Report", html, await renderReport(run, basename(log)));
+  }
+  if (csv !== undefined) {
+    await save("Table", csv, (await import("../views/map_csv.ts")).mapAsCsv(run, map));
+  }
   if (tui) await (await import("../views/tui/mod.ts")).browse(run);
   return 0;
 }
@@ -91,13 +104,12 @@ async function lastLogOfSession(stateFile: string): Promise<string> {
   throw new UsageError(`The session ${stateFile} names no log yet: name the run's log instead`);
 }
 
-async function writeReport(run: RunRecord, log: string, path: string): Promise<void> {
-  const { renderReport } = await import("../views/report/mod.ts");
-  const page = await renderReport(run, basename(log));
+async function save(what: string, path: string, text: string): Promise<void> {
   try {
-    await writeAtomically(path, page);
+    await writeAtomically(path, text);
   } catch (cause) {
-    throw new UsageError(`Cannot write the report ${path}: ${messageOf(cause)}`, { cause });
+    const message = `Cannot write the ${what.toLowerCase()} ${path}: ${messageOf(cause)}`;
+    throw new UsageError(message, { cause });
   }
-  say(`Report: ${path}`);
+  say(`${what}: ${path}`);
 }

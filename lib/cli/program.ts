@@ -143,6 +143,8 @@ function addOtherCommands(program: Command, pool: SandboxPool, exit: (code: numb
     .option("--stats", "calls, tokens, cost and time (the default)")
     .option("--tui", "walk the agents and their steps")
     .option("--html <file>", "write a self-contained report")
+    .option("--csv <file>", "write the items and results of an llm_map, for spot checks")
+    .option("--map <n>", "which map --csv writes, if the run has several", parseNumber)
     .option("--log-dir <folder>", "where to look for the latest log")
     .action(async (target: string | undefined, options) => {
       const logDir = options.logDir ?? settingsOf().log_dir;

@@ -110,7 +110,7 @@ export type AgentEvent =
     /** One attempt. */
     event_type: "model_call";
     started: string;
-    /** The start of a plain call's prompt. */
+    /** A plain call's prompt, or a turn's newest message, without its middle if it is long. */
     prompt?: string;
     /** Our count of the prompt's tokens, from which forecasts are priced. */
     prompt_estimate?: number;
@@ -140,10 +140,14 @@ export type AgentEvent =
     instruction?: string;
     schema?: JsonText;
     cached?: boolean;
+    /** Of the call that gave them. */
+    key?: string;
     /** Each is its text, or the start and a hash of a long one. */
     items: string[];
     results: JsonText[];
   }
+  /** A call's reply came, but all or part of it could not be used. */
+  | { event_type: "reply_refused"; key: string; error: string }
   | { event_type: "citation" } & Citation
   /** The user has agreed to these. */
   | { event_type: "limits_raised"; limits: Record<string, number> }

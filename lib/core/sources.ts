@@ -46,16 +46,17 @@ export function markersIn(text: string): Marker[] {
   );
 }
 
-/**
- * The citations whose markers are in the answer's texts. `rose[1]` has one if code put it there,
- * and `items[1]` has none if the model wrote it out in its `code`.
- */
+/** `rose[1]` cites if code put the marker there; `items[1]` does not, if it is written in `code`. */
+export function citingMarkers(text: string, code: string): Marker[] {
+  return markersIn(text).filter(({ n, word }) => !word || !code.includes(`${word}[${n}]`));
+}
+
+/** The citations whose markers are in the answer's texts. `code` is all that the models wrote. */
 export function citedIn(answer: JsonText, citations: Citation[], code: string): Citation[] {
   if (citations.length === 0) return [];
   const numbers = new Set(
     answer.match(JSON_STRING)?.filter((text) => text.includes("["))
-      .flatMap((text) => markersIn(JSON.parse(text)))
-      .filter(({ n, word }) => !word || !code.includes(`${word}[${n}]`)).map(({ n }) => n),
+      .flatMap((text) => citingMarkers(JSON.parse(text), code)).map(({ n }) => n),
   );
   return citations.filter(({ n }) => numbers.has(n)).sort((a, b) => a.n - b.n);
 }

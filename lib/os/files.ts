@@ -3,6 +3,7 @@
  * @module
  */
 
+import type { Stats } from "node:fs";
 import { dirname } from "node:path";
 
 /** Replaces a private file in one step, so that a reader or a crash never meets half of it. */
@@ -17,4 +18,9 @@ export async function writeAtomically(path: string, data: Uint8Array | string): 
 /** A file that a person saved as UTF-8, with or without a BOM. */
 export function readUserText(path: string): string {
   return new TextDecoder("utf-8", { fatal: true }).decode(Deno.readFileSync(path));
+}
+
+/** Changes when a file is rewritten or replaced. */
+export function stampOf({ size, mtimeMs, ino }: Stats): string {
+  return `${size}@${mtimeMs}#${ino}`;
 }

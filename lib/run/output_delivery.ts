@@ -12,6 +12,7 @@ import { messageOf } from "../core/errors.ts";
 import type { RunEvent } from "../core/events.ts";
 import { countOf, listOf } from "../core/text.ts";
 import type { StagedFiles } from "./output_staging.ts";
+import { stampOf } from "../os/files.ts";
 import type { Recorder } from "./recorder.ts";
 
 const MAX_NAME_BYTES = 200;
@@ -80,8 +81,4 @@ function freePath(wanted: string, suits: (path: string, info: Stats) => boolean)
     const info = lstatSync(path, { throwIfNoEntry: false });
     if (!info || suits(path, info)) return path;
   }
-}
-
-function stampOf({ size, mtimeMs, ino }: Stats): string {
-  return `${size}@${mtimeMs}#${ino}`;
 }

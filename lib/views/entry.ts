@@ -10,6 +10,7 @@ import { isJson } from "../core/json.ts";
 import { noTotals, usageOf } from "../core/usage.ts";
 
 const text = z.string().catch("");
+const texts = z.array(text).catch([]);
 const optionalText = z.string().optional().catch(undefined);
 const count = z.number().nonnegative().catch(0);
 const flag = z.boolean().catch(false);
@@ -25,6 +26,16 @@ const usageFields = z.object({
 });
 const usage = usageFields.transform((fields) => usageOf(fields)).optional().catch(undefined);
 
+const citation = z.object({
+  n: count,
+  file: text,
+  page: z.number().nullable().catch(null),
+  line: count,
+  quote: text,
+  before: text,
+  after: text,
+});
+
 const entrySchema = z.object({
   event_type: z.custom<RunEvent["event_type"]>(),
   time: instant,
@@ -33,13 +44,24 @@ const entrySchema = z.object({
   depth: count,
 
   query: text,
+  format_version: count,
+  recipe: z.object({
+    cwd: text,
+    paths: texts,
+    value: optionalText,
+    stdin: flag,
+    fingerprints: z.record(z.string(), text).catch({}),
+  }).optional().catch(undefined),
   earlier: usageFields.extend({ calls: count })
     .transform(({ calls, ...fields }) => ({ calls, ...usageOf(fields) })).catch(noTotals),
   status: z.enum(["answered", "stopped", "failed"]).optional().catch(undefined),
   error: optionalText,
   text,
-  gaps: z.array(text).catch([]),
-  caveats: z.array(text).catch([]),
+  gaps: texts,
+  caveats: texts,
+  citations: z.array(citation).catch([]),
+  path: text,
+  stamp: text,
   limits: z.record(z.string(), count).catch({}),
 
   model: optionalText,
@@ -64,6 +86,7 @@ const entrySchema = z.object({
   started: instant,
   prompt: text,
   reply: text,
+  truncated: flag,
   spent: usage,
   cancelled: flag,
 

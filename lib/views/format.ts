@@ -34,6 +34,12 @@ export function shortCount(count: number): string {
   return `${size < 99.95 ? size.toFixed(1) : formatCount(size)}${unit}`;
 }
 
+export function formatSize(bytes: number): string {
+  if (bytes < 1000) return countOf(bytes, "byte");
+  const power = bytes < 999_950 ? 1 : bytes < 999_950_000 ? 2 : 3;
+  return `${(bytes / 1000 ** power).toFixed(1)} ${"kMG"[power - 1]}B`;
+}
+
 export function formatDuration(ms: number): string {
   if (ms < 999.5) return `${Math.round(ms)}ms`;
   if (ms < 9950) return `${Number((ms / 1000).toFixed(1))}s`;

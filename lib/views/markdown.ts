@@ -46,16 +46,21 @@ function hangingLines(line: string, columns: number): string {
   return start + lines.map((part) => part.trimStart()).join("\n" + " ".repeat(start.length));
 }
 
-function table({ header, rows, align, raw }: Tokens.Table, columns: number): string {
+/** The lexer drops a row's cells past the header's last. */
+export function hasExtraCells({ header, raw }: Tokens.Table): boolean {
+  return raw.trim().split("\n").some((line) =>
+    line.trim().replace(/^\||\\\||\|$/g, "").split("|").length > header.length
+  );
+}
+
+function table(token: Tokens.Table, columns: number): string {
+  const { header, rows, align, raw } = token;
   const cells = [header, ...rows].map((row) => row.map(({ text }) => inline(text)));
   const widths = header.map((_, column) =>
     cells.reduce((most, row) => Math.max(most, stringWidth(row[column]!)), 0)
   );
   const room = columns - COLUMN_GAP.length * (widths.length - 1);
-  const hasExtraCells = raw.trim().split("\n").some((line) =>
-    line.trim().replace(/^\||\\\||\|$/g, "").split("|").length > header.length
-  );
-  if (hasExtraCells || room < NARROWEST_COLUMN * widths.length) return raw.trimEnd();
+  if (hasExtraCells(token) || room < NARROWEST_COLUMN * widths.length) return raw.trimEnd();
   const sum = (): number => widths.reduce((all, width) => all + width, 0);
   while (sum() > room) widths[widths.indexOf(Math.max(...widths))]!--;
 

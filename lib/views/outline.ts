@@ -5,8 +5,11 @@
  */
 
 import { displayJson } from "../core/json.ts";
+import { isTurn } from "../core/events.ts";
+import { parseReply } from "../core/loop/reply.ts";
 import { clip, countOf, excerpt } from "../core/text.ts";
 import { cacheHits, formatDuration, joinFacts, shortCost, shortCount } from "./format.ts";
+import { resultText } from "./maps.ts";
 import { type AgentRecord, type CallRecord, nameOf, type StepRecord } from "./record.ts";
 import { type Tally, tallyOf } from "./tally.ts";
 
@@ -14,7 +17,8 @@ export interface Item {
   kind: "agent" | "step" | "call";
   /** Set for a call, so that the timeline can point at it. */
   call?: CallRecord;
-  state: "done" | "failed" | "unfinished";
+  /** A call that is "retried" went wrong, and the run later got what it was for. */
+  state: "done" | "retried" | "failed" | "cancelled" | "unfinished";
   title: string;
   /** One line. */
   summary: string;
@@ -36,7 +40,9 @@ export interface Section {
 
 export const STATE_MARKS: Record<Item["state"], string> = {
   done: "✓",
+  retried: "↻",
   failed: "✗",
+  cancelled: "–",
   unfinished: "…",
 };
 
@@ -73,7 +79,7 @@ export function agentItem(agent: AgentRecord): Item {
 }
 
 function stepItem(step: StepRecord): Item {
-  const { code = "", output, reasoning, hasError } = step.result ?? {};
+  const { code = codeOfLastTurn(step), output, reasoning, hasError } = step.result ?? {};
   const calls = callsUnder(step);
   const start = calls.reduce((first, call) => Math.min(first, call.start), Infinity);
   const end = calls.reduce((last, call) => Math.max(last, call.end), step.end);
@@ -95,6 +101,38 @@ function stepItem(step: StepRecord): Item {
   };
 }
 
+/** A step that was interrupted has no record of its own, but its turn has. */
+function codeOfLastTurn({ calls }: StepRecord): string {
+  const turn = calls.findLast(({ kind, reply }) =>
+    reply && (kind === "turn" || kind === "closing")
+  );
+  return turn ? parseReply(turn.reply).blocks.join("\n\n") : "";
+}
+
+export function stateOf({ error, refusal, cancelled, isMadeUp }: CallRecord): Item["state"] {
+  if (cancelled) return "cancelled";
+  if (error === undefined && refusal === undefined) return "done";
+  return isMadeUp ? "retried" : "failed";
+}
+
+function promptTitle({ kind, isPromptCut }: CallRecord): string {
+  if (kind !== "tool" && isTurn(kind)) {
+    return "End of the prompt (before it: the system prompt and any earlier steps)";
+  }
+  return isPromptCut ? "Start of the prompt (this log keeps 300 characters)" : "Prompt";
+}
+
+function subjectOf({ kind, rows, prompt, name }: CallRecord): string {
+  if (rows) return countOf(rows.items.length, "item");
+  return (kind === "ask" || kind === "map") && prompt || name;
+}
+
+function rowsText({ rows }: CallRecord): string | undefined {
+  return rows?.items.map((item, index) =>
+    `${excerpt(item, SUMMARY_LENGTH)} → ${resultText(rows.results[index]!)}`
+  ).join("\n");
+}
+
 function callItem(call: CallRecord): Item {
   const isTool = call.kind === "tool";
   const reply = clip(isTool ? displayJson(call.reply) : call.reply, REPLY_LENGTH);
@@ -102,16 +140,19 @@ function callItem(call: CallRecord): Item {
   return {
     kind: "call",
     call,
-    state: call.error === undefined ? "done" : "failed",
+    state: stateOf(call),
     title: CALL_TITLES[call.kind],
-    summary: excerpt(call.error || call.prompt || call.name, SUMMARY_LENGTH),
+    summary: excerpt(call.error || call.refusal || subjectOf(call), SUMMARY_LENGTH),
     tally,
     ms: call.end - call.start,
     facts: joinFacts([call.name, tokenFacts(tally), `at ${formatDuration(call.start)}`]),
     sections: sections(
-      ["Start of the prompt", call.prompt],
-      ["Error", call.error, "error"],
-      [isTool ? "Result" : "Reply", reply],
+      [promptTitle(call), call.prompt],
+      [call.cancelled ? "Cut off" : "Error", call.error, "error"],
+      ["Why the reply was not used as it is", call.refusal, "error"],
+      ["Items and results", clip(rowsText(call) ?? "", REPLY_LENGTH)],
+      // A map's reply is only ids and results, and matters where it was refused.
+      [isTool ? "Result" : "Reply", call.rows && !call.refusal ? "" : reply],
     ),
     children: [],
   };

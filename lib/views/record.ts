@@ -4,9 +4,11 @@
  * @module
  */
 
-import type { CallFields, Ending, RunEvent } from "../core/events.ts";
+import { type CallFields, type Ending, isTurn, type RunEvent } from "../core/events.ts";
 import type { JsonText } from "../core/repl.ts";
+import type { Citation } from "../core/sources.ts";
 import { type Entry, toEntry } from "./entry.ts";
+import { MapReader, type MapRecord, type Rows } from "./maps.ts";
 import { addToTally, noTally, type TalliedCall, type Tally } from "./tally.ts";
 
 export interface AgentRecord {
@@ -46,7 +48,15 @@ export interface CallRecord extends TalliedCall {
   agent: AgentRecord;
   step: number;
   prompt: string;
+  /** Only its first 300 characters are on record, as in format 1. */
+  isPromptCut: boolean;
   reply: string;
+  /** Why a reply that came was not used, in whole or in part. */
+  refusal?: string;
+  /** It went wrong, but the run later got what it was for. */
+  isMadeUp: boolean;
+  /** The items that a map's call judged. */
+  rows?: Rows;
 }
 
 export class RunRecord {
@@ -62,6 +72,14 @@ export class RunRecord {
   /** What the root lacks at its latest step, or at the end. */
   gaps: string[] = [];
   caveats: string[] = [];
+  citations: Citation[] = [];
+  recipe: Entry["recipe"];
+  /** The paths of the files that the run wrote, each with the stamp that it had then. */
+  readonly files = new Map<string, string>();
+  /** Only a record that is read from a log has them. */
+  maps: MapRecord[] = [];
+  /** Format 1 and the Python package's logs do not say what an answer lacks. */
+  recordsGaps = false;
   readonly agents = new Map<string, AgentRecord>();
   readonly roots: AgentRecord[] = [];
   readonly calls: CallRecord[] = [];
@@ -70,10 +88,21 @@ export class RunRecord {
   hasRoughTimes = false;
   #recordsCalls = false;
   #paused = 0;
+  /** The latest attempt of each call. */
+  readonly #byKey = new Map<string, CallRecord>();
+  /** The attempts that went wrong and are not made up for, by what they asked. */
+  readonly #setbacks = new Map<string, CallRecord[]>();
 
   static of(events: Iterable<RunEvent>): RunRecord {
     const run = new RunRecord();
-    for (const event of events) run.add(event);
+    const reader = new MapReader();
+    for (const event of events) {
+      const { event_type, key } = run.add(event);
+      if (event_type !== "map_results") continue;
+      const [rows, call] = [reader.add(event), run.#byKey.get(key)];
+      if (call) call.rows = rows;
+    }
+    run.maps = reader.maps;
     return run;
   }
 
@@ -109,11 +138,18 @@ export class RunRecord {
       this.starts.push(this.elapsed);
       this.query = entry.query || this.query;
       this.ending = undefined;
-      [this.gaps, this.caveats] = [[], []];
+      [this.gaps, this.caveats, this.citations] = [[], [], []];
+      this.recipe = entry.recipe;
+      this.recordsGaps = entry.format_version >= 2;
       this.#recordsCalls = true;
     } else if (entry.event_type === "run_end") {
       this.ending = { status: entry.status, error: entry.error };
-      [this.gaps, this.caveats] = [entry.gaps, entry.caveats];
+      [this.gaps, this.caveats, this.citations] = [entry.gaps, entry.caveats, entry.citations];
+      if (this.recordsGaps && entry.status === "answered" && entry.gaps.length === 0) {
+        for (const call of this.calls) call.isMadeUp = true;
+      }
+    } else if (entry.event_type === "output_file") {
+      this.files.set(entry.path, entry.stamp);
     } else {
       const agent = this.agents.get(entry.run_id) ?? this.#addAgent(entry);
       this.#applyToAgent(agent, entry);
@@ -149,6 +185,11 @@ export class RunRecord {
         this.#recordsCalls = true;
         this.#addCall(agent, { ...entry, name: model ?? UNNAMED_MODEL });
         break;
+      case "reply_refused": {
+        const call = this.#byKey.get(entry.key);
+        if (call) call.refusal = error;
+        break;
+      }
       case "tool_call":
         this.#addCall(agent, { ...entry, kind: "tool", reply: entry.result ?? "" });
     }
@@ -184,20 +225,38 @@ export class RunRecord {
   }
 
   #addCall(agent: AgentRecord, entry: Omit<Entry, "kind"> & Pick<CallRecord, "kind">): void {
-    const { kind, name, prompt, reply, error, cancelled, spent, started } = entry;
+    const { key, kind, name, prompt, reply, error, spent, started } = entry;
+    const cancelled = entry.cancelled || FORMAT_1_CANCELLED.test(error ?? "");
     const step = stepUnderWay(agent);
     const end = this.clock(entry.time);
     const start = Math.min(end, started === undefined ? agent.end : this.clock(started));
     const where = { index: this.calls.length, agent, step: step.number, start, end };
-    const call = { ...where, kind, name, prompt, reply, error, cancelled, spent };
+    const call: CallRecord = {
+      ...{ ...where, kind, name, prompt, reply, error, cancelled, spent },
+      isPromptCut: !this.recordsGaps,
+      refusal: entry.truncated ? "It was cut off at the model's output limit" : undefined,
+      isMadeUp: false,
+    };
+    if (key) this.#noteAttempt(key, call);
     this.hasRoughTimes ||= started === undefined;
     this.calls.push(call);
     step.calls.push(call);
     this.total = addToTally(this.total, call);
   }
+
+  #noteAttempt(key: string, call: CallRecord): void {
+    this.#byKey.set(key, call);
+    // Code that asks the same again gets the same digest, with a count after it.
+    const asked = isTurn(call.kind as CallFields["kind"]) ? key : key.replace(/-\d+$/, "");
+    if (call.error !== undefined) return void this.#setbacks.getOrInsert(asked, []).push(call);
+    for (const earlier of this.#setbacks.get(asked) ?? []) earlier.isMadeUp = true;
+    this.#setbacks.delete(asked);
+  }
 }
 
 const UNNAMED_MODEL = "(not logged)";
+/** That format has no field for it. */
+const FORMAT_1_CANCELLED = /^The run was (interrupted|cancelled)/;
 
 function stepOf(agent: AgentRecord, number: number): StepRecord {
   return agent.steps.getOrInsertComputed(

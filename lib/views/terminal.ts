@@ -3,10 +3,18 @@
  * @module
  */
 
-/** Replaces each control character but newline and tab with a visible one. */
+/** Honest right-to-left text is full of these, so they are dropped, not shown. */
+const DIRECTION_MARKS = /[\u061c\u200e\u200f]/g;
+
+/**
+ * Replaces each control character but newline and tab with a visible one, and so each that changes
+ * the direction of the text after it.
+ */
 export function printable(text: string): string {
-  return text.replaceAll("\r\n", "\n").replace(/[^\P{Cc}\n\t]/gu, (control) => {
+  const plain = text.replaceAll("\r\n", "\n").replace(DIRECTION_MARKS, "");
+  return plain.replace(/[^\P{Cc}\n\t]|\p{Bidi_Control}/gu, (control) => {
     const code = control.charCodeAt(0);
+    if (code > 0xff) return `⟨U+${code.toString(16).toUpperCase()}⟩`;
     return code < 0x20 ? String.fromCharCode(0x2400 + code) : "\ufffd";
   });
 }

@@ -1,27 +1,8 @@
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { statSync } from "node:fs";
-import { join } from "node:path";
-import { pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
-import { assertExit, assertMentions, fastRlm, offlineTest } from "../support/mod.ts";
+import { assertMentions, offlineTest } from "../support/mod.ts";
 import { call, event, logOf, spent, wideRun } from "./logs.ts";
-
-/** Writes the report of a log's text, and opens it. `trouble` holds each request and complaint. */
-async function openReport(log, options) {
-  const run = await fastRlm(["log", "a.jsonl", "--html", "r.html"], { files: { "a.jsonl": log } });
-  assertExit(run, 0);
-  const file = join(run.dir, "r.html");
-  const url = pathToFileURL(file).href;
-  const executablePath = execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
-  const browser = await chromium.launch({ executablePath });
-  const page = await browser.newPage(options);
-  const trouble = [];
-  page.on("request", (request) => request.url() === url || trouble.push(request.url()));
-  page.on("console", (message) => trouble.push(message.text()));
-  await page.goto(url);
-  return { page, file, trouble, [Symbol.asyncDispose]: () => browser.close() };
-}
+import { openReport } from "./report_page.ts";
 
 offlineTest(
   "the report of 5,000 calls is one private file, whose timeline opens each call",
@@ -30,7 +11,7 @@ offlineTest(
     const { page } = report;
     assert.equal(statSync(report.file).mode & 0o777, 0o600);
     const text = await page.innerText("body");
-    assertMentions(text, "cancel most often", "Charged twice", "5,003", "model=haiku", "NameError");
+    assertMentions(text, "cancel most often", "Charged twice", "5,004", "model=haiku", "NameError");
     assertMentions(text, "Child agents: 500 done", "Calls: 4,000 done, 1 failed");
     assert.ok(!text.includes("Batch 21"), "Long lists start folded");
     assert.equal(await page.locator(".timeline rect").count(), 5004);
@@ -50,7 +31,7 @@ offlineTest(
       `"'></title></svg></code></pre><script>console.log(1)</script><img src=x.png>&amp;`;
     const child = { run_id: text, parent_run_id: "5b1c7e52", depth: 1 };
     const log = logOf([
-      event(0, "run_start", { query: text }),
+      event(0, "run_start", { query: text, recipe: { paths: [text] } }),
       event(0, "notice", { text }),
       event(0, "execution_result", {
         step: 1,
@@ -69,9 +50,16 @@ offlineTest(
         spent: spent(1, 1, 1),
       }),
       event(1, "tool_call", { name: text, result: JSON.stringify(text) }),
+      event(1, "map_results", { job: text, instruction: text, items: [text], results: [text] }),
+      event(1, "output_file", { path: text, stamp: text }),
       event(1, "agent_end", { ...child, error: text }),
       event(1, "final_result", { result: { [text]: "ID" } }),
-      event(1, "run_end", { status: "stopped", error: text }),
+      event(1, "run_end", {
+        status: "stopped",
+        error: text,
+        gaps: [text],
+        citations: [{ n: 1, file: text, quote: text, before: text, after: text }],
+      }),
     ]).replace('"ID"', "12345678901234567890");
     await using report = await openReport(log, { viewport: { width: 380, height: 800 } });
     const { page } = report;

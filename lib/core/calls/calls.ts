@@ -9,7 +9,7 @@ import { messageOf, Stop } from "../errors.ts";
 import { type CallFields, type Emit, isTurn, now } from "../events.ts";
 import type { Mask } from "../mask.ts";
 import { type Chat, type Message, type Model, ModelError, type Reply } from "../model.ts";
-import { excerpt } from "../text.ts";
+import { clip } from "../text.ts";
 import { type Attempt, Budget, type BudgetLimits } from "./budget.ts";
 import { Slots } from "./slots.ts";
 import { type Permit, Throttle } from "./throttle.ts";
@@ -36,7 +36,8 @@ const FIRST_BACKOFF_MS = 500;
 const MAX_BACKOFF_MS = 60_000;
 /** When a service has refused every call for this long, the run stops, ready to resume. */
 const REFUSAL_MINUTES = 5;
-const PROMPT_EXCERPT_LENGTH = 300;
+/** How much of a prompt is logged. A map's items are logged with their results. */
+const PROMPT_LENGTHS = { turn: 1000, closing: 1000, ask: 2000, map: 600 };
 
 export class Calls {
   readonly budget: Budget;
@@ -92,7 +93,7 @@ export class Calls {
 
     const history = this.mask.hide(call.history);
     const fields = { key, kind, model: model.name };
-    const prompt = isTurn(kind) ? undefined : excerpt(history[0]!.text, PROMPT_EXCERPT_LENGTH);
+    const prompt = clip(history.at(-1)!.text, PROMPT_LENGTHS[kind]);
     const record = {
       event_type: "model_call",
       ...fields,

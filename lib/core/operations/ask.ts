@@ -82,6 +82,7 @@ async function askForValue(request: Request, schema: JsonText, scope: Scope): Pr
     const reading = readValue(await textOfReply(text, key, { request, scope }), check);
     if ("json" in reading) return reading.json;
     const { fault } = reading;
+    scope.emit({ event_type: "reply_refused", key, error: `It missed the schema: ${fault}` });
     if (tries === SCHEMA_TRIES) {
       throw new Error(`No reply met the schema in ${SCHEMA_TRIES} tries: ${fault}`);
     }

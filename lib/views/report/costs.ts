@@ -7,7 +7,7 @@ import { joinFacts } from "../format.ts";
 import { nameOf, type RunRecord } from "../record.ts";
 import { byDepth, byModel, COLUMNS, type Share, sharesBy } from "../spending.ts";
 import type { Tally } from "../tally.ts";
-import { html, type Markup, percent } from "./markup.ts";
+import { html, type Markup, shareBar } from "./markup.ts";
 
 const DEAREST_STEPS = 5;
 
@@ -18,10 +18,7 @@ export function costsOf({ calls, total }: RunRecord): Markup {
     html`
       <tr>
         <th scope="row">${label}</th>
-        <td class="share"><svg height="8"><rect height="8" width="${percent(
-          weigh(tally),
-          weigh(total),
-        )}"/></svg></td>
+        <td class="share">${shareBar(weigh(tally), weigh(total))}</td>
         ${COLUMNS.map(({ cell }) => html`<td>${cell(tally)}</td>`)}
       </tr>
     `;
@@ -43,8 +40,8 @@ export function costsOf({ calls, total }: RunRecord): Markup {
     total.cost !== null && total.unpriced && "+ marks a sum that lacks calls of unknown cost.",
   ], " ");
   return html`
-    <div class="scrolls">
-      <table>
+    <div class="scrolls" tabindex="0">
+      <table class="figures">
         ${group("Model", byModel(calls))}
         ${group("Depth", byDepth(calls))}
         ${group("Dearest steps", steps.slice(0, DEAREST_STEPS))}

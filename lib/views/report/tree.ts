@@ -3,7 +3,7 @@
  * @module
  */
 
-import { formatCount } from "../../core/text.ts";
+import { clip, formatCount } from "../../core/text.ts";
 import { formatDuration } from "../format.ts";
 import { agentItem, type Item, spendingOf, STATE_MARKS } from "../outline.ts";
 import type { RunRecord } from "../record.ts";
@@ -11,9 +11,19 @@ import { anchorOf, html, type Markup, textBlock } from "./markup.ts";
 
 /** A longer list starts folded. */
 const LONGEST_OPEN_LIST = 8;
+/** The calls share these characters, so that a run with thousands still gives a page that opens. */
+const ROOM_FOR_CALLS = 4_000_000;
+const SHORTEST_SECTION = 200;
 
 export function treeOf(run: RunRecord): Markup[] {
-  return run.roots.map((root) => branch(agentItem(root), 0));
+  const room = Math.max(SHORTEST_SECTION, ROOM_FOR_CALLS / (2 * run.calls.length));
+  return run.roots.map((root) => branch(shortened(agentItem(root), room), 0));
+}
+
+function shortened(item: Item, room: number): Item {
+  return item.call
+    ? { ...item, sections: item.sections.map((part) => ({ ...part, text: clip(part.text, room) })) }
+    : { ...item, children: item.children.map((child) => shortened(child, room)) };
 }
 
 function branch(item: Item, level: number): Markup {
@@ -22,7 +32,7 @@ function branch(item: Item, level: number): Markup {
   const sections = level === 0 ? [] : item.sections;
   // deno-fmt-ignore
   return html`<details class="${item.kind} ${item.state}"${isOpen && " open"}><summary
-><i title="${item.state}">${STATE_MARKS[item.state]}</i><b>${item.title}</b><span
+><i role="img" aria-label="${item.state}" title="${item.state}">${STATE_MARKS[item.state]}</i><b>${item.title}</b><span
 >${item.summary}</span><small>${item.ms !== undefined && formatDuration(item.ms)}</small><small
 >${spendingOf(item)}</small></summary><div${item.call && html` id="${anchorOf(item.call)}"`}
 >${item.facts && html`<p class="note">${item.facts}</p>`}${

@@ -68,7 +68,7 @@ export class Browser {
     const items = [...this.#parents.keys()];
     const after = items.indexOf(this.selected) + 1;
     const onwards = [...items.slice(after), ...items.slice(0, after)];
-    this.#select(onwards.find(({ state }) => state === "failed"));
+    this.#select(onwards.find(({ state }) => state === "failed" || state === "retried"));
     for (const ancestor of this.trail.slice(0, -1)) this.#open.add(ancestor);
   }
 

@@ -17,7 +17,9 @@ const SPENDING_WIDTH = 10;
 const HELP = "↑↓ move  ←→ fold  space/b scroll  e next error  q quit";
 const STATE_STYLES: Record<Item["state"], Style> = {
   done: "green",
+  retried: "yellow",
   failed: "red",
+  cancelled: "dim",
   unfinished: "yellow",
 };
 

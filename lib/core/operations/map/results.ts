@@ -54,11 +54,11 @@ export class MapResults {
     return items.filter((item) => this.get(item) === undefined);
   }
 
-  /** For results that have passed their checks. */
-  add(found: Map<string, JsonText>): void {
+  /** For results that have passed their checks. `key` names their call. */
+  add(found: Map<string, JsonText>, key?: string): void {
     const { cache, mask } = this.scope.run;
     const named = [...found].map(([item, result]): Named => [this.#nameOf(item), result]);
-    this.#record(named);
+    this.#record(named, { key });
     cache?.put(this.#cachedJob, named.filter(([, result]) => mask.hide(result) === result));
   }
 
@@ -90,7 +90,7 @@ export class MapResults {
     };
   }
 
-  #record(named: Named[], fields: { cached?: boolean } = {}): void {
+  #record(named: Named[], fields: { cached?: boolean; key?: string }): void {
     if (named.length === 0) return;
     // So that a log names each job once, however many calls it takes.
     const job = this.#known.size === 0 ? this.#cachedJob : {};
@@ -112,6 +112,11 @@ export class MapResults {
     if (text.length <= RECORDED_LENGTH) return text;
     return `${text.slice(0, RECORDED_LENGTH).toWellFormed()}… ${digestOf(text)}`;
   }
+}
+
+/** What a log holds of an item, as a person reads it. */
+export function withoutHash(recorded: string): string {
+  return recorded.length > RECORDED_LENGTH ? recorded.slice(0, RECORDED_LENGTH + 1) : recorded;
 }
 
 function idOf({ instruction, schema }: CachedJob): string {

@@ -71,9 +71,14 @@ export class MapWork {
     const { scope, results: { job } } = this;
     const text = promptFor(items, job, complaint);
     try {
-      const reply = await scope.complete(text, { key: scope.nextKey("ask", text), kind: "map" });
+      const key = scope.nextKey("ask", text);
+      const reply = await scope.complete(text, { key, kind: "map" });
       const { results, fault } = readResults(reply, items, job);
-      this.results.add(results);
+      this.results.add(results, key);
+      if (fault) {
+        const error = `${items.length - results.size} of ${items.length} results refused: ${fault}`;
+        scope.emit({ event_type: "reply_refused", key, error });
+      }
       this.#count.replies++;
       this.#count.done += results.size;
       this.#showProgress();
