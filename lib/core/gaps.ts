@@ -158,7 +158,7 @@ export function describeGaps(gaps: Gap[], field: "reason" | "reasonForModel" = "
     const why = `${others.length > 0 ? ", among other causes" : ""}: ${reason}`;
     if (kind === "call") return `${countOf(countMissing(group), "sub-call")} got no reply${why}`;
     if (kind === "child") return `${countOf(group.length, "child agent")} gave no answer${why}`;
-    return `${countOf(countMissing(group), "item")} of llm_map got no result${why}`;
+    return `llm_map did not finish its list of ${countOf(countMissing(group), "item")}${why}`;
   }).sort();
 }
 

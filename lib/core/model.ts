@@ -56,8 +56,6 @@ export interface Model extends AsyncDisposable {
   readonly takesImages?: boolean;
   /** Wins over `api_timeout_ms`. */
   readonly timeoutMs?: number;
-  /** In dollars, before the call: 0 for a local model, a cautious guess for an unknown one. */
-  price?(promptTokens: number, completionTokens: number): Promise<number>;
   open(options: ChatOptions): Chat;
 }
 

@@ -48,7 +48,7 @@ export class Gatherer {
     } catch (cause) {
       this.#request.signal.throwIfAborted();
       if (cause instanceof DiskFullError) throw cause;
-      const wayOut = cause instanceof LimitError ? "name a part of it" : "check --input-file";
+      const wayOut = cause instanceof LimitError ? "name a part of it" : "check the path";
       const message = `Cannot read the input ${named}: ${reasonOf(cause)}; ${wayOut}`;
       throw new UsageError(message, { cause });
     }

@@ -30,8 +30,6 @@ export function withMeter(model: Model, metering: Metering): Model {
       () => priceOf([answered, metering.modelId, model.name].flatMap((id) => id ?? []), metering),
     );
   let lastAnswered: string | undefined;
-  /** The costs that the back end has reported, and the tokens that they were for. */
-  const billed = { cost: 0, input: 0, output: 0 };
   let hasWarned = false;
 
   async function estimated(usage: Usage, cacheWrite = 0): Promise<Usage> {
@@ -46,16 +44,7 @@ export function withMeter(model: Model, metering: Metering): Model {
     return usageOf({ ...usage, cost, cost_estimated: basis !== "free" });
   }
 
-  /** Where the back end has billed us, its own rate is a better guide than a guess. */
-  async function price(input: number, output: number): Promise<number> {
-    const { of, basis } = await priceFor(lastAnswered);
-    const scale = basis !== "listed" && billed.input > 0;
-    const weigh = basis === "free" ? (tokens: typeof billed) => tokens.input + tokens.output : of;
-    const tokens = { cost: 0, input, output };
-    return scale ? weigh(tokens) * billed.cost / weigh(billed) : of(tokens);
-  }
-
-  const metered = wrapChats(model, (chat, { system, role }) => {
+  return wrapChats(model, (chat, { system, role }) => {
     const reportsLate = metering.drive && role !== "plain";
     /** What a late report of the cost covers. */
     let advanced = 0;
@@ -66,9 +55,6 @@ export function withMeter(model: Model, metering: Metering): Model {
         if (reportsLate) advanced += known.cost ?? 0;
         return known;
       }
-      billed.cost += usage.cost;
-      billed.input += usage.prompt_tokens;
-      billed.output += usage.completion_tokens;
       const cost = Math.max(0, usage.cost - advanced);
       advanced = 0;
       return { ...usage, cost };
@@ -86,7 +72,6 @@ export function withMeter(model: Model, metering: Metering): Model {
       }
     };
   });
-  return { ...metered, price };
 }
 
 function counted(reply: Reply, system: string, history: readonly Message[]): Usage {

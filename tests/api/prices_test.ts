@@ -1,6 +1,4 @@
 import assert from "node:assert/strict";
-import { usageOf } from "../../lib/core/usage.ts";
-import { withMeter } from "../../lib/models/meter.ts";
 import { priceOf } from "../../lib/models/prices.ts";
 import { mine, print, runFake } from "../models/fake_cli.ts";
 import { assertExit, assertMentions, fastRlm, repl } from "../support/mod.ts";
@@ -69,13 +67,4 @@ Deno.test("counts that a CLI gives as text are counts", async () => {
   const script = print({ text: DONE, in: "1200", out: "34" });
   const { json } = await runFake({ ...mine(script, entry), args: ["--json"] });
   assert.deepEqual([json.usage.total_tokens, json.usage.tokens_estimated], [1234, undefined]);
-});
-
-Deno.test("a call is priced ahead on a guess, and then at the rate that the back end has billed", async () => {
-  const usage = usageOf({ prompt_tokens: 100_000, completion_tokens: 10_000, cost: 0.01 });
-  const backEnd = { name: "new", open: () => ({ reply: () => ({ text: "x", usage }) }) };
-  const model = withMeter(backEnd, { prices: {}, notify() {} });
-  assert.equal(await model.price(100_000, 10_000), 1.5);
-  await model.open({ system: "", role: "plain" }).reply([]);
-  assert.equal((await model.price(200_000, 20_000)).toFixed(6), "0.020000");
 });

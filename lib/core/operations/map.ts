@@ -39,7 +39,7 @@ export const map = defineOperation({
     if (!found.includes(undefined)) return `[${found}]`;
     const missing = [...found.keys()].filter((index) => found[index] === undefined);
     throw new Error(
-      `llm_map has no result for ${formatCount(missing.length)} of ${formatCount(items.length)} ` +
+      `there is no result for ${formatCount(missing.length)} of ${formatCount(items.length)} ` +
         `items (at index ${missing.slice(0, 10).join(", ")}): ${fault}. ` +
         "The rest are kept: with the same instruction and schema, they cost nothing again.",
     );
