@@ -4,12 +4,14 @@
  * @module
  */
 
-import { SANDBOX_ROLE, SQL_ROLE } from "./lib/os/self.ts";
+import { CHART_ROLE, SANDBOX_ROLE, SQL_ROLE } from "./lib/os/self.ts";
 
 if (Deno.args[0] === SANDBOX_ROLE) {
   await import("./lib/sandbox/inside/main.ts");
 } else if (Deno.args[0] === SQL_ROLE) {
   await import("./lib/engines/duckdb/main.ts");
+} else if (Deno.args[0] === CHART_ROLE) {
+  await import("./lib/engines/chart/main.ts");
 } else {
   const { SandboxPool } = await import("./lib/sandbox/pool.ts");
   const pool = new SandboxPool();

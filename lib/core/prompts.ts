@@ -26,7 +26,7 @@ export function prompt(name: string, values: Values = {}): string {
 /** Holds nothing of the task or the data, so that agents of one kind share a cached prefix. */
 export function systemPrompt(
   limits: { truncate_len: number; max_prompt_tokens: number },
-  traits: Traits & { canDelegate: boolean; takesImages?: boolean },
+  traits: Traits & { canDelegate: boolean; isRoot: boolean; takesImages?: boolean },
 ): string {
   const { canDelegate, hasFiles, isMapping, hasTables, hasPages } = traits;
   const helpers = [
@@ -41,6 +41,7 @@ export function systemPrompt(
     prompt("helpers", { ask_chars: limits.max_prompt_tokens * 3 }),
     traits.hasImages && traits.takesImages && prompt("images"),
     traits.mayHoldLogs && prompt("patterns"),
+    traits.isRoot && prompt("chart"),
     canDelegate && prompt("llm_query"),
   ];
   const kind = hasTables && !isMapping ? "table" : hasFiles ? "files" : "value";

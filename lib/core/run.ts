@@ -55,10 +55,18 @@ export interface FileServices extends Engines<string> {
   ): Promise<Passage>;
   convert(request: { file: number }, signal: AbortSignal): Promise<Conversion & { name: string }>;
   history(request: HistoryQuery & { files: number[] }, signal: AbortSignal): Promise<History>;
+  /** Draws a Vega-Lite spec, which is given as JSON. */
+  chart(request: { spec: string }, signal: AbortSignal): Promise<Drawing>;
   htmlText(request: { html: string }, signal: AbortSignal): Promise<string>;
   image(request: ImageName, signal: AbortSignal): Promise<Image>;
   /** A model has looked at this. True if that makes up for all the text that its file lacks. */
   noteSeen(request: ImageName, signal: AbortSignal): Promise<boolean>;
+}
+
+export interface Drawing {
+  svg: string;
+  /** Why the picture may not show what was meant. */
+  warnings: string[];
 }
 
 /** Work that would pass the budget: what it needs, and the limits that would then have to rise. */

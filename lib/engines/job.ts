@@ -19,7 +19,7 @@ export const MAX_ANSWER_BYTES = 50_000_000;
 
 /** Runs `work` with a signal that also aborts at the block's time limit. */
 export async function withinTime<T>(
-  { limits: { execTimeoutMs } }: EngineSetup,
+  { limits: { execTimeoutMs } }: Pick<EngineSetup, "limits">,
   signal: AbortSignal,
   work: (signal: AbortSignal) => Promise<T>,
 ): Promise<T> {

@@ -9,6 +9,8 @@ import { join } from "node:path";
 export const SANDBOX_ROLE = "--internal-sandbox";
 /** That of a process that is to run SQL. */
 export const SQL_ROLE = "--internal-sql";
+/** That of a process that is to draw one chart. */
+export const CHART_ROLE = "--internal-chart";
 
 /** Where `deno task compile` puts a ready snapshot, and where the binary then finds it. */
 export const EMBEDDED_CACHE = join(import.meta.dirname!, "../../dist/cache/fast-rlm");

@@ -71,6 +71,8 @@ export function fileServicesOf(input: Input, options: Options): FileServices & A
       return { name, ...hasChanged(file) ? { problem: FILE_CHANGED } : conversion };
     },
     history: async (...args) => (await helpers()).history(...args),
+    chart: async ({ spec }, signal) =>
+      (await import("../engines/chart/process.ts")).drawChart(spec, options, signal),
     htmlText: async ({ html }) => (await helpers()).htmlText(html),
     image: async (request) => (await helpers()).image(request),
     async noteSeen(request) {

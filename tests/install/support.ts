@@ -64,7 +64,7 @@ export async function newUser() {
   return user;
 }
 
-/** Takes every worker, both engines, the time zones, a lazily loaded package and Python's whole stack. */
+/** Takes every worker, every engine, the time zones, a lazily loaded package and Python's whole stack. */
 export async function assertMainJob(user, command) {
   writeFiles(user.dir, { "lease.pdf": samplePdf(["It renews in May."]) });
   user.model = repl(`import datetime, zoneinfo
@@ -74,11 +74,12 @@ try: repr(Endless())
 except RecursionError: pass
 offset = datetime.datetime(2024, 7, 1, tzinfo=zoneinfo.ZoneInfo("Europe/Paris")).strftime("%z")
 [found] = sql("SELECT page + 1 AS next FROM hits", hits=search("renews"))
-FINAL(f"{'renews in May' in context} {offset} {found['next']}")`);
+picture = open(chart("a", {"data": {"values": [found]}, "mark": "point"})).read()
+FINAL(f"{'renews in May' in context} {offset} {found['next']} {picture[:4]}")`);
   const flags = ["--input-file", "lease.pdf", "--output-schema", '{"type": "string"}'];
   assertAnswer(
     await user.run([...command, "When?", ...flags, "--primary-agent", "root"]),
-    "True +0200 2",
+    "True +0200 2 <svg",
   );
 }
 

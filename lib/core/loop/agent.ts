@@ -51,6 +51,7 @@ export class Agent implements AsyncDisposable {
     const canDelegate = place.depth < run.settings.max_depth;
     const system = systemPrompt(run.settings, {
       canDelegate,
+      isRoot: !handover,
       takesImages: run.sub.takesImages,
       ...assignment.traits,
     });

@@ -5,6 +5,7 @@
 
 import { z } from "zod";
 import { ask } from "./ask.ts";
+import { chart } from "./chart.ts";
 import { cite } from "./cite.ts";
 import { convert } from "./convert.ts";
 import { ENGINE_OPERATIONS } from "./engines.ts";
@@ -23,6 +24,7 @@ const OPERATIONS = new Map<unknown, Operation<unknown>>(
   Object.entries({
     ask,
     batch_price: batchPrice,
+    chart,
     cite,
     convert,
     estimate,

@@ -5,6 +5,7 @@
 
 import calls from "../python/calls.py" with { type: "text" };
 import channel from "../python/channel.py" with { type: "text" };
+import chart from "../python/chart.py" with { type: "text" };
 import cite from "../python/cite.py" with { type: "text" };
 import deferred from "../python/deferred.py" with { type: "text" };
 import definitions from "../python/definitions.py" with { type: "text" };
@@ -38,6 +39,7 @@ import web from "../python/web.py" with { type: "text" };
 export const PYTHON_MODULES: Record<string, string> = {
   calls,
   channel,
+  chart,
   cite,
   deferred,
   definitions,

@@ -12,6 +12,7 @@ from typing import NoReturn
 
 from . import calls, inputs, look, patterns, sampling, trouble
 from .channel import Channel, Message
+from .chart import chart
 from .cite import Citer
 from .deferred import Deferred
 from .definitions import Definitions
@@ -91,6 +92,7 @@ class Repl:
             "llm_filter": sampling.llm_filter,
             "saved_map": calls.saved_map,
             "history": Historian(reach).history,
+            "chart": chart,
             "html_text": html_text,
         }
         for name, helper in self._built_ins.items():

@@ -13,6 +13,7 @@ import { html, type Markup } from "./markup.ts";
 
 /** Four lines on a phone. */
 const TITLE_LENGTH = 140;
+const SHORTEST_REST = 40;
 const NAMES_SHOWN = 3;
 const NAME_LENGTH = 60;
 
@@ -32,7 +33,7 @@ export function headerOf(run: RunRecord, logName: string): Markup {
 }
 
 function splitQuestion(query: string): [title: string, rest: string] {
-  if (query.length <= TITLE_LENGTH) return [query, ""];
+  if (query.length <= TITLE_LENGTH + SHORTEST_REST) return [query, ""];
   const space = query.slice(0, TITLE_LENGTH).search(/\s\S*$/);
   const end = space > TITLE_LENGTH / 2 ? space : TITLE_LENGTH;
   return [query.slice(0, end).toWellFormed(), query.slice(end).trimStart().toWellFormed()];
