@@ -23,8 +23,12 @@ export interface Passage extends Omit<Source, "n"> {
 
 export interface Citation extends Source, Passage {}
 
-/** A span of code, which holds no marker; or a marker, with any name that it may be the index of. */
-const MARKER = /`[^`\n]*`|([\p{L}_][\p{L}\d_.]*(?<!\.)(?:\[\d+\])*)?\[(\d{1,6})\]/gu;
+/**
+ * A span of code, which holds no marker; or a marker, with any name that it may be the index of.
+ * A name is tried only from its first letter, or a long word would take quadratic time.
+ */
+const MARKER =
+  /`[^`\n]*`|((?=[\p{L}_])(?<![\p{L}_][\d.]*)[\p{L}\d_.]+(?<!\.)(?:\[\d+\])*)?\[(\d{1,6})\]/gu;
 const QUOTE_SHOWN = 160;
 const JSON_STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
 

@@ -11,9 +11,11 @@ import { printable } from "./terminal.ts";
 
 const COLUMN_GAP = "  ";
 const NARROWEST_COLUMN = 8;
+const MOST_CELLS = 200_000;
 
 export function markdownForTerminal(text: string, columns: number): string {
   const safe = printable(text);
+  if (hasTooManyCells(safe)) return safe;
   const blocks = Lexer.lex(safe) as MarkedToken[];
   // The lexer leaves out what it takes for a repeated link definition.
   if (blocks.map(({ raw }) => raw).join("") !== safe) return safe;
@@ -44,6 +46,12 @@ function hangingLines(line: string, columns: number): string {
   const [start] = line.match(/^\s*(?:(?:[-*+]|\d+[.)]) )?/)!;
   const lines = wrap(line.slice(start.length), Math.max(columns - start.length, NARROWEST_COLUMN));
   return start + lines.map((part) => part.trimStart()).join("\n" + " ".repeat(start.length));
+}
+
+/** The lexer fills each short row of a table with empty cells, which could take all the memory. */
+export function hasTooManyCells(text: string): boolean {
+  const lines = text.split("\n");
+  return lines.some((line) => line.split("|").length * lines.length > MOST_CELLS);
 }
 
 /** The lexer drops a row's cells past the header's last. */

@@ -220,3 +220,15 @@ offlineTest("no character that changes direction reaches the page or the termina
   assert.equal(await report.page.innerText("h1"), shown);
   assert.doesNotMatch(readFileSync(report.file, "utf8") + run.stderr, /\p{Bidi_Control}/u);
 });
+
+offlineTest("an answer too large to lay out says so, or stays plain text", async () => {
+  await using records = await openReport(answering(Array(100_500).fill(0)));
+  assertMentions(
+    await records.page.textContent(".document"),
+    "answer.json has all of it",
+    "… 501 more",
+  );
+  const table = `${"a|".repeat(1000)}\n${"-|".repeat(1000)}\n${"x\n".repeat(40_000)}`;
+  await using text = await openReport(answering(table));
+  assert.equal(await text.page.textContent(".document"), table);
+});

@@ -11,6 +11,11 @@ import { markdownOf, type WriteText } from "./markdown.ts";
 import { dataUrl, html, type Markup, part } from "./markup.ts";
 import { recordsOf } from "./records.ts";
 
+/** On each side of a quote, with the rest of its own line. */
+const LINES_AROUND = 4;
+/** A shorter text beside a quote has met an end of its file. See engines/quotes.ts. */
+const CUT_LENGTH = 400;
+
 export function answerOf(run: RunRecord, pictures: Markup[]): Markup {
   const { answer, status, ending, gaps, caveats } = run;
   const remarks = [
@@ -60,10 +65,20 @@ function markerLinks({ citations, agents }: RunRecord): WriteText {
 
 export function sourcesOf(citations: Citation[]): Markup[] {
   return citations.map(({ n, file, page, line, quote, before, after }) => {
+    const lead = nearestLines(before.split("\n").reverse(), (line) => `…${line}`).reverse().join(
+      "\n",
+    );
+    const tail = nearestLines(after.split("\n"), (line) => `${line}…`).join("\n");
     const place = joinFacts([page !== null && `page ${page}`, `line ${line}`], ", ");
     // deno-fmt-ignore
     return html`<div class="source" id="source-${n}" tabindex="-1"><b>[${n}]</b> <bdi>${file}</bdi>, ${
       place
-    }<blockquote dir="auto">${before}<mark>${quote}</mark>${after}</blockquote></div>`;
+    }<blockquote dir="auto">${lead}<mark>${quote}</mark>${tail}</blockquote></div>`;
   });
+}
+
+/** The farthest line on record may be only part of one, so it is left out or marked. */
+function nearestLines(lines: string[], markCut: (line: string) => string): string[] {
+  if (lines.length > LINES_AROUND) return lines.slice(0, LINES_AROUND);
+  return lines.join().length < CUT_LENGTH ? lines : lines.with(-1, markCut(lines.at(-1)!));
 }

@@ -5,8 +5,8 @@
  */
 
 import { Marked, type MarkedToken, type Token, type Tokens } from "marked";
-import { hasExtraCells } from "../markdown.ts";
-import { html, type Markup, raw, scrolling, textBlock } from "./markup.ts";
+import { hasExtraCells, hasTooManyCells } from "../markdown.ts";
+import { html, LONG_TEXT, type Markup, raw, scrolling, textBlock } from "./markup.ts";
 
 /** Writes plain text, and may make links of its markers. */
 export type WriteText = (text: string) => unknown;
@@ -24,7 +24,7 @@ const parser = new Marked({
 
 export function markdownOf(text: string, write: WriteText): unknown {
   const asItIs = (): Markup => html`<p dir="auto">${write(text)}</p>`;
-  if (text.length > LONGEST_MARKDOWN) return asItIs();
+  if (text.length > LONGEST_MARKDOWN || hasTooManyCells(text)) return asItIs();
   try {
     return new Writer(write).all(parser.lexer(text));
   } catch {
@@ -81,7 +81,7 @@ class Writer {
   #table(table: Tokens.Table): Markup {
     if (hasExtraCells(table)) return html`<p>${this.write(table.raw)}</p>`;
     const row = (cells: Tokens.TableCell[], tag: Markup): Markup => html`<tr>${cells.map((cell) =>
-      html`<${tag} dir="auto" class="${cell.align}">${this.all(cell.tokens)}</${tag}>`
+      html`<${tag} dir="auto" class="${cell.align} ${cell.text.length > LONG_TEXT && "long"}">${this.all(cell.tokens)}</${tag}>`
     )}</tr>`;
     return scrolling(html`<table class="records"><thead>${row(table.header, raw("th"))}</thead><tbody>${
       table.rows.map((cells) => row(cells, raw("td")))

@@ -12,6 +12,9 @@ import type { CallRecord } from "../record.ts";
 export { html, raw };
 export type Markup = ReturnType<typeof html>;
 
+/** A column with such a text keeps some width on a narrow screen. */
+export const LONG_TEXT = 30;
+
 export function textBlock({ text, style }: Omit<Section, "title">): Markup {
   const content = style === "code" ? raw(highlightPython(text)) : text;
   return html`<pre class="${style}"><code>${content}</code></pre>`;

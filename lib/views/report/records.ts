@@ -6,7 +6,7 @@
 import type { JsonText } from "../../core/repl.ts";
 import { formatCount } from "../../core/text.ts";
 import type { WriteText } from "./markdown.ts";
-import { html, type Markup, scrolling } from "./markup.ts";
+import { html, LONG_TEXT, type Markup, scrolling } from "./markup.ts";
 
 /** A number, a boolean or null, as it was written. */
 class Literal {
@@ -61,12 +61,12 @@ class Writer {
       columns?.map((key) => (part as Map<string, Value>).get(key)) ?? (hasKeys ? [part] : part as Value[]);
     const first = cellsOf(entries[0]![1]);
     const head = columns && html`<thead><tr>${hasKeys && html`<td></td>`}${columns.map((key, index) =>
-      html`<th dir="auto"${alignmentOf(first[index])}>${key}</th>`
+      html`<th dir="auto"${classOf(first[index])}>${key}</th>`
     )}</tr></thead>`;
     const rows = this.#each(entries, ([key, part]) => html`<tr>${
       hasKeys && html`<th scope="row" dir="auto">${this.write(String(key))}</th>`
     }${this.#each(cellsOf(part), (cell) =>
-      html`<td dir="auto"${alignmentOf(cell)}>${this.value(cell ?? "")}</td>`, "td"
+      html`<td dir="auto"${classOf(cell)}>${this.value(cell ?? "")}</td>`, "td"
     )}</tr>`, "tr");
     return html`<table class="records">${head}<tbody>${rows}</tbody></table>`;
   }
@@ -98,7 +98,12 @@ function columnsOf(parts: Value[]): string[] | undefined {
   return keys.size > 0 ? [...keys] : undefined;
 }
 
-function alignmentOf(value: Value | undefined): Markup | false {
+function classOf(value: Value | undefined): Markup | false {
+  if (typeof value === "string") {
+    return value.length > LONG_TEXT && html`
+      class="long"
+    `;
+  }
   return value instanceof Literal && /\d/.test(value.text) && html`
     class="right"
   `;
