@@ -14,7 +14,7 @@ import { commandLine } from "./command_line.ts";
 import { queryCommand } from "./query.ts";
 
 export async function demoCommand(pool: SandboxPool): Promise<number> {
-  const { query, output_schema, replies } = recording;
+  const { query, replies } = recording;
   // The data outlives the run, so that the command printed below works.
   const folder = await Deno.makeTempDir({ prefix: "demo-fast-rlm-" });
   const inputFile = join(folder, "app.log");
@@ -24,15 +24,23 @@ export async function demoCommand(pool: SandboxPool): Promise<number> {
   say("Demo: the model's replies are recorded. Their Python really runs and computes the answer.");
   say(`Input: ${inputFile}, ${(text.length / 1e6).toFixed(1)} MB of generated log`);
   say(`Query: ${query}\n`);
+  // A result from the cache would leave a recorded reply unused, and the next call would get it.
+  const settings = settingsSchema.parse({ verbosity: "full", follow_ups: false, cache: false });
   const exitCode = await queryCommand({
     query,
     paths: [inputFile],
     cwd: folder,
     pool,
-    settings: settingsSchema.parse({ output_schema, verbosity: "full", follow_ups: false }),
+    settings,
     agent: { kind: "recorded", label: "recorded replies", programs: [], replies },
   });
-  say("\nThe same run on a real agent:");
+  say("\nThis run as a page, with its chart and its source:");
+  say(
+    `  ${
+      commandLine(["log", join(folder, settings.log_dir), "--html", join(folder, "report.html")])
+    }`,
+  );
+  say("The same run on a real agent:");
   const agent = "cli:claude-code?model=sonnet";
   say(`  ${commandLine([query, inputFile, "-m", agent])}`);
   return exitCode;

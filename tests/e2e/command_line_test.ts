@@ -6,8 +6,10 @@ import { assertAnswer, assertExit, assertMentions, fastRlm, repl } from "../supp
 Deno.test("the demo computes the right answer with no login, and says what is recorded", async () => {
   const run = await fastRlm(["demo"]);
   assertExit(run, 0);
-  assert.deepEqual(run.json, requestLog().slowByCause);
-  assertMentions(run.stderr, "recorded", " -m ");
+  const { slowByCause, text } = requestLog();
+  assertMentions(run.stdout, ...Object.entries(slowByCause).map((pair) => pair.join(" ")), "[1]");
+  const line = text.split("\n").findIndex((line) => line.includes("duration_ms=8996")) + 1;
+  assertMentions(run.stderr, "recorded", " -m ", `[1] app.log, line ${line}:`, "causes.svg");
 });
 
 Deno.test("the log is private, versioned, and has the Python package's events", async () => {
