@@ -146,7 +146,8 @@ export class RunRecord {
       this.ending = { status: entry.status, error: entry.error };
       [this.gaps, this.caveats, this.citations] = [entry.gaps, entry.caveats, entry.citations];
       if (this.recordsGaps && entry.status === "answered" && entry.gaps.length === 0) {
-        for (const call of this.calls) call.isMadeUp = true;
+        // A tool's error opens no gap, so a whole answer says nothing of it.
+        for (const call of this.calls) call.isMadeUp ||= call.kind !== "tool";
       }
     } else if (entry.event_type === "output_file") {
       this.files.set(entry.path, entry.stamp);

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { agentItem } from "../../lib/views/outline.ts";
+import { agentItem, stateOf } from "../../lib/views/outline.ts";
 import { RunRecord } from "../../lib/views/record.ts";
 import { renderReport } from "../../lib/views/report/mod.ts";
 import { logStats } from "../../lib/views/stats.ts";
@@ -35,6 +35,16 @@ Deno.test("a resumed run shows each step once, with its calls from both starts a
   assert.equal(root.state, "done");
   assert.deepEqual(root.children.map(({ children }) => children.length), [0, 3]);
   assert.equal(root.children[0].sections[0].text, "new look");
+});
+
+Deno.test("a whole answer makes up for a failed call, but not for a tool's error", () => {
+  const run = RunRecord.of([
+    event(0, "run_start", { format_version: 2 }),
+    call(0, 1, { kind: "map", error: "overloaded" }),
+    event(1, "tool_call", { name: "f", error: "no such row" }),
+    event(1, "run_end", { status: "answered" }),
+  ]);
+  assert.deepEqual(run.calls.map(stateOf), ["retried", "failed"]);
 });
 
 Deno.test("no missing, mistyped or misplaced field breaks a view", async () => {
