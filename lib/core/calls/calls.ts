@@ -36,8 +36,8 @@ const FIRST_BACKOFF_MS = 500;
 const MAX_BACKOFF_MS = 60_000;
 /** When a service has refused every call for this long, the run stops, ready to resume. */
 const REFUSAL_MINUTES = 5;
-/** How much of a prompt is logged. A map's items are logged with their results. */
-const PROMPT_LENGTHS = { turn: 1000, closing: 1000, ask: 2000, map: 600 };
+/** How much of a prompt is logged. Steps log their output, and maps their items, apart from it. */
+const PROMPT_LENGTHS = { turn: 500, closing: 500, ask: 2000, map: 600 };
 
 export class Calls {
   readonly budget: Budget;
