@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { descendantsOf } from "../support/leftovers.ts";
+import { runningPids } from "../support/spawned.ts";
 import { enginesOn } from "./support.ts";
 
 const TABLE = "id\n1\n";
@@ -62,7 +62,7 @@ Deno.test("the SQL process has none of the user's environment", {
   Deno.env.set("ENGINES_TEST_VALUE", "planted");
   await using engines = await enginesOn({ "a.csv": TABLE });
   await engines.rows("SELECT 1");
-  const [pid] = descendantsOf(Deno.pid)
+  const [pid] = runningPids()
     .filter((pid) => readFileSync(`/proc/${pid}/cmdline`, "utf8").includes("--internal-sql"));
   assert.doesNotMatch(readFileSync(`/proc/${pid}/environ`, "utf8"), /planted/);
 });

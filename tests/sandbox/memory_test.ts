@@ -1,31 +1,17 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { digestOf } from "../../lib/core/operations/keys.ts";
-import { descendantsOf } from "../support/leftovers.ts";
 import { assertAnswer, fastRlm, repl } from "../support/mod.ts";
+import { runningPids } from "../support/spawned.ts";
 import { fileInput, finalOf, start, tempFolder } from "./harness.ts";
 
-const onLinux = { ignore: Deno.build.os !== "linux" };
-
-function sandboxes() {
-  return descendantsOf(Deno.pid).filter((pid) => {
-    try {
-      return readFileSync(`/proc/${pid}/cmdline`, "utf8").includes("--internal-sandbox");
-    } catch {
-      return false;
-    }
-  });
-}
-
 async function untilSandboxes(count) {
-  for (let tries = 0; tries < 600 && sandboxes().length !== count; tries++) await sleep(50);
-  assert.equal(sandboxes().length, count);
+  for (let tries = 0; tries < 600 && runningPids().length !== count; tries++) await sleep(50);
+  assert.equal(runningPids().length, count);
 }
 
 Deno.test(
   "children that wait share one process, and each keeps all that it had",
-  onLinux,
   async () => {
     await using run = start({ poolLimits: { maxProcesses: 2 } });
     await run.root.execute("1");
@@ -39,7 +25,7 @@ random.seed(1); os.chdir("/input"); next(lazy)`;
     const pids = new Set();
     for (const child of children) {
       assert.equal((await child.execute(first)).failed, false);
-      for (const pid of sandboxes()) pids.add(pid);
+      for (const pid of runningPids()) pids.add(pid);
     }
     assert.equal(pids.size, 2);
     const second = `FINAL([next(lazy), db.execute("SELECT c FROM t").fetchone()[0], await asked,
@@ -52,7 +38,7 @@ random.seed(1); os.chdir("/input"); next(lazy)`;
   },
 );
 
-Deno.test("idle sandboxes end, and a child goes on in a new one", onLinux, async () => {
+Deno.test("idle sandboxes end, and a child goes on in a new one", async () => {
   await using run = start({ poolLimits: { idleMs: 20 } });
   await run.root.execute("1");
   const [light, withFile] = [run.child(), run.child()];
@@ -77,14 +63,14 @@ Deno.test("a file that a child could not read is still missing after the child h
   assert.deepEqual((await child.execute("context['a.json'].read_text()")).readWhole, ["a.json"]);
 });
 
-Deno.test("a full pool starts only what deeper agents need to finish", onLinux, async () => {
+Deno.test("a full pool starts only what deeper agents need to finish", async () => {
   let most = 0;
   await using run = start({
     poolLimits: { maxProcesses: 2 },
     async host() {
       await using grandchild = run.child("text:", "grandchild", 2);
       const value = await finalOf(grandchild, "FINAL(1)");
-      most = Math.max(most, sandboxes().length);
+      most = Math.max(most, runningPids().length);
       return `${value}`;
     },
   });
