@@ -150,7 +150,8 @@ async function rowsOf(connection: DuckDBConnection, query: string): Promise<stri
     if (bytes > MAX_ANSWER_BYTES) {
       throw new Error(
         `The result is too large to return: it passed ${MAX_ANSWER_BYTES / 1e6} MB at ` +
-          `${formatCount(rows.length)} rows. Aggregate in SQL, select fewer columns, or add LIMIT.`,
+          `${formatCount(rows.length)} rows. Aggregate in SQL, select fewer columns, or draw a ` +
+          "sample with ORDER BY random() LIMIT 100000.",
       );
     }
   }
