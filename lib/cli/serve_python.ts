@@ -10,8 +10,8 @@ import { findingsOf } from "../core/events.ts";
 import { stringifyExactly } from "../core/json.ts";
 import type { JsonText } from "../core/repl.ts";
 import { type Caller, resumeRun, startRun } from "../library/launch.ts";
+import { readLines } from "../os/lines.ts";
 import type { SandboxPool } from "../sandbox/pool.ts";
-import { readLines } from "../sandbox/protocol.ts";
 import { writeLine } from "../views/terminal.ts";
 import { Interrupts } from "./interrupts.ts";
 

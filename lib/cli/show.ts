@@ -5,7 +5,6 @@
 
 import { createReadStream } from "node:fs";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
 import type { Settings } from "../config/settings.ts";
 import { HEAD_BYTES, isBinary } from "../core/binary.ts";
 import { UsageError } from "../core/errors.ts";
@@ -13,6 +12,7 @@ import type { FileInput } from "../core/input.ts";
 import { countOf } from "../core/text.ts";
 import { headOf } from "../input/convert/job.ts";
 import { selectInput } from "../input/select.ts";
+import { readLines } from "../os/lines.ts";
 import { Reaper } from "../os/reaper.ts";
 import { say } from "../views/terminal.ts";
 import { print } from "./output.ts";
@@ -71,7 +71,8 @@ async function showFile(input: FileInput, number: number, page?: number): Promis
 
   let [marks, isFirst] = [0, true];
   const lines: string[] = [];
-  for await (const line of createInterface(createReadStream(path, "utf8"))) {
+  for await (const bytes of readLines(createReadStream(path))) {
+    const line = bytes.toString().replace(/\r?\n$/, "");
     if (MARK.test(line)) marks++;
     if (page === undefined || marks === page) {
       lines.push(isFirst ? line.replace(/^\ufeff/, "") : line);

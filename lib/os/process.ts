@@ -119,17 +119,6 @@ async function read(
   for (let next = await reader.read(); !next.done; next = await reader.read()) write(next.value);
 }
 
-/** Makes a listener for pieces of text from one for whole lines. Feed it "\n" to flush it. */
-export function byLine(listener: (line: string) => void): (text: string) => void {
-  let pending = "";
-  return (text) => {
-    const lines = text.split("\n");
-    lines[0] = pending + lines[0];
-    pending = lines.pop()!;
-    for (const line of lines) listener(line);
-  };
-}
-
 /** The absolute path of an executable, looked up as a shell would. */
 export function findProgram(command: string): string | undefined {
   const folders = command.includes("/") ? ["."] : Deno.env.get("PATH")?.split(delimiter) ?? [];

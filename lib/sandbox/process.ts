@@ -4,6 +4,7 @@
  */
 
 import { messageOf, SandboxError } from "../core/errors.ts";
+import { readLines } from "../os/lines.ts";
 import { SANDBOX_ROLE, selfCommand } from "../os/self.ts";
 import {
   type Access,
@@ -13,7 +14,6 @@ import {
   type Order,
   parseMessage,
   type ProcessOrder,
-  readLines,
   type Wake,
 } from "./protocol.ts";
 

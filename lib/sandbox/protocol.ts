@@ -4,7 +4,6 @@
  * @module
  */
 
-import { Buffer } from "node:buffer";
 import type { Fingerprint } from "../os/fingerprint.ts";
 import type { JsonText, ToolShare, UserTools } from "../core/repl.ts";
 
@@ -148,28 +147,5 @@ function isMessage(value: Record<string, unknown> | null): boolean {
         isListOf(value.problems, (entry) => isText(Object(entry).problem));
     default:
       return false;
-  }
-}
-
-/** The lines of a stream, each with its line end. Throws on one of more than `maxBytes`. */
-export async function* readLines(
-  stream: AsyncIterable<Uint8Array>,
-  maxBytes = Infinity,
-): AsyncGenerator<Buffer> {
-  let parts: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of stream) {
-    for (let start = 0; start < chunk.length;) {
-      const lineEnd = chunk.indexOf(10, start) + 1;
-      const part = chunk.subarray(start, lineEnd || chunk.length);
-      start += part.length;
-      size += part.length;
-      if (size > maxBytes) throw new Error("it sent too long a message");
-      parts.push(part);
-      if (!lineEnd) break;
-      yield Buffer.concat(parts);
-      parts = [];
-      size = 0;
-    }
   }
 }

@@ -19,7 +19,8 @@ import { parseExactly } from "../core/json.ts";
 import type { Tool } from "../core/run.ts";
 import { quote, secretsIn } from "../core/secrets.ts";
 import { excerpt } from "../core/text.ts";
-import { byLine, Process } from "../os/process.ts";
+import { byLine } from "../os/lines.ts";
+import { Process } from "../os/process.ts";
 import type { Groups } from "../os/reaper.ts";
 
 export interface McpServices {

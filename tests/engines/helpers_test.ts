@@ -11,6 +11,7 @@ import {
   assertBestEffort,
   assertExit,
   assertMentions,
+  fastRlm,
   lastText,
   mapping,
   repl,
@@ -187,4 +188,14 @@ Deno.test("a folder shows all its names when they fit", async () => {
   const files = Object.fromEntries(names.map((name) => [`in/filings/${name}`, Buffer.from("x")]));
   const { look } = await runOn(["in"], "FINAL(1)", { files });
   assertMentions(look, "in filings/: ", ...names);
+});
+
+Deno.test("a Unicode line separator in a query, a chart or a shown file is only a character", async () => {
+  const code = `rows = [{"k": "a\\u2028b\\u2029c", "n": 1}]
+chart({"data": {"values": rows}, "mark": "bar", "encoding": {"x": {"field": "k"}}})
+FINAL(sql("SELECT length('a\\u2028b') AS n")[0]["n"])`;
+  const files = { "a.txt": "a\u2028b\r\nc\n" };
+  const run = await fastRlm(["q", "a.txt"], { files, model: [repl(code)] });
+  assert.deepEqual([run.code, run.stdout], [0, "3\n"], run.stderr);
+  assert.equal((await fastRlm(["show", "a.txt"], { files })).stdout, "a\u2028b\nc\n");
 });

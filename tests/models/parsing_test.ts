@@ -6,7 +6,7 @@ import { setUp } from "../../lib/models/cli/launch.ts";
 import { findPreset, PRESETS } from "../../lib/models/cli/registry.ts";
 import { fill } from "../../lib/models/cli/template.ts";
 import { Turn } from "../../lib/models/cli/turn.ts";
-import { byLine } from "../../lib/os/process.ts";
+import { byLine } from "../../lib/os/lines.ts";
 
 const SEEDED = { seed: 7, numRuns: 200 };
 const anyText = fc.oneof(

@@ -5,8 +5,8 @@
  */
 
 import process from "node:process";
-import { createInterface } from "node:readline";
 import { messageOf } from "../../core/errors.ts";
+import { byLine } from "../../os/lines.ts";
 import { connect, startWorker } from "../../os/threads.ts";
 import type { Painter } from "./worker.ts";
 
@@ -35,6 +35,6 @@ async function draw({ spec, maxMemoryMb }: Order): Promise<void> {
   process.stdout.write(JSON.stringify(drawing), () => Deno.exit(0));
 }
 
-createInterface({ input: process.stdin })
-  .on("close", () => Deno.exit(1))
-  .once("line", (line) => draw(JSON.parse(line)).catch(fail));
+process.stdin.setEncoding("utf8")
+  .on("end", () => Deno.exit(1))
+  .on("data", byLine((line) => draw(JSON.parse(line)).catch(fail)));

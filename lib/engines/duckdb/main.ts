@@ -5,9 +5,9 @@
  */
 
 import process from "node:process";
-import { createInterface } from "node:readline";
 import { DuckDBInstance } from "@duckdb/node-api";
 import { messageOf } from "../../core/errors.ts";
+import { byLine } from "../../os/lines.ts";
 import { inspect } from "./guard.ts";
 import type { Order, Report } from "./protocol.ts";
 import { NO_EXTENSIONS, type Rows, runQuery } from "./query.ts";
@@ -48,11 +48,12 @@ function explain(error: unknown): string {
   return messageOf(error).split(/\n+(?:LINE \d+:|Possible (?:fixes|solutions)|Try )/i)[0]!.trim();
 }
 
-createInterface({ input: process.stdin }).on("close", die).on(
-  "line",
-  (line) =>
+process.stdin.setEncoding("utf8").on("end", die).on(
+  "data",
+  byLine((line) =>
     answer(JSON.parse(line)).then(
       ({ rows, notes }) => report({ notes }, `[${rows}]`.replaceAll("\n", " ")),
       (error) => report({ error: explain(error) }),
-    ),
+    )
+  ),
 );

@@ -5,7 +5,7 @@
  */
 
 import pLimit from "p-limit";
-import { byLine } from "../../os/process.ts";
+import { byLine } from "../../os/lines.ts";
 import { selfCommand, SQL_ROLE } from "../../os/self.ts";
 import { type EngineSetup, withinTime } from "../job.ts";
 import type { Order, Report } from "./protocol.ts";

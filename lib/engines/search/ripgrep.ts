@@ -6,7 +6,8 @@
 
 import { Buffer } from "node:buffer";
 import { rgPath } from "@vscode/ripgrep";
-import { byLine, Process } from "../../os/process.ts";
+import { byLine } from "../../os/lines.ts";
+import { Process } from "../../os/process.ts";
 import type { Content } from "../contents.ts";
 import type { EngineSetup } from "../job.ts";
 import { explainRefusal, type Pattern, toLineEnd } from "./pattern.ts";

@@ -6,7 +6,8 @@
 import { basename } from "node:path";
 import { messageOf } from "../../core/errors.ts";
 import { ModelError } from "../../core/model.ts";
-import { byLine, type Exit, type Launch, Process } from "../../os/process.ts";
+import { byLine } from "../../os/lines.ts";
+import { type Exit, type Launch, Process } from "../../os/process.ts";
 import type { Groups } from "../../os/reaper.ts";
 import type { CliPlan } from "./plan.ts";
 import { scrub } from "../../core/secrets.ts";

@@ -6,7 +6,8 @@
  */
 
 import { type Fingerprint, isUnchanged, readFully } from "../../os/fingerprint.ts";
-import { type Access, INTERRUPT, readLines, WITHDRAW_INTERRUPT } from "../protocol.ts";
+import { readLines } from "../../os/lines.ts";
+import { type Access, INTERRUPT, WITHDRAW_INTERRUPT } from "../protocol.ts";
 import { FAILED, type SharedMemory, type Span, type Wanted } from "./link.ts";
 
 const SIGINT = 2;
