@@ -70,6 +70,8 @@ export interface FileInput {
   convert(file: number): Promise<Conversion>;
   /** Tells the user something about a file, such as why the model got only its path. */
   report(file: number, problem: string): void;
+  /** Whether a folder or a glob that was named would now give a further file. */
+  hasNewFiles(): Promise<boolean>;
   /** Ends the conversions that were begun ahead. It must come before the temp folder is removed. */
   close(): Promise<void>;
 }

@@ -11,7 +11,7 @@ import type { Converter, Finished } from "./converter.ts";
 import { isArchive, typeOf } from "./formats.ts";
 import { diskFull, DiskFullError, isDiskFull, LimitError, MAX_ARCHIVE_DEPTH } from "./limits.ts";
 import type { InputRequest } from "./request.ts";
-import { type Found, foundAt, reasonOf, type Selection } from "./selection.ts";
+import { type Found, foundAt, reasonOf, Selection } from "./selection.ts";
 import { type Folder, type Rules, walk } from "./walk.ts";
 
 const DATABASE = /\.(db3?|s3db|sqlite3?)$/i;
@@ -28,6 +28,8 @@ export class Gatherer {
   readonly sources = new Map<string, Found>();
   /** Whether any path stood for a collection of files. */
   searched = false;
+  /** Of the user's own folders and globs, not of archives. */
+  readonly #searches: [Folder, Rules][] = [];
   readonly #request: InputRequest;
   readonly #selection: Selection;
   readonly #converter: Converter;
@@ -54,12 +56,22 @@ export class Gatherer {
     }
   }
 
+  /** Repeats each search, and tells the user nothing of it. */
+  async hasNewFiles(): Promise<boolean> {
+    const options = { selection: new Selection(() => {}), signal: this.#request.signal };
+    for (const [folder, rules] of this.#searches) {
+      const found = await walk(folder, rules, options);
+      if (found.keys().some((shown) => !this.sources.has(shown))) return true;
+    }
+    return false;
+  }
+
   async #gatherGlob(named: string): Promise<boolean> {
     const { parseGlob } = await import("./glob.ts");
     const glob = parseGlob(named, this.#request.settings.hidden);
     if (!glob) return false;
     const shown = resolve(this.#request.cwd, glob.base);
-    const matches = await this.#search({ shown, real: this.#realPath(shown) }, glob.rules);
+    const matches = await this.#searchNamed({ shown, real: this.#realPath(shown) }, glob.rules);
     if (matches.size === 0) throw new Error("it matches no file");
     this.roots.push(shown);
     await Promise.all([...matches].map((match) => this.#takeNamed(...match)));
@@ -72,7 +84,7 @@ export class Gatherer {
     if (info.isDirectory) {
       this.roots.push(shown);
       const rules = await this.#folderRules(real, { isUnpacked: false });
-      const files = await this.#search({ shown, real }, rules);
+      const files = await this.#searchNamed({ shown, real }, rules);
       for (const file of files) this.#addSource(...file);
       await this.#takeAll(files, 0);
     } else {
@@ -187,6 +199,11 @@ export class Gatherer {
   async #folderRules(real: string, origin: { isUnpacked: boolean }): Promise<Rules> {
     const { folderRules } = await import("./folder_rules.ts");
     return folderRules(real, { ...this.#request.settings, ...origin });
+  }
+
+  #searchNamed(folder: Folder, rules: Rules): Promise<Map<string, Found>> {
+    this.#searches.push([folder, rules]);
+    return this.#search(folder, rules);
   }
 
   async #search(folder: Folder, rules: Rules): Promise<Map<string, Found>> {

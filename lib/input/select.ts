@@ -86,6 +86,7 @@ async function select(request: InputRequest, converter: Converter): Promise<File
     report(file, problem) {
       selection.tell(`${files[file]!.name} ${excerpt(problem, MAX_PROBLEM_LENGTH)}`);
     },
+    hasNewFiles: () => gatherer.hasNewFiles(),
     close: () => conversions.close(),
   };
   if (input.kind === "file" && files[0]!.converts) await input.convert(0);

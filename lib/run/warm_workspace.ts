@@ -20,10 +20,10 @@ export class WarmWorkspace implements AsyncDisposable {
     await this.get(request, { ...options, holdStill: holdInputsStill });
   }
 
-  /** Selects the input anew if a file has changed since the last question. */
+  /** Selects the input anew if a file has changed or been added since the last question. */
   async get(request: WorkspaceRequest, options: InputOptions): Promise<Workspace> {
     this.#options = options;
-    if (this.#workspace?.isCurrent) return this.#workspace;
+    if (this.#workspace && await this.#workspace.isCurrent()) return this.#workspace;
     await this[Symbol.asyncDispose]();
     // The input outlives this question, so the question can abort only its selection.
     const selecting = new AbortController();

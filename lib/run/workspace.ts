@@ -69,13 +69,16 @@ export class Workspace implements AsyncDisposable {
     return new Workspace(plan, input, request, { pool, reaper, opened: opened.move() });
   }
 
-  /** False once a file has changed or grown, or the run worker has been lost. */
-  get isCurrent(): boolean {
-    const sources = this.input && this.input.kind !== "value" ? this.input.sources : [];
-    return !this.#loop?.isLost && sources.every(({ path, size, mtimeMs }) => {
+  /** False once a file has changed, grown or been added, or the run worker has been lost. */
+  async isCurrent(): Promise<boolean> {
+    const { input } = this;
+    if (this.#loop?.isLost) return false;
+    if (!input || input.kind === "value") return true;
+    const areUnchanged = input.sources.every(({ path, size, mtimeMs }) => {
       const now = statSync(path, { throwIfNoEntry: false });
       return now?.size === size && Math.floor(now.mtimeMs) === Math.floor(mtimeMs);
     });
+    return areUnchanged && !await input.hasNewFiles();
   }
 
   /** Takes one question at a time. */
