@@ -13,6 +13,7 @@ import { countOf, formatDollars } from "../core/text.ts";
 import { writeAtomically } from "../os/files.ts";
 import { stateFolder } from "../os/folders.ts";
 import { WarmWorkspace } from "../run/warm_workspace.ts";
+import { PastRuns } from "../session/follow_ups.ts";
 import { say } from "../views/terminal.ts";
 import { type Asked, followUpOf, settingsWithAgent } from "./ask.ts";
 import { CTRL_C_EXIT_CODE } from "./interrupts.ts";
@@ -34,6 +35,10 @@ export async function chatCommand(asked: Omit<Asked, "query">): Promise<number> 
   const settings = { ...await settingsWithAgent(base.sources), follow_ups: true };
   await using warm = new WarmWorkspace();
   let { after } = base;
+  // Another run in this folder would otherwise prune the one that the next question follows.
+  const past = new PastRuns(cwd);
+  let held = after === undefined ? undefined : past.hold(after);
+  using _release = { [Symbol.dispose]: () => held?.[Symbol.dispose]() };
   const spent = { questions: 0, cost: 0 };
   // A mistake in the paths or the agents should show before a question has been typed.
   const { signal } = new AbortController();
@@ -47,7 +52,10 @@ export async function chatCommand(asked: Omit<Asked, "query">): Promise<number> 
       continue;
     }
     const observe: Query["observe"] = (event) => {
-      if (event.event_type === "run_start") after = event.run_id;
+      if (event.event_type !== "run_start") return;
+      after = event.run_id;
+      held?.[Symbol.dispose]();
+      held = past.hold(after);
     };
     const request = { ...base, query, cwd, settings, warm, pool: undefined, after, observe };
     const { exitCode, outcome } = await runQuery(request);

@@ -39,7 +39,7 @@ export class PastRuns {
   }
 
   /** An id may come from anyone's log. */
-  fileOf(id: string, name: "run.json" | "state.json" | "stdin"): string {
+  fileOf(id: string, name: "run.json" | "state.json" | "stdin" | "lock"): string {
     return join(this.#folder, `run-${encodeURIComponent(id)}`, name);
   }
 
@@ -63,10 +63,24 @@ export class PastRuns {
     attempt(() => fs.statSync(copy).size <= MAX_COPIED_BYTES && fs.copyFileSync(copy, kept));
   }
 
-  /** Keeps the latest run, and for a time those that can still be resumed. */
+  /** Keeps any process from pruning that run, until the result is disposed of. */
+  hold(id: string): Disposable | undefined {
+    const path = this.fileOf(id, "lock");
+    let lock: Deno.FsFile | undefined;
+    attempt(() => {
+      fs.mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+      lock = Deno.openSync(path, { read: true, write: true, create: true, mode: 0o600 });
+      lock.lockSync(false);
+    });
+    return lock;
+  }
+
+  /** Keeps the latest run, those that are held, and for a time those that can still be resumed. */
   prune(): void {
     attempt(() => {
-      const answered = this.list().slice(1).filter(({ isAnswered }) => isAnswered);
+      const answered = this.list().slice(1).filter(({ id, isAnswered }) =>
+        isAnswered && !isLocked(this.fileOf(id, "lock"))
+      );
       const folders = answered.map(({ id }) => dirname(this.fileOf(id, "run.json")));
       const old = [this.#folder, dirname(this.#folder)]
         .flatMap((folder) => fs.readdirSync(folder).map((name) => join(folder, name)))
@@ -84,6 +98,12 @@ export function pathsOfSession(stateFile: string): string[] {
 export async function savePathsOfSession(stateFile: string, paths: string[]): Promise<void> {
   const record = JSON.stringify({ version: 1, paths });
   await writeAtomically(join(folderFor(stateFile), "session.json"), record).catch(() => {});
+}
+
+function isLocked(path: string): boolean {
+  if (!fs.existsSync(path)) return false;
+  using file = Deno.openSync(path, { write: true });
+  return !file.tryLockSync(true);
 }
 
 function readRecord<Fields>(path: string): Fields | undefined {
