@@ -39,6 +39,7 @@ export async function chatCommand(asked: Omit<Asked, "query">): Promise<number> 
   const past = new PastRuns(cwd);
   let held = after === undefined ? undefined : past.hold(after);
   using _release = { [Symbol.dispose]: () => held?.[Symbol.dispose]() };
+  let firstFailure = 0;
   const spent = { questions: 0, cost: 0 };
   // A mistake in the paths or the agents should show before a question has been typed.
   const { signal } = new AbortController();
@@ -60,11 +61,13 @@ export async function chatCommand(asked: Omit<Asked, "query">): Promise<number> 
     const request = { ...base, query, cwd, settings, warm, pool: undefined, after, observe };
     const { exitCode, outcome } = await runQuery(request);
     if (exitCode > 128 && exitCode !== CTRL_C_EXIT_CODE) return exitCode;
+    firstFailure ||= exitCode;
     spent.questions++;
     spent.cost += outcome?.usage.cost ?? 0;
     say(`This chat: ${countOf(spent.questions, "question")}, ${formatDollars(spent.cost)}\n`);
   }
-  return 0;
+  // A user at a terminal has seen each failure, but a script has only this code.
+  return Deno.stdin.isTerminal() ? 0 : firstFailure;
 }
 
 async function* questions(): AsyncGenerator<string> {

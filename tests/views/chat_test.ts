@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
-import { appendFileSync, readFileSync } from "node:fs";
+import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { Loopback } from "../../lib/loopback/server.ts";
 import { markdownForTerminal } from "../../lib/views/markdown.ts";
-import { assertMentions, fastRlm, lastText, repl } from "../support/mod.ts";
+import { assertMentions, fastRlm, lastText, repl, startFastRlm } from "../support/mod.ts";
 import { MAIN, openTerminal } from "./terminal.ts";
 
 /** Each question is the code that answers it. */
@@ -53,6 +53,46 @@ Deno.test("a chat takes its questions from a pipe too", async () => {
     model: obey,
   });
   assert.deepEqual([run.code, run.stdout], [0, "2\n10\n"]);
+});
+
+Deno.test("a piped chat exits with the code of its first question that had no whole answer", async () => {
+  const run = await fastRlm(["chat", "a.txt", "--max-calls", "1"], {
+    files: { "a.txt": "12345" },
+    stdin: "print(1)\nFINAL(2)\n",
+    model: [repl("print(1)"), repl("FINAL(1)"), repl("FINAL(2)")],
+  });
+  assert.deepEqual([run.code, run.stdout], [3, "1\n2\n"]);
+});
+
+Deno.test("a chat sees a file that is added to its folder, and stays warm past its own logs", async () => {
+  const { dir, finished } = await startFastRlm(["chat", "."], {
+    files: { "a.txt": "1" },
+    stdin:
+      "lazy = (i for i in [41]); FINAL(len(context))\nFINAL(next(lazy))\nFINAL(len(context))\n",
+    model(request) {
+      if (lastText(request).includes("Task: FINAL(next")) writeFileSync(join(dir, "b.txt"), "2");
+      return obey(request);
+    },
+  });
+  const run = await finished;
+  assert.deepEqual([run.code, run.stdout], [0, "1\n41\n2\n"], run.stderr);
+});
+
+Deno.test("another run in the folder does not cost a chat its past or its sources", async () => {
+  await using loopback = await Loopback.start(obey);
+  const env = { RLM_MODEL_BASE_URL: loopback.url, XDG_STATE_HOME: Deno.makeTempDirSync() };
+  const files = { "a.txt": "red fox\nblue hen\n" };
+  using terminal = openTerminal([MAIN, "chat", "a.txt", "-m", "m"], { env, files, rows: 80 });
+  await terminal.shows(/^>$/m);
+  terminal.press("-l", "fox = cite('red fox'); FINAL(fox)");
+  terminal.press("Enter");
+  await terminal.shows(/1 question.*\n\n>$/);
+
+  const other = { cwd: terminal.dir, env: { XDG_STATE_HOME: env.XDG_STATE_HOME }, model: obey };
+  assert.equal((await fastRlm(["FINAL(0)", "a.txt"], other)).code, 0);
+  terminal.press("-l", "FINAL(fox + cite('blue hen'))");
+  terminal.press("Enter");
+  assertMentions(await terminal.shows(/2 questions/), /^\[1\]\[2\]$/m, /\[2\] a\.txt, line 2/);
 });
 
 Deno.test("with no agent set, the user picks one, it is saved, and the question goes on", async () => {
