@@ -192,7 +192,7 @@ Deno.test("a folder shows all its names when they fit", async () => {
 
 Deno.test("a Unicode line separator in a query, a chart or a shown file is only a character", async () => {
   const code = `rows = [{"k": "a\\u2028b\\u2029c", "n": 1}]
-chart({"data": {"values": rows}, "mark": "bar", "encoding": {"x": {"field": "k"}}})
+chart("k", {"data": {"values": rows}, "mark": "bar", "encoding": {"x": {"field": "k"}}})
 FINAL(sql("SELECT length('a\\u2028b') AS n")[0]["n"])`;
   const files = { "a.txt": "a\u2028b\r\nc\n" };
   const run = await fastRlm(["q", "a.txt"], { files, model: [repl(code)] });
