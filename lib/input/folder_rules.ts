@@ -9,9 +9,8 @@ import { homedir } from "node:os";
 import { dirname, join, relative, resolve } from "node:path";
 import ignore, { type Ignore } from "ignore";
 import { askGit, repositoryOf } from "./git.ts";
+import { outputFoldersIn, RUN_LOG } from "./run_files.ts";
 import { HIDDEN, type Judge, type Rules } from "./walk.ts";
-
-const RUN_LOG = /_\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-\d{3}Z\.(jsonl|stdin|pipes|transcripts)$/;
 
 /** The rules in force in one folder. Paths are absolute, and a folder's ends in a slash. */
 interface Scope {
@@ -32,10 +31,13 @@ export function folderRules(
 ): Rules {
   const root = join(real, "/");
   const scopes = new WeakMap<Judge, Scope>();
-  const fixed: Judge = (path) =>
-    !options.hidden && HIDDEN.test(path) ? "hidden" : RUN_LOG.test(path) ? "log" : null;
   return {
     judgeIn(prefix, entries, outer) {
+      const outputs = outputFoldersIn(prefix, entries);
+      const fixed: Judge = (path) => {
+        if (!options.hidden && HIDDEN.test(path)) return "hidden";
+        return RUN_LOG.test(path) || outputs.has(path) ? "log" : null;
+      };
       if (options.no_ignore) return fixed;
       const holds = (name: string): boolean => entries.some((entry) => entry.name === name);
       // The temp folder's surroundings say nothing of an archive, and git is never run inside one.

@@ -11,6 +11,7 @@ import type { Converter, Finished } from "./converter.ts";
 import { isArchive, typeOf } from "./formats.ts";
 import { diskFull, DiskFullError, isDiskFull, LimitError, MAX_ARCHIVE_DEPTH } from "./limits.ts";
 import type { InputRequest } from "./request.ts";
+import { RUN_LOG } from "./run_files.ts";
 import { type Found, foundAt, reasonOf, Selection } from "./selection.ts";
 import { type Folder, type Rules, walk } from "./walk.ts";
 
@@ -61,7 +62,10 @@ export class Gatherer {
     const options = { selection: new Selection(() => {}), signal: this.#request.signal };
     for (const [folder, rules] of this.#searches) {
       const found = await walk(folder, rules, options);
-      if (found.keys().some((shown) => !this.sources.has(shown))) return true;
+      // A glob may match the log of the question before.
+      if (found.keys().some((shown) => !this.sources.has(shown) && !RUN_LOG.test(shown))) {
+        return true;
+      }
     }
     return false;
   }

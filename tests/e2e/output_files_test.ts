@@ -116,3 +116,18 @@ except OSError as error: FINAL(error.strerror)`),
   assertMentions(run.json.results, "No space");
   assert.equal(statSync(run.json.files[0]).size, 40e6);
 });
+
+Deno.test("a later run does not take an earlier one's files for input, unless they are named", async () => {
+  // A folder of logs that is the user's own gets no .gitignore.
+  const backup = "logs/backup_2026-01-02T03-04-05-678Z/b.csv";
+  const first = await fastRlm(["Copy it", "a.csv", "--json"], {
+    files: { "a.csv": "n\n1\n", [backup]: "n\n2\n" },
+    model: repl("open('/output/copy.csv', 'w').write(context)\nFINAL(0)"),
+  });
+  const options = { cwd: first.dir, model: () => repl("FINAL(sorted(context))") };
+  for (const path of [".", "**/*.csv"]) {
+    assert.deepEqual((await fastRlm(["List", path], options)).json, ["a.csv", backup], path);
+  }
+  const named = await fastRlm(["List", join(first.json.files[0], "..")], options);
+  assert.deepEqual(named.json, ["copy.csv"]);
+});
