@@ -77,3 +77,8 @@ export interface FileInput {
 }
 
 export type Input = { kind: "value"; json: JsonText } | FileInput;
+
+/** The user's own files behind an input. A value has none. */
+export function sourceFilesOf(input: Input | null): SourceFile[] {
+  return input && input.kind !== "value" ? input.sources : [];
+}

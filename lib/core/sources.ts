@@ -40,7 +40,7 @@ export interface Marker {
   word: string;
 }
 
-export function markersIn(text: string): Marker[] {
+function markersIn(text: string): Marker[] {
   return [...text.matchAll(MARKER)].filter(([, , n]) => n).flatMap(({ 0: whole, index }) =>
     [...whole.matchAll(/\[(\d+)\]/g)].map((marker) => ({
       n: Number(marker[1]),

@@ -20,7 +20,7 @@ interface Rule extends Diagnosis {
 }
 
 /** Asked to wait any longer, we take the plan's allowance for spent. */
-export const LONGEST_WAIT_MS = 10 * 60_000;
+const LONGEST_WAIT_MS = 10 * 60_000;
 
 const anyOf = (...patterns: string[]): RegExp => new RegExp(patterns.join("|"), "i");
 

@@ -7,7 +7,7 @@ import { resolve } from "node:path";
 import { readLedger } from "../core/calls/ledger.ts";
 import { UsageError } from "../core/errors.ts";
 import { type Ending, type Findings, findingsOf, type RunRecipe } from "../core/events.ts";
-import type { Input } from "../core/input.ts";
+import { type Input, sourceFilesOf } from "../core/input.ts";
 import { paragraphs } from "../core/prompts.ts";
 import type { RunParts } from "../core/run.ts";
 import { citedIn, sourceOf } from "../core/sources.ts";
@@ -149,7 +149,7 @@ async function openSession(
     id: recorder.place.run_id,
     query: recorder.mask.hide(query),
     isResumed: recorder.earlier !== undefined,
-    sources: input && input.kind !== "value" ? input.sources : [],
+    sources: sourceFilesOf(input),
     showCode: settings.session_code,
     mask: recorder.mask,
     notify: recorder.notify,

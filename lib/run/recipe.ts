@@ -8,7 +8,7 @@ import { basename } from "node:path";
 import { splitPrivate } from "../config/settings.ts";
 import { UsageError } from "../core/errors.ts";
 import type { RunRecipe } from "../core/events.ts";
-import type { SourceFile } from "../core/input.ts";
+import { type SourceFile, sourceFilesOf } from "../core/input.ts";
 import { listOf } from "../core/text.ts";
 import {
   addDigests,
@@ -60,14 +60,13 @@ export function recipeOf(
   { stdin }: { stdin: boolean },
 ): RunRecipe {
   const { open, withheld } = splitPrivate(settings);
-  const sources = input && input.kind !== "value" ? input.sources : [];
   return {
     cwd,
     paths,
     value,
     stdin,
     fingerprints: Object.fromEntries([
-      ...sources.map((file) => [file.name, formatFingerprint(file)]),
+      ...sourceFilesOf(input).map((file) => [file.name, formatFingerprint(file)]),
       ...Object.entries(plan.userTools.files).map(([name, text]) => [
         TOOLS + basename(name),
         createHash("sha256").update(text).digest("base64url").slice(0, 22),
