@@ -41,10 +41,15 @@ const SETTINGS: Record<string, string> = {
 };
 
 /**
- * A command that runs the program in `role`, without the user's environment. From source it runs
- * the role's own module, `entry`, which spares Deno the rest of the module graph.
+ * Starts the program in `role`, with pipes and without the user's environment. From source it runs
+ * the role's own module, `entry`, which spares Deno the rest of the module graph. The process is
+ * detached, so that Ctrl-C reaches only this one, and has to end itself when its stdin closes.
  */
-export function selfCommand(role: string, entry: URL, options: Deno.CommandOptions): Deno.Command {
+export function spawnSelf(
+  role: string,
+  entry: URL,
+  options: Pick<Deno.CommandOptions, "cwd" | "signal"> = {},
+): Deno.ChildProcess {
   const config = `${import.meta.dirname}/../../deno.json`;
   const source = ["run", "--quiet", "--allow-all", "--config", config, entry.href];
   const env = { ...SETTINGS };
@@ -53,5 +58,23 @@ export function selfCommand(role: string, entry: URL, options: Deno.CommandOptio
     if (value) env[name] = value;
   }
   const args = [...(Deno.build.standalone ? [] : source), role];
-  return new Deno.Command(Deno.execPath(), { ...options, args, env, clearEnv: true });
+  return new Deno.Command(Deno.execPath(), {
+    ...options,
+    args,
+    env,
+    clearEnv: true,
+    stdin: "piped",
+    stdout: "piped",
+    stderr: "piped",
+    detached: true,
+  }).spawn();
+}
+
+/** Does nothing to a process that has exited already. */
+export function killNow(process: Deno.ChildProcess): void {
+  try {
+    process.kill("SIGKILL");
+  } catch {
+    // Deno throws for one that has exited.
+  }
 }

@@ -5,7 +5,7 @@
 
 import { messageOf, SandboxError } from "../core/errors.ts";
 import { readLines } from "../os/lines.ts";
-import { SANDBOX_ROLE, selfCommand } from "../os/self.ts";
+import { killNow, SANDBOX_ROLE, spawnSelf } from "../os/self.ts";
 import {
   type Access,
   LEAVE,
@@ -20,13 +20,7 @@ import {
 const STDERR_KEPT = 1000;
 
 export class SandboxProcess {
-  // Detached, so that Ctrl-C reaches only the host. The process ends itself when its stdin closes.
-  readonly #process = selfCommand(SANDBOX_ROLE, new URL("./inside/main.ts", import.meta.url), {
-    stdin: "piped",
-    stdout: "piped",
-    stderr: "piped",
-    detached: true,
-  }).spawn();
+  readonly #process = spawnSelf(SANDBOX_ROLE, new URL("./inside/main.ts", import.meta.url));
   readonly #stdin = this.#process.stdin.getWriter();
   readonly #lines = readLines(this.#process.stdout, MAX_MESSAGE_BYTES);
   readonly #stderr = tailOf(this.#process.stderr);
@@ -75,11 +69,7 @@ export class SandboxProcess {
   kill(): void {
     if (this.#killed) return;
     this.#killed = true;
-    try {
-      this.#process.kill("SIGKILL");
-    } catch {
-      // It has just exited by itself.
-    }
+    killNow(this.#process);
   }
 
   async #drain(): Promise<void> {

@@ -5,7 +5,7 @@
 
 import pLimit from "p-limit";
 import type { Drawing } from "../../core/run.ts";
-import { CHART_ROLE, selfCommand } from "../../os/self.ts";
+import { CHART_ROLE, spawnSelf } from "../../os/self.ts";
 import { type EngineSetup, withinTime } from "../job.ts";
 import type { Order } from "./main.ts";
 
@@ -24,15 +24,10 @@ export function drawChart(
 
 async function drawInProcess(order: Order, signal: AbortSignal): Promise<Drawing> {
   signal.throwIfAborted();
-  // Detached, so that Ctrl-C reaches only the launcher.
-  const process = selfCommand(CHART_ROLE, new URL("./main.ts", import.meta.url), {
+  const process = spawnSelf(CHART_ROLE, new URL("./main.ts", import.meta.url), {
     cwd: "/",
-    stdin: "piped",
-    stdout: "piped",
-    stderr: "piped",
-    detached: true,
     signal,
-  }).spawn();
+  });
   const stdin = process.stdin.getWriter();
   // A process that has died is reported through its stderr.
   stdin.write(new TextEncoder().encode(JSON.stringify(order) + "\n")).catch(() => {});

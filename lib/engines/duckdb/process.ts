@@ -6,7 +6,7 @@
 
 import pLimit from "p-limit";
 import { byLine } from "../../os/lines.ts";
-import { selfCommand, SQL_ROLE } from "../../os/self.ts";
+import { killNow, spawnSelf, SQL_ROLE } from "../../os/self.ts";
 import { type EngineSetup, withinTime } from "../job.ts";
 import type { Order, Report } from "./protocol.ts";
 
@@ -58,14 +58,7 @@ export class SqlProcess implements AsyncDisposable {
 
 class Started {
   isAlive = true;
-  // Detached, so that Ctrl-C reaches only the launcher.
-  readonly #process = selfCommand(SQL_ROLE, new URL("./main.ts", import.meta.url), {
-    cwd: "/",
-    stdin: "piped",
-    stdout: "piped",
-    stderr: "piped",
-    detached: true,
-  }).spawn();
+  readonly #process = spawnSelf(SQL_ROLE, new URL("./main.ts", import.meta.url), { cwd: "/" });
   readonly #stdin = this.#process.stdin.getWriter();
   #onLine: (line: string) => void = () => {};
   #onEnd: (stderr: string) => void = () => {};
@@ -96,10 +89,6 @@ class Started {
 
   kill(): void {
     this.isAlive = false;
-    try {
-      this.#process.kill("SIGKILL");
-    } catch {
-      // It has exited already.
-    }
+    killNow(this.#process);
   }
 }
