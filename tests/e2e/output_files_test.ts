@@ -126,8 +126,11 @@ Deno.test("a later run does not take an earlier one's files for input, unless th
   });
   const options = { cwd: first.dir, model: () => repl("FINAL(sorted(context))") };
   for (const path of [".", "**/*.csv"]) {
-    assert.deepEqual((await fastRlm(["List", path], options)).json, ["a.csv", backup], path);
+    assert.deepEqual((await fastRlm(["Which files are there?", path], options)).json, [
+      "a.csv",
+      backup,
+    ], path);
   }
-  const named = await fastRlm(["List", join(first.json.files[0], "..")], options);
+  const named = await fastRlm(["Which files are there?", join(first.json.files[0], "..")], options);
   assert.deepEqual(named.json, ["copy.csv"]);
 });
