@@ -79,7 +79,7 @@ Deno.test("a query stops at each limit, or when it is cancelled, and the next on
   await using roomy = await enginesOn({ "a.csv": TABLE });
   await assert.rejects(
     roomy.rows("SELECT repeat('x', 1000) FROM range(1000000000)"),
-    /too large to return.*add LIMIT/,
+    /too large to return.*ORDER BY random\(\) LIMIT/,
   );
   await using brief = await enginesOn({ "a.csv": TABLE }, { limits: { execTimeoutMs: 1000 } });
   await assert.rejects(brief.rows(ENDLESS), /ran for more than 1 s/);
