@@ -78,7 +78,7 @@ export const settingsSchema = z.strictObject({
   max_memory_mb: z.int().min(64).max(4096).default(2048).describe("Python's heap, per sandbox"),
   truncate_len: count.default(10_000).describe("characters of a step's output that the model sees"),
 
-  enable_structured_io: on.describe("allow schemas, or dicts and lists as a context"),
+  enable_structured_io: on.describe("allow schemas, and pass dicts and lists as they are"),
   enable_compression_guard: on.describe("refuse to hand a child most of its parent's context"),
   compression_min_chars: count.default(5000).describe("the smallest hand-over that it refuses"),
   compression_ratio: z.number().positive().default(0.6).describe("the share that counts as most"),

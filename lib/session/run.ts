@@ -31,6 +31,8 @@ export interface SessionQuery {
 }
 
 const QUERIES_SHOWN = 10;
+/** Stands for those that no longer fit, since their variables may still be in use. */
+const OLDER_CAVEATS = "older results may be partial or estimated too";
 const QUERY_LENGTH = 1500;
 const OUTPUT_LENGTH = 400;
 const CODE_LENGTH = 12_000;
@@ -99,7 +101,10 @@ export class RunSession implements Disposable {
     const { queries, pending_query: query, pending_run_id: run_id } = this.state;
     const shown = this.run.mask.hide(answer ?? "null");
     const final = isJson(shown) ? parseExactly(shown) : shown;
-    const caveats = [...new Set([...this.state.caveats ?? [], ...remarks])].slice(-QUERIES_SHOWN);
+    const all = [...new Set([...this.state.caveats ?? [], ...remarks])];
+    const caveats = all.length > QUERIES_SHOWN
+      ? [OLDER_CAVEATS, ...all.slice(1 - QUERIES_SHOWN)]
+      : all;
     const last_marker = citations.reduce((most, { n }) => Math.max(most, n), this.lastMarker);
     Object.assign(this.state, last_marker > 0 && { citations, last_marker });
     if (status !== "answered") return this.#write({ pending_answer: final, caveats });

@@ -93,6 +93,21 @@ Deno.test("an estimate takes the place of a refused map, but not of one on other
   assertBestEffort(await runWith("rows[:5000]"), "about 30%", "200,000 items");
 });
 
+Deno.test("one estimate does not take the place of two refused maps", async () => {
+  const runWith = (instruction) =>
+    fastRlm(["q"], {
+      model: [
+        repl(`${ROWS}
+await batch_llm_query(llm_map(rows, "Colour?", str), llm_map(rows, "Size?", str))`),
+        repl(`await llm_estimate(rows, "${instruction}", {"enum": ["red", "blue"]}, 0.1)
+FINAL("about 30%")`),
+      ],
+      ask: firstWord,
+    });
+  assertBestEffort(await runWith("Colour?"), "about 30%", "200,000 items");
+  assertBestEffort(await runWith("Which colour?"), "about 30%", "400,000 items");
+});
+
 Deno.test("llm_filter keeps the order, and with a limit reads little more than it must", async () => {
   const runWith = (limit) =>
     fastRlm(["q"], {

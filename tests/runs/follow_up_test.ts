@@ -82,6 +82,17 @@ Deno.test("-c says when an input has changed, and what an earlier answer lacked"
   assertMentions(lastText(second.requests[0]), "A (not whole): 1");
 });
 
+Deno.test("a session with more caveats than it shows says that older ones exist", async () => {
+  const caveats = Array.from({ length: 11 }, (_, n) => `gap ${n}`);
+  const flags = ["--session-dir", "s", "--json"];
+  const model = repl("FINAL(1)");
+  const files = { "s/state.json": JSON.stringify({ version: 1, caveats }) };
+  const first = await fastRlm(["First", ...flags], { files, model });
+  const { json } = await fastRlm(["Second", ...flags], { cwd: first.dir, model });
+  assert.equal(json.notes.length, 10);
+  assertMentions(json.notes.join(), "older results may be partial", "gap 10");
+});
+
 Deno.test("-c has what was piped, and asks again for secrets, which it does not keep", async () => {
   const { run, state } = newFolder();
   const secret = ["--env-variables", '{"KEY": "a-long-secret"}'];

@@ -55,6 +55,17 @@ Deno.test("a chat takes its questions from a pipe too", async () => {
   assert.deepEqual([run.code, run.stdout], [0, "2\n10\n"]);
 });
 
+Deno.test("each question of a chat gets the whole input, whatever the last did to it", async () => {
+  for (const [path, list] of [["a.json", "context"], [".", "context['a.json']"]]) {
+    const run = await fastRlm(["chat", path], {
+      files: { "a.json": "[1, 2, 3]" },
+      stdin: `FINAL(${list}.pop())\nFINAL(len(${list}))\n`,
+      model: obey,
+    });
+    assert.deepEqual([run.code, run.stdout], [0, "3\n3\n"]);
+  }
+});
+
 Deno.test("a piped chat exits with the code of its first question that had no whole answer", async () => {
   const run = await fastRlm(["chat", "a.txt", "--max-calls", "1"], {
     files: { "a.txt": "12345" },

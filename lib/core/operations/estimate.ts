@@ -28,11 +28,12 @@ export const estimate = defineOperation({
     emit({ event_type: "caveat", text });
     // It takes the place of a map or a batch that was refused on the same items.
     const subject = digestOf(instruction);
-    const refused = gaps.of(place.run_id).filter((gap) =>
-      gap.limit &&
-      (gap.count === total || gap.subject.endsWith(subject) && gap.count! <= total)
-    );
-    for (const gap of refused) gaps.close(gap, place.run_id);
+    const refused = gaps.of(place.run_id).filter((gap) => gap.limit);
+    const same = refused.filter((gap) => gap.subject.endsWith(subject) && gap.count! <= total);
+    // A model often rewords its instruction. Among several refusals, nothing says which it means.
+    const alike = refused.filter((gap) => gap.count === total);
+    const isClear = same.length === 0 && new Set(alike.map((gap) => gap.subject)).size === 1;
+    for (const gap of isClear ? alike : same) gaps.close(gap, place.run_id);
     return Promise.resolve("null");
   },
 });

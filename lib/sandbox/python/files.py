@@ -200,6 +200,11 @@ class Files(Mapping[str, object]):
     def __reduce__(self) -> NoReturn:
         raise TypeError("a mapping of files belongs to one run; keep list(mapping) instead")
 
+    def forget(self) -> None:
+        """Drops the problems, and the parsed values, which code may have changed in place."""
+        self.problems.clear()
+        self._parsed, self._parsed_bytes = {}, 0
+
     def keys(self) -> KeysView[str]:
         return self.entries.keys()
 

@@ -116,8 +116,12 @@ class Repl:
         """The answer goes in `final`, because the user's tools may take any length to describe."""
         # In a chat, each question starts from the input, and hears of its problems anew.
         self._namespace.pop("context", None)
-        if isinstance(self._input.value, Files):
-            self._input.value.problems.clear()
+        value, _, entry = self._input
+        if isinstance(value, Files):
+            value.forget()
+        elif self._blocks and entry and isinstance(value, dict | list):
+            # An earlier question's code may have changed it in place.
+            self._set_input(inputs.load_entry(entry))
         parts = [look.describe(*self._input), self._tools.describe()]
         if self._session:
             parts.append(self._session.describe())
