@@ -4,6 +4,7 @@
  */
 
 import { Buffer } from "node:buffer";
+import { readFully } from "../os/fingerprint.ts";
 
 /** The bytes from `start` up to, but not including, `end`. */
 export interface Span {
@@ -18,13 +19,7 @@ const BLOCK_BYTES = 2 ** 19;
 export function readAt(file: Deno.FsFile, start: number, length: number): Buffer {
   const bytes = Buffer.allocUnsafe(length);
   file.seekSync(start, Deno.SeekMode.Start);
-  let filled = 0;
-  while (filled < length) {
-    const count = file.readSync(bytes.subarray(filled));
-    if (count === null) break;
-    filled += count;
-  }
-  return bytes.subarray(0, filled);
+  return bytes.subarray(0, readFully(file, bytes));
 }
 
 export function* blocksOf({ path, start, end }: Span): Generator<Buffer> {

@@ -3,6 +3,7 @@
  * @module
  */
 
+import { readFully } from "../../os/fingerprint.ts";
 import { checkSize, MAX_WHOLE_FILE_BYTES, type TempSpace } from "../limits.ts";
 
 /** A file that has grown since it was selected is read only up to `size`. */
@@ -43,10 +44,8 @@ export function* blocksOf(
   using file = Deno.openSync(path);
   for (let done = 0; done < size;) {
     const block = new Uint8Array(Math.min(blockBytes, size - done));
-    for (let filled = 0; filled < block.length;) {
-      const count = file.readSync(block.subarray(filled));
-      if (count === null) throw new Error("it has become shorter since it was selected");
-      filled += count;
+    if (readFully(file, block) < block.length) {
+      throw new Error("it has become shorter since it was selected");
     }
     progress?.(done += block.length, size);
     yield block;
