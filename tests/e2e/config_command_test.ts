@@ -51,6 +51,11 @@ Deno.test("the help opens with examples and ten flags, and completion offers com
   assertMentions((await fastRlm(["complete", "--", "--max-mon"])).stdout, "--max-money-spent");
 });
 
+Deno.test("completion leaves a path to the shell", async () => {
+  assert.equal((await fastRlm(["complete", "--", "why", "ap"])).stdout, ":0\n");
+  assertMentions((await fastRlm(["completion", "bash"])).stdout, /^compopt -o default fast-rlm$/m);
+});
+
 Deno.test("a step that fails says why", async () => {
   const run = await fastRlm(["q", "--exec-timeout-ms", "300"], {
     model: [repl("while True: pass"), repl("FINAL(1)")],
