@@ -4,14 +4,11 @@
  * @module
  */
 
-import { CHART_ROLE, SANDBOX_ROLE, SQL_ROLE } from "./lib/os/self.ts";
+import { ROLE_FLAG } from "./lib/os/self.ts";
 
-if (Deno.args[0] === SANDBOX_ROLE) {
-  await import("./lib/sandbox/inside/main.ts");
-} else if (Deno.args[0] === SQL_ROLE) {
-  await import("./lib/engines/duckdb/main.ts");
-} else if (Deno.args[0] === CHART_ROLE) {
-  await import("./lib/engines/chart/main.ts");
+const [, role] = Deno.args[0]?.match(`^${ROLE_FLAG}([a-z/]+)$`) ?? [];
+if (role) {
+  await import(import.meta.resolve(`./lib/${role}/main.ts`));
 } else {
   const { SandboxPool } = await import("./lib/sandbox/pool.ts");
   const pool = new SandboxPool();

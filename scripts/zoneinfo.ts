@@ -25,5 +25,5 @@ for (const zone of zones) {
   files[path] = Deno.readFileSync(join(source, zone));
 }
 const zip = zipSync(files, { level: 9, mtime: new Date(2000, 0) });
-Deno.writeFileSync(new URL("../lib/sandbox/python/tzdata.zip", import.meta.url), zip);
+Deno.writeFileSync(new URL("../lib/repl/tzdata.zip", import.meta.url), zip);
 console.log(`Packed ${zones.length} zones of release ${version}`);

@@ -9,7 +9,7 @@ import { loadSettings, type SettingsSource } from "../config/load.ts";
 import type { Settings } from "../config/settings.ts";
 import { UsageError } from "../core/errors.ts";
 import { withheldError } from "../run/recipe.ts";
-import { PastRuns, pathsOfSession, savePathsOfSession } from "../session/follow_ups.ts";
+import { PastRuns, pathsOfSession, savePathsOfSession } from "../state/follow_ups.ts";
 import { say } from "../views/terminal.ts";
 import { checkNoInputMeant } from "./arguments.ts";
 import { type Query, queryCommand } from "./query.ts";

@@ -6,7 +6,7 @@
 import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { countOf } from "../core/text.ts";
-import { filesIn, storesFolder } from "../os/store.ts";
+import { filesIn, storesFolder } from "../state/store.ts";
 import { print } from "./output.ts";
 
 export function cacheCommand(action?: "clear"): number {

@@ -13,7 +13,7 @@ import { countOf, formatDollars } from "../core/text.ts";
 import { writeAtomically } from "../os/files.ts";
 import { stateFolder } from "../os/folders.ts";
 import { WarmWorkspace } from "../run/warm_workspace.ts";
-import { PastRuns } from "../session/follow_ups.ts";
+import { PastRuns } from "../state/follow_ups.ts";
 import { say } from "../views/terminal.ts";
 import { type Asked, followUpOf, settingsWithAgent } from "./ask.ts";
 import { CTRL_C_EXIT_CODE } from "./interrupts.ts";

@@ -6,8 +6,8 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { messageOf, UsageError } from "../core/errors.ts";
-import { readLog } from "../journal/reader.ts";
-import { readSession, stateFileOf } from "../session/store.ts";
+import { readLog } from "../state/log/reader.ts";
+import { readSession, stateFileOf } from "../state/session/store.ts";
 import { writeAtomically } from "../os/files.ts";
 import { RunRecord } from "../views/record.ts";
 import { logStats, sessionStats } from "../views/stats.ts";

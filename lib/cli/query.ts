@@ -4,7 +4,7 @@
  */
 
 import { loadSettings, type SettingsSource } from "../config/load.ts";
-import { dropMemo, saveMemo } from "../config/memo.ts";
+import { dropMemo, saveMemo } from "../state/memo.ts";
 import type { Settings } from "../config/settings.ts";
 import type { RunEvent } from "../core/events.ts";
 import { launch, type RunRequest } from "../run/launch.ts";

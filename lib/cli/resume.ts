@@ -8,7 +8,7 @@ import { resolve } from "node:path";
 import { loadSettings } from "../config/load.ts";
 import { UsageError } from "../core/errors.ts";
 import { finishedOutcome, readResumption } from "../run/resume.ts";
-import { PastRuns } from "../session/follow_ups.ts";
+import { PastRuns } from "../state/follow_ups.ts";
 import { say } from "../views/terminal.ts";
 import { reportOutcome } from "./output.ts";
 import { type Query, queryCommand } from "./query.ts";

@@ -7,9 +7,9 @@ import { resolve } from "node:path";
 import type { SettingsSource } from "../config/load.ts";
 import type { Settings } from "../config/settings.ts";
 import type { RunEvent } from "../core/events.ts";
-import { besideLog } from "../journal/writer.ts";
+import { besideLog } from "../state/log/writer.ts";
 import type { FollowUp } from "../run/question.ts";
-import { type PastRun, PastRuns } from "../session/follow_ups.ts";
+import { type PastRun, PastRuns } from "../state/follow_ups.ts";
 
 interface Request {
   cwd: string;

@@ -6,12 +6,12 @@
 import { createReadStream } from "node:fs";
 import { join } from "node:path";
 import type { Settings } from "../config/settings.ts";
-import { HEAD_BYTES, isBinary } from "../core/binary.ts";
+import { HEAD_BYTES, isBinary } from "../files/binary.ts";
 import { UsageError } from "../core/errors.ts";
 import type { FileInput } from "../core/input.ts";
 import { countOf } from "../core/text.ts";
-import { headOf } from "../input/convert/job.ts";
-import { selectInput } from "../input/select.ts";
+import { headOf } from "../files/readers/job.ts";
+import { selectInput } from "../files/select/select.ts";
 import { readLines } from "../os/lines.ts";
 import { Reaper } from "../os/reaper.ts";
 import { say } from "../views/terminal.ts";

@@ -27,18 +27,3 @@ export class SandboxError extends Error {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
-
-/** An error as it crosses to another thread, where a copy of the object would lose its type. */
-export interface ErrorData {
-  name: string;
-  message: string;
-}
-
-export function errorToData(error: unknown): ErrorData {
-  return { name: error instanceof Error ? error.name : "Error", message: messageOf(error) };
-}
-
-export function errorFromData({ name, message }: ErrorData): Error {
-  const Type = [UsageError, Stop, SandboxError].find((type) => type.name === name) ?? Error;
-  return new Type(message);
-}

@@ -37,7 +37,7 @@ export type Conversion = { changed: boolean; missing?: string; warning?: string 
   problem: string;
 };
 
-/** The problem of a file that is no longer as it was selected. python/files.py has it too. */
+/** The problem of a file that is no longer as it was selected. repl/files.py has it too. */
 export const FILE_CHANGED = "it has changed or gone since the run began";
 
 /** A file that should have text, but is not among the input's files. */

@@ -6,48 +6,41 @@
 import partsFile from "./prompts/parts.md" with { type: "text" };
 import systemFile from "./prompts/system.md" with { type: "text" };
 import { formatCount } from "./text.ts";
-import type { Traits } from "./traits.ts";
+import type { Traits } from "./run.ts";
 
 type Values = Record<string, string | number>;
 
-const parts = new Map(
-  partsFile.split(/^## /m).slice(1).map((section) => {
-    const [name, ...lines] = section.split("\n");
-    return [name, lines.join("\n").trim()];
-  }),
-);
-
-export function prompt(name: string, values: Values = {}): string {
-  const template = parts.get(name);
-  if (template === undefined) throw new Error(`There is no prompt named ${name}`);
-  return fill(template, values);
+/** The text under each `## ` heading of a prompt file. */
+export function sectionsOf(file: string): [heading: string, text: string][] {
+  return file.split(/^## /m).slice(1).map((section) => {
+    const [heading, ...lines] = section.split("\n");
+    return [heading!, lines.join("\n").trim()];
+  });
 }
+
+/** Gives the function that fills in a section of this file, by its heading. */
+export function promptsIn(file: string): (name: string, values?: Values) => string {
+  const templates = new Map(sectionsOf(file));
+  return (name, values = {}) => {
+    const template = templates.get(name);
+    if (template === undefined) throw new Error(`There is no prompt named ${name}`);
+    return fill(template, values);
+  };
+}
+
+export const prompt = promptsIn(partsFile);
 
 /** Holds nothing of the task or the data, so that agents of one kind share a cached prefix. */
 export function systemPrompt(
   limits: { truncate_len: number; max_prompt_tokens: number },
-  traits: Traits & { canDelegate: boolean; isRoot: boolean; takesImages?: boolean },
+  { isOneTable, hasFiles }: Traits,
+  helperLines: string,
 ): string {
-  const { canDelegate, hasFiles, isMapping, hasTables, hasPages } = traits;
-  const helpers = [
-    isMapping && prompt("mapping"),
-    hasFiles && prompt("search", { globs: isMapping ? "*globs, " : "" }),
-    hasPages && prompt("page"),
-    hasFiles && (isMapping || !hasTables) && prompt("cite"),
-    hasTables && prompt("sql"),
-    traits.hasHistory && prompt("history"),
-    traits.hasHtml && prompt("html_text"),
-    // Three characters a token leaves room for text that is dense in tokens.
-    prompt("helpers", { ask_chars: limits.max_prompt_tokens * 3 }),
-    traits.hasImages && traits.takesImages && prompt("images"),
-    traits.mayHoldLogs && prompt("patterns"),
-    traits.isRoot && prompt("chart"),
-    canDelegate && prompt("llm_query"),
-  ];
-  const kind = hasTables && !isMapping ? "table" : hasFiles ? "files" : "value";
+  const kind = isOneTable ? "table" : hasFiles ? "files" : "value";
   return fill(systemFile.trim(), {
     truncate_len: limits.truncate_len,
-    helpers: helpers.filter(Boolean).join("\n"),
+    // Three characters a token leaves room for text that is dense in tokens.
+    helpers: fill(helperLines, { ask_chars: limits.max_prompt_tokens * 3 }),
     first_example: prompt(`first_example_${kind}`),
     example: prompt(`example_${kind}`),
   });

@@ -3,17 +3,19 @@
  * @module
  */
 
-import type { LongText } from "./long_text.ts";
-
 /** Values cross as JSON text and are never parsed on the way, so a 20-digit id survives. */
 export type JsonText = string;
 
 /**
- * Answers a request of `operations/table.ts`. It comes from model-written code, so the host checks
+ * Answers a request of a helper. It comes from model-written code, so the host checks
  * its shape. A rejection's message becomes a Python exception. `signal` aborts when Python cancels
- * the request, or can no longer take its reply.
+ * the request, or can no longer take its reply. `countTime` makes the wait count as the block's time.
  */
-export type Host = (request: unknown, signal: AbortSignal) => Promise<JsonText>;
+export type Host = (
+  request: unknown,
+  signal: AbortSignal,
+  countTime: () => void,
+) => Promise<JsonText>;
 
 /** What the user adds to every REPL of a run. */
 export interface UserTools {
@@ -39,8 +41,8 @@ export interface ToolShare {
 }
 
 export interface ReplSetup {
-  /** What a parent packed, or null for the run's input. */
-  context: string | LongText | null;
+  /** What a parent packed, in pieces if it is long. Null for the run's input. */
+  context: string | string[] | null;
   /** 0 for the root. Deeper agents get a sandbox first. */
   depth: number;
   /** Seeds `random`, so that a replay draws the same numbers. */

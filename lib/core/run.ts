@@ -7,18 +7,12 @@ import type { Amounts } from "./calls/budget.ts";
 import type { CallLimits, Calls } from "./calls/calls.ts";
 import type { Ledger } from "./calls/ledger.ts";
 import type { Slots } from "./calls/slots.ts";
-import type { Engines, QuoteRequest } from "./engines.ts";
 import type { AgentPlace, RunEvent } from "./events.ts";
 import type { Gaps } from "./gaps.ts";
-import type { History, HistoryQuery } from "./history.ts";
-import type { Conversion, ImageName } from "./input.ts";
 import type { ItemCache, SavedMap } from "./item_cache.ts";
-import type { LongText } from "./long_text.ts";
 import type { Mask } from "./mask.ts";
-import type { Image, Model } from "./model.ts";
+import type { Model } from "./model.ts";
 import type { Answer, JsonText, Sandboxes, ToolShare } from "./repl.ts";
-import type { Passage } from "./sources.ts";
-import type { Traits } from "./traits.ts";
 
 export interface LoopSettings extends CallLimits {
   max_depth: number;
@@ -43,31 +37,8 @@ export interface Tool {
 /** By name: `http`, `function:NAME` or `mcp:SERVER`. */
 export type Tools = ReadonlyMap<string, Tool>;
 
-/**
- * Work on the input files, which only the launcher may do. Each method takes plain data and a
- * signal, and gives plain data.
- */
-export interface FileServices extends Engines<string> {
-  /** With no `files`, it looks in the one of that `name`, or in all. */
-  findQuote(
-    request: QuoteRequest<number[] | null> & { name: string | null },
-    signal: AbortSignal,
-  ): Promise<Passage>;
-  convert(request: { file: number }, signal: AbortSignal): Promise<Conversion & { name: string }>;
-  history(request: HistoryQuery & { files: number[] }, signal: AbortSignal): Promise<History>;
-  /** Draws a Vega-Lite spec, which is given as JSON. */
-  chart(request: { spec: string }, signal: AbortSignal): Promise<Drawing>;
-  htmlText(request: { html: string }, signal: AbortSignal): Promise<string>;
-  image(request: ImageName, signal: AbortSignal): Promise<Image>;
-  /** A model has looked at this. True if that makes up for all the text that its file lacks. */
-  noteSeen(request: ImageName, signal: AbortSignal): Promise<boolean>;
-}
-
-export interface Drawing {
-  svg: string;
-  /** Why the picture may not show what was meant. */
-  warnings: string[];
-}
+/** What kind of context an agent has. Its system prompt offers only the helpers that fit. */
+export type Traits = Record<"hasFiles" | "isOneTable", boolean> & Record<string, boolean>;
 
 /** Work that would pass the budget: what it needs, and the limits that would then have to rise. */
 export interface Proposal {
@@ -80,11 +51,14 @@ export interface RunParts {
   primary: Model;
   sub: Model;
   sandboxes: Sandboxes;
-  files: FileServices;
+  /** The lines on the helpers that an agent with these traits has a use for. */
+  promptLines(traits: Traits): string;
+  /** Gives the `Operations` of a helper. Their type names `Run`, so it cannot be named here. */
+  operationsOf(helper: string): Promise<object>;
   ledger: Ledger;
   cache?: ItemCache;
   /** Asks the user, where there is one to ask. */
-  approve(proposal: Proposal): Promise<boolean>;
+  approve?(proposal: Proposal): Promise<boolean>;
   observe: (event: RunEvent) => void;
 }
 
@@ -114,6 +88,6 @@ export interface Assignment {
   tools: Tools;
   traits: Traits;
   /** Absent for the root, whose context is the run's input. */
-  handover?: { context: string | LongText; look: string; share: ToolShare };
+  handover?: { context: string | string[]; look: string; share: ToolShare };
   signal: AbortSignal;
 }

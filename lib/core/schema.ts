@@ -10,6 +10,7 @@ import type { JsonText } from "./repl.ts";
 export type Check = (value: unknown) => string | null;
 
 const MAX_FAULTS_SHOWN = 5;
+const MAX_CHECK_MS = 500;
 const checks = new Map<JsonText, Promise<Check>>();
 
 /** Rejects when the schema itself is malformed. */
@@ -29,8 +30,9 @@ async function compile(text: JsonText): Promise<Check> {
       throw new Error('it would accept anything. Write {"type": "object", "properties": {…}}');
     }
     const validate = validator.compile(schema);
+    const isValid = /"(pattern|\$ref)/.test(text) ? await withTimeLimit(validate) : validate;
     return (value) =>
-      validate(value) ? null : validate.errors!.slice(0, MAX_FAULTS_SHOWN).map((fault) => {
+      isValid(value) ? null : validate.errors!.slice(0, MAX_FAULTS_SHOWN).map((fault) => {
         const detail = fault.params.allowedValues ?? fault.params.additionalProperty;
         const suffix = detail === undefined ? "" : `: ${JSON.stringify(detail)}`;
         return `value${fault.instancePath} ${fault.message}${suffix}`;
@@ -38,4 +40,23 @@ async function compile(text: JsonText): Promise<Check> {
   } catch (cause) {
     throw new Error(`The schema is not valid JSON Schema: ${messageOf(cause)}`, { cause });
   }
+}
+
+/** A pattern can backtrack without end, which would freeze the live view and Ctrl-C. */
+async function withTimeLimit(
+  validate: (value: unknown) => boolean,
+): Promise<(value: unknown) => boolean> {
+  const { createContext, Script } = await import("node:vm");
+  const [script, context] = [new Script("validate(value)"), createContext({ validate })];
+  let overrun: Error | undefined;
+  return (value) => {
+    if (overrun) throw overrun;
+    try {
+      return script.runInContext(Object.assign(context, { value }), { timeout: MAX_CHECK_MS });
+    } catch (cause) {
+      throw overrun = new Error("The schema takes too long to check: simplify its patterns", {
+        cause,
+      });
+    }
+  };
 }

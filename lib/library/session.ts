@@ -4,7 +4,12 @@
  */
 
 import { rm } from "node:fs/promises";
-import { readSession, type SessionState, SessionStore, stateFileOf } from "../session/store.ts";
+import {
+  readSession,
+  type SessionState,
+  SessionStore,
+  stateFileOf,
+} from "../state/session/store.ts";
 import type { RunOptions } from "./options.ts";
 import { run, type RunResult } from "./run.ts";
 

@@ -3,14 +3,10 @@
  * @module
  */
 
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 
-/** The first argument of a process that is to be a sandbox. */
-export const SANDBOX_ROLE = "--internal-sandbox";
-/** That of a process that is to run SQL. */
-export const SQL_ROLE = "--internal-sql";
-/** That of a process that is to draw one chart. */
-export const CHART_ROLE = "--internal-chart";
+/** Starts the first argument of a process of our own, which goes on to name its folder in `lib/`. */
+export const ROLE_FLAG = "--internal=";
 
 /** Where `deno task compile` puts a ready snapshot, and where the binary then finds it. */
 export const EMBEDDED_CACHE = join(import.meta.dirname!, "../../dist/cache/fast-rlm");
@@ -41,25 +37,21 @@ const SETTINGS: Record<string, string> = {
 };
 
 /**
- * Starts the program in `role`, with pipes and without the user's environment. From source it runs
- * the role's own module, `entry`, which spares Deno the rest of the module graph. The process is
- * detached, so that Ctrl-C reaches only this one, and has to end itself when its stdin closes.
+ * Starts `lib/ROLE/main.ts`, with pipes and without the user's environment. From source it runs
+ * that module directly, which spares Deno the rest of the module graph. The process is detached,
+ * so that Ctrl-C reaches only this one, and has to end itself when its stdin closes.
  */
-export function spawnSelf(
-  role: string,
-  entry: URL,
-  options: Pick<Deno.CommandOptions, "cwd" | "signal"> = {},
-): Deno.ChildProcess {
-  const config = `${import.meta.dirname}/../../deno.json`;
-  const source = ["run", "--quiet", "--allow-all", "--config", config, entry.href];
+export function spawnSelf(role: string): Deno.ChildProcess {
+  const lib = dirname(import.meta.dirname!);
+  const source = ["run", "--quiet", "-A", `--config=${lib}/../deno.json`, `${lib}/${role}/main.ts`];
   const env = { ...SETTINGS };
   for (const name of INHERITED) {
     const value = Deno.env.get(name);
     if (value) env[name] = value;
   }
-  const args = [...(Deno.build.standalone ? [] : source), role];
+  const args = [...(Deno.build.standalone ? [] : source), ROLE_FLAG + role];
   return new Deno.Command(Deno.execPath(), {
-    ...options,
+    cwd: "/",
     args,
     env,
     clearEnv: true,
@@ -68,13 +60,4 @@ export function spawnSelf(
     stderr: "piped",
     detached: true,
   }).spawn();
-}
-
-/** Does nothing to a process that has exited already. */
-export function killNow(process: Deno.ChildProcess): void {
-  try {
-    process.kill("SIGKILL");
-  } catch {
-    // Deno throws for one that has exited.
-  }
 }

@@ -4,7 +4,8 @@
  */
 
 import { type BirpcReturn, createBirpc } from "birpc";
-import { errorFromData, errorToData } from "../core/errors.ts";
+import { messageOf, Stop, UsageError } from "../core/errors.ts";
+import { ModelError } from "../core/model.ts";
 
 interface Port {
   postMessage(message: unknown): void;
@@ -36,4 +37,14 @@ export function connect<Remote extends object, Local extends object>(
 /** A worker's end of the port to its parent. */
 export function parentPort(): Port {
   return self as unknown as Port;
+}
+
+/** A copy of an error would lose its type and its fields on the way to another thread. */
+export function errorToData(error: unknown): object {
+  return { ...error instanceof Error && error, message: messageOf(error) };
+}
+
+export function errorFromData(data: { name?: string }): Error {
+  const Type = [UsageError, Stop, ModelError].find(({ name }) => name === data.name) ?? Error;
+  return Object.setPrototypeOf(Object.assign(new Error(), data), Type.prototype);
 }

@@ -4,7 +4,7 @@
  */
 
 import { resolve } from "node:path";
-import type { CacheOptions } from "../cache/items.ts";
+import type { CacheOptions } from "../state/items.ts";
 import type { Input } from "../core/input.ts";
 import { readFully } from "../os/fingerprint.ts";
 import type { Plan } from "./plan.ts";

@@ -8,7 +8,7 @@ import { rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
-import { besideLog } from "../journal/writer.ts";
+import { besideLog } from "../state/log/writer.ts";
 import type { Recorder } from "./recorder.ts";
 
 export interface PipeRequest {

@@ -13,8 +13,8 @@ import type { RunParts } from "../core/run.ts";
 import { citedIn, sourceOf } from "../core/sources.ts";
 import { clip } from "../core/text.ts";
 import type { Totals } from "../core/usage.ts";
-import { LOG_FORMAT_VERSION } from "../journal/writer.ts";
-import type { RunSession } from "../session/run.ts";
+import { LOG_FORMAT_VERSION } from "../state/log/writer.ts";
+import type { RunSession } from "../state/session/run.ts";
 import type { Recorder } from "./recorder.ts";
 import type { WarmWorkspace } from "./warm_workspace.ts";
 import type { Workspace } from "./workspace.ts";
@@ -72,7 +72,8 @@ export async function ask(workspace: Workspace, question: Question): Promise<Out
     allow_run: workspace.plan.programs,
     recipe,
   });
-  const solved = await workspace.solve({ place, task, ledger }, {
+  const solved = await workspace.solve({ place, task }, {
+    ledger,
     input,
     wrap: session && ((sandboxes) => session.wrap(warm?.wrap(sandboxes) ?? sandboxes)),
     aborter,
@@ -143,8 +144,8 @@ async function openSession(
 ): Promise<RunSession | undefined> {
   const { session_dir, session_id } = settings;
   if (session_dir === undefined && !followUp) return;
-  const { stateFileOf } = await import("../session/store.ts");
-  const { RunSession } = await import("../session/run.ts");
+  const { stateFileOf } = await import("../state/session/store.ts");
+  const { RunSession } = await import("../state/session/run.ts");
   const run = {
     id: recorder.place.run_id,
     query: recorder.mask.hide(query),

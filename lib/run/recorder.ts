@@ -17,7 +17,7 @@ import {
 import { Mask } from "../core/mask.ts";
 import { type Citation, citationOf } from "../core/sources.ts";
 import { addCachedItems, addCall, noTotals, type Totals } from "../core/usage.ts";
-import { Journal } from "../journal/writer.ts";
+import { Journal } from "../state/log/writer.ts";
 
 export interface EarlierRun {
   logFile: string;

@@ -5,12 +5,12 @@
 
 import { resolve } from "node:path";
 import type { SettingsSource } from "../config/load.ts";
-import { readMemo } from "../config/memo.ts";
+import { readMemo } from "../state/memo.ts";
 import { type Settings, splitPrivate } from "../config/settings.ts";
 import { UsageError } from "../core/errors.ts";
 import { findingsOf, type RunEvent } from "../core/events.ts";
 import { Mask } from "../core/mask.ts";
-import { readLog } from "../journal/reader.ts";
+import { readLog } from "../state/log/reader.ts";
 import type { RunRequest } from "./launch.ts";
 import type { Outcome } from "./question.ts";
 import { withheldError } from "./recipe.ts";

@@ -1,22 +1,26 @@
 /**
- * A workspace is all that can outlive a question: the input, the sandboxes, and the run worker with
+ * A workspace is all that can outlive a question: the input, the sandboxes, and the model worker with
  * its models and tools.
  * @module
  */
 
+import { addAbortListener } from "node:events";
 import { statSync } from "node:fs";
-import type { Settings } from "../config/settings.ts";
-import type { Ending } from "../core/events.ts";
+import { UsageError } from "../core/errors.ts";
+import { type Ending, endingOf } from "../core/events.ts";
 import type { Input } from "../core/input.ts";
+import { solve } from "../core/loop/tree.ts";
 import type { JsonText, Sandboxes, SavingSandboxes } from "../core/repl.ts";
-import { traitsOfInput } from "../core/traits.ts";
-import { type InputRequest, selectInput } from "../input/select.ts";
+import type { Assignment, RunParts } from "../core/run.ts";
+import { Catalog } from "../files/catalog.ts";
+import { type InputRequest, selectInput } from "../files/select/select.ts";
+import { traitsOfInput } from "../files/traits.ts";
+import { openHelpers } from "../helpers/mod.ts";
 import { Reaper } from "../os/reaper.ts";
 import { SandboxPool } from "../sandbox/pool.ts";
-import type { Job } from "./bridge.ts";
+import { ItemStore } from "../state/items.ts";
 import { cacheOptionsOf } from "./cache_options.ts";
-import { fileServicesOf } from "./file_services.ts";
-import { type LoopServices, LoopThread } from "./loop_thread.ts";
+import { ModelThread } from "./model_thread.ts";
 import { OutputStaging } from "./output_staging.ts";
 import { type Plan, type PlanRequest, planRun } from "./plan.ts";
 
@@ -33,8 +37,9 @@ export interface WorkspaceRequest extends PlanRequest {
 
 export type InputOptions = Omit<InputRequest, keyof WorkspaceRequest | "folder">;
 
-export interface QuestionServices
-  extends Pick<LoopServices, "observe" | "notify" | "transcribe" | "approve"> {
+export interface QuestionServices extends Pick<RunParts, "ledger" | "observe" | "approve"> {
+  notify(text: string): void;
+  transcribe(name: string, text: string): void;
   /** The workspace's own, or the question's text where it has none. */
   input: Input;
   /** Lets a session take part in what the root's REPL does. */
@@ -44,7 +49,9 @@ export interface QuestionServices
 
 export class Workspace implements AsyncDisposable {
   readonly output: OutputStaging;
-  #loop?: LoopThread;
+  readonly #models: ModelThread;
+  /** Of the latest question. */
+  #services?: QuestionServices;
 
   private constructor(
     readonly plan: Plan,
@@ -54,6 +61,14 @@ export class Workspace implements AsyncDisposable {
     private readonly parts: { pool: SandboxPool; reaper: Reaper; opened: AsyncDisposableStack },
   ) {
     this.output = new OutputStaging(parts.reaper.folder);
+    this.#models = parts.opened.use(
+      new ModelThread(plan, {
+        notify: (text) => this.#services?.notify(text),
+        transcribe: (name, text) => this.#services?.transcribe(name, text),
+        watch: (pid) => parts.reaper.watch(pid),
+        end: (pid) => parts.reaper.end(pid),
+      }),
+    );
   }
 
   /** Rejects with the user's mistakes. Nothing is spent here. */
@@ -69,10 +84,10 @@ export class Workspace implements AsyncDisposable {
     return new Workspace(plan, input, request, { pool, reaper, opened: opened.move() });
   }
 
-  /** False once a file has changed, grown or been added, or the run worker has been lost. */
+  /** False once a file has changed, grown or been added, or the model worker has been lost. */
   async isCurrent(): Promise<boolean> {
     const { input } = this;
-    if (this.#loop?.isLost) return false;
+    if (this.#models.loss) return false;
     if (!input || input.kind === "value") return true;
     const areUnchanged = input.sources.every(({ path, size, mtimeMs }) => {
       const now = statSync(path, { throwIfNoEntry: false });
@@ -81,37 +96,69 @@ export class Workspace implements AsyncDisposable {
     return areUnchanged && !await input.hasNewFiles();
   }
 
-  /** Takes one question at a time. */
+  /** Takes one question at a time. Rejects only with the user's mistakes, such as a broken tool. */
   async solve(
-    job: Omit<Job, "plan" | "folder" | "traits">,
+    root: Pick<Assignment, "place" | "task">,
     services: QuestionServices,
   ): Promise<Ending> {
-    const { plan, parts: { pool, reaper, opened } } = this;
-    const { input, wrap, aborter } = services;
-    const [limits, { folder }] = [limitsOf(plan.settings), reaper];
-    const sandboxes = pool.serve({ input, userTools: plan.userTools, limits, output: this.output });
-    const fail = (error: unknown): void => aborter.abort(error);
-    await using files = fileServicesOf(input, { folder, groups: reaper, limits, fail });
-    const cache = plan.settings.cache ? cacheOptionsOf(plan, this.request, input) : undefined;
-    this.#loop ??= opened.use(new LoopThread(plan.programs));
-    return await this.#loop.solve({ ...job, plan, folder, cache, traits: traitsOfInput(input) }, {
-      ...services,
-      sandboxes: wrap?.(sandboxes) ?? sandboxes,
-      files,
-      groups: reaper,
-      functions: this.request.functions ?? {},
-    }, aborter.signal);
+    const { signal } = (this.#services = services).aborter;
+    const ending = await this.#solve(root, services).catch((error) => {
+      if (error instanceof UsageError) throw error;
+      return endingOf(error);
+    });
+    if (!signal.aborted || ending.status === "answered") return ending;
+    // The loop knows only that it was ended, and not why.
+    const { answer, gaps } = ending;
+    return {
+      ...endingOf(signal.reason),
+      ...answer !== null && { status: "stopped" },
+      answer,
+      gaps,
+    };
   }
 
   [Symbol.asyncDispose](): Promise<void> {
     return this.parts.opened.disposeAsync();
   }
-}
 
-function limitsOf(settings: Settings): Parameters<SandboxPool["serve"]>[0]["limits"] {
-  return {
-    execTimeoutMs: settings.exec_timeout_ms,
-    maxMemoryMb: settings.max_memory_mb,
-    truncateLen: settings.truncate_len,
-  };
+  async #solve(
+    root: Pick<Assignment, "place" | "task">,
+    { input, wrap, aborter, ledger, observe, approve }: QuestionServices,
+  ): Promise<Ending> {
+    const { plan, output, parts: { pool, reaper } } = this;
+    const { settings, schema, userTools } = plan;
+    const { folder } = reaper;
+    const limits = {
+      execTimeoutMs: settings.exec_timeout_ms,
+      maxMemoryMb: settings.max_memory_mb,
+      truncateLen: settings.truncate_len,
+    };
+    await using opened = new AsyncDisposableStack();
+    // A `Stop` as its reason would have the loop ask the model for a best effort.
+    const ended = new AbortController();
+    const { signal } = ended;
+    opened.use(addAbortListener(aborter.signal, () => ended.abort(new Error("The run was ended"))));
+    const catalog = opened.use(new Catalog(input, folder, (error) => aborter.abort(error)));
+    const sandboxes = pool.serve({ input, userTools, limits, output });
+    const { primary, sub, tools: servers } = await this.#models.open(folder, signal);
+    const tools = new Map(servers);
+    for (const name of Object.keys(userTools.functions)) {
+      tools.set(`function:${name}`, {
+        call: (input) => this.request.functions![name]!.call(input),
+      });
+    }
+    return await solve({ ...root, schema, tools, traits: traitsOfInput(input), signal }, {
+      settings,
+      primary,
+      sub,
+      sandboxes: wrap?.(sandboxes) ?? sandboxes,
+      ...openHelpers({ catalog, folder, groups: reaper, limits, opened }),
+      ledger,
+      cache: settings.cache
+        ? opened.use(new ItemStore(cacheOptionsOf(plan, this.request, input)))
+        : undefined,
+      approve,
+      observe,
+    });
+  }
 }

@@ -26,8 +26,6 @@ const LONGEST_DELAY_MS = 2 ** 31 - 1;
 const INTERRUPT_EVERY_MS = 100;
 const INTERRUPTS_BEFORE_KILL = 15;
 const MAX_OPEN_REQUESTS = 1_000_000;
-/** These do the block's own work, so the wait for them counts as its time. */
-const TIMED_REQUESTS = ["search", "page", "tables", "sql"];
 const OUT_OF_TURN = "it sent a message out of turn";
 
 export class Conversation {
@@ -43,7 +41,7 @@ export class Conversation {
   readonly #maxText: number;
   readonly #requests = new Map<
     number,
-    { reply: Promise<Wake>; work: AbortController; isTimed: boolean }
+    { reply: Promise<Wake>; work: AbortController; isTimed(): boolean }
   >();
   /** Set while Python is blocked in a wait. */
   #wake: ((wake: Wake) => void) | undefined;
@@ -72,7 +70,7 @@ export class Conversation {
         if (message.type === "done") {
           return { ...message, text: message.text.slice(0, this.#maxText) };
         }
-        if (message.type === "request") this.#startRequest(message.id, message.request);
+        if (message.type === "request") this.#startRequest(message.id, message.request, clock);
         else if (message.type === "wait") this.#startWait(message, clock);
         else if (message.type === "cancel") this.cancel(message.ids);
         else if (message.type === "changed") this.changed.add(message.file);
@@ -130,16 +128,21 @@ export class Conversation {
     }
   }
 
-  #startRequest(id: number, request: unknown): void {
+  #startRequest(id: number, request: unknown, clock: Clock): void {
     if (this.#requests.size >= MAX_OPEN_REQUESTS) {
       throw new SandboxError(`it had more than ${MAX_OPEN_REQUESTS} calls open at once`);
     }
     const work = new AbortController();
-    const reply = Promise.try(this.#host, request, work.signal).then(
+    let isTimed = false;
+    const countTime = (): void => {
+      isTimed = true;
+      if (this.busy) clock.run();
+    };
+    const reply = Promise.try(this.#host, request, work.signal, countTime).then(
       (json): Wake => ({ why: "reply", json }),
       (error): Wake => ({ why: "error", message: messageOf(error) }),
     );
-    this.#requests.set(id, { reply, work, isTimed: TIMED_REQUESTS.includes(Object(request).type) });
+    this.#requests.set(id, { reply, work, isTimed: () => isTimed });
   }
 
   #startWait({ id, seconds }: Wait, clock: Clock): void {
@@ -161,7 +164,7 @@ export class Conversation {
       );
     }
     const request = id === null ? undefined : this.#requests.get(id);
-    if (request && !request.isTimed) clock.pause();
+    if (request && !request.isTimed()) clock.pause();
     request?.reply.then(wake);
   }
 

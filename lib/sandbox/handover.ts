@@ -1,31 +1,27 @@
 /**
- * The host's end of python/handover.py: a large context goes from a parent to its child in pieces,
+ * The host's end of repl/handover.py: a large context goes from a parent to its child in pieces,
  * so that no process holds it as JSON too.
  * @module
  */
 
-import { appendTo, type LongText } from "../core/long_text.ts";
+import { lengthOf } from "../core/operations/keys.ts";
 import type { Host, ReplSetup } from "../core/repl.ts";
 import { MAX_MESSAGE_BYTES } from "./protocol.ts";
 
 /** Answers the requests for pieces, and passes on the rest. */
 export function withPieces(host: Host, { context }: ReplSetup): Host {
-  let sent: LongText = { length: 0, pieces: [] };
-  return (request, signal) => {
+  let sent: string[] = [];
+  return (request, ...rest) => {
     const { type, text, number, inPieces } = Object(request);
-    if (type === "take_piece" && typeof context === "object") {
-      const piece = new TextDecoder("utf-8", { ignoreBOM: true }).decode(context?.pieces[number]);
-      return Promise.resolve(JSON.stringify(piece));
-    }
+    if (type === "take_piece") return Promise.resolve(JSON.stringify(context?.[number] ?? ""));
     if (type === "give_piece") {
-      if (number === 0) sent = { length: 0, pieces: [] };
-      if (sent.length > MAX_MESSAGE_BYTES) throw new Error("that is too much to hand to a child");
-      appendTo(sent, String(text));
+      if (number === 0) sent = [];
+      if (lengthOf(sent) > MAX_MESSAGE_BYTES) {
+        throw new Error("that is too much to hand to a child");
+      }
+      sent.push(String(text));
       return Promise.resolve("null");
     }
-    if (!inPieces) return host(request, signal);
-    const whole = sent;
-    sent = { length: 0, pieces: [] };
-    return host({ ...Object(request), context: whole }, signal);
+    return host(inPieces ? { ...Object(request), context: sent.splice(0) } : request, ...rest);
   };
 }

@@ -20,7 +20,7 @@ export function accessTo(input: Input): Pick<Access, "files" | "converted"> {
 
 /** `packed` is what a parent gave its child, or null for the run's input. */
 export function sourceOf(input: Input, packed: ReplSetup["context"]): ContextSource {
-  if (typeof packed === "object" && packed) return { kind: "pieces", count: packed.pieces.length };
+  if (typeof packed === "object" && packed) return { kind: "pieces", count: packed.length };
   const files = input.kind === "value" ? [] : input.files;
   const entryOf = (n: number): Entry => {
     const { name, size, format, converts } = files[n]!;

@@ -35,7 +35,7 @@ export type ContextSource =
   | { kind: "value"; json: JsonText }
   | { kind: "file" | "mapping"; files: Entry[]; leftOut: string };
 
-/** Each `op` is a method of `Repl` in python/repl.py, and the rest its arguments. */
+/** Each `op` is a method of `Repl` in repl/repl.py, and the rest its arguments. */
 export type Order =
   | {
     op: "open";
@@ -96,7 +96,7 @@ export type Message =
   | { type: "sent"; isOpen: boolean }
   | Done;
 
-/** The result of an order. The last three fields come from python/trouble.py. */
+/** The result of an order. The last three fields come from repl/trouble.py. */
 export interface Done {
   type: "done";
   text: string;

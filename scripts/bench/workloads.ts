@@ -7,7 +7,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { rgPath } from "@vscode/ripgrep";
 import { countOf, formatCount } from "../../lib/core/text.ts";
-import { type SampleCell, samplePdf, sampleWorkbook } from "../../lib/samples/documents.ts";
+import { type SampleCell, samplePdf, sampleWorkbook } from "../../tests/support/documents.ts";
 import { type Argv, outputOf } from "../commands.ts";
 import { writeFolder, writeLog, writeOrders, writeSales } from "./data.ts";
 import { type Dialect, DOUBLE, type Script } from "./model.ts";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { packEvenly, promptFor, readResults } from "../../lib/core/operations/map/packs.ts";
+import { packEvenly, promptFor, readResults } from "../../lib/helpers/map/packs.ts";
 import { checkFor } from "../../lib/core/schema.ts";
 import { estimateTokens } from "../../lib/core/usage.ts";
 import { itemsOf } from "../support/script.ts";

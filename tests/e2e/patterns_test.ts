@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { groupLines, mergeTemplates } from "../../lib/core/log_shapes.ts";
+import { groupLines, mergeTemplates } from "../../lib/helpers/patterns/shapes.ts";
 import { assertAnswer, fastRlm, repl } from "../support/mod.ts";
 
 Deno.test("patterns groups a streamed log by shape, and keeps statuses apart", async () => {
@@ -17,8 +17,8 @@ Deno.test("patterns groups a streamed log by shape, and keeps statuses apart", a
   // So little memory that the later lines are kept compressed.
   const run = await fastRlm(["q", "--input-file", "app.log"], {
     files: { "app.log": lines.join("\n") + "\n" },
-    model: [repl(`import rlm.files
-rlm.files.memory = 2**23
+    model: [repl(`import rlm.repl.files
+rlm.repl.files.memory = 2**23
 groups = patterns(open("/input/app.log"))
 assert all(len(group.lines) == group.count for group in groups)
 patterns = [[group.template, group.count, group.lines[-1]] for group in groups]

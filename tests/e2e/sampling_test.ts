@@ -55,7 +55,7 @@ Deno.test("at least 93% of the intervals hold the true count, for each shape of 
     run.root,
     `import random
 from collections import Counter
-from rlm.sampling import estimate
+from rlm.helpers.sampling import estimate
 async def label(rows): return [row[0] for row in rows]
 def rows_of(*counts): return [f"{mark} {n}" for mark, count in zip("abc", counts) for n in range(count)]
 shapes = {

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { samplePdf } from "../../lib/samples/documents.ts";
+import { samplePdf } from "../support/documents.ts";
 import { assertAnswer, assertMentions, fastRlm, lastText, repl } from "../support/mod.ts";
 
 const FILES = {

@@ -4,7 +4,7 @@ import { appendFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync, zstdCompressSync } from "node:zlib";
 import { pack } from "tar-stream";
-import { samplePdf } from "../../lib/samples/documents.ts";
+import { samplePdf } from "../support/documents.ts";
 import { assertAnswer, assertBestEffort, assertMentions } from "../support/mod.ts";
 import { converted, runOn, select, zipOf } from "./support.ts";
 

@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { existsSync, statSync, truncateSync, utimesSync } from "node:fs";
 import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { filesIn, Store } from "../../lib/os/store.ts";
-import { samplePdf, sampleWorkbook } from "../../lib/samples/documents.ts";
+import { filesIn, Store } from "../../lib/state/store.ts";
+import { samplePdf, sampleWorkbook } from "../support/documents.ts";
 import { tempFolder } from "../sandbox/harness.ts";
 import {
   assertAnswer,

@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
-import { readXlsx } from "../../lib/input/convert/office/xlsx.ts";
-import { sampleDocx, samplePdf, sampleWorkbook } from "../../lib/samples/documents.ts";
+import { readXlsx } from "../../lib/files/readers/office/xlsx.ts";
+import { sampleDocx, samplePdf, sampleWorkbook } from "../support/documents.ts";
 import { tempFolder } from "../sandbox/harness.ts";
 import {
   assertAnswer,

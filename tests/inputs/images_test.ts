@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import photon from "@silvia-odwyer/photon-node";
-import { samplePdf } from "../../lib/samples/documents.ts";
+import { samplePdf } from "../support/documents.ts";
 import {
   assertAnswer,
   assertBestEffort,

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { CFB } from "@e965/xlsx";
-import { samplePdf } from "../../lib/samples/documents.ts";
+import { samplePdf } from "../support/documents.ts";
 import { assertAnswer } from "../support/mod.ts";
 import { converted, runOn } from "./support.ts";
 

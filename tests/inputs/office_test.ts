@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { utils, write } from "@e965/xlsx";
 import * as fc from "fast-check";
-import { parseFormat, showNumber } from "../../lib/input/convert/office/number_format.ts";
-import { sampleDocx, sampleWorkbook } from "../../lib/samples/documents.ts";
+import { parseFormat, showNumber } from "../../lib/files/readers/office/number_format.ts";
+import { sampleDocx, sampleWorkbook } from "../support/documents.ts";
 import { assertMentions } from "../support/mod.ts";
 import { converted, linesOf, zipOf } from "./support.ts";
 

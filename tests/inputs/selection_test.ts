@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { selectInput } from "../../lib/input/select.ts";
+import { selectInput } from "../../lib/files/select/select.ts";
 import { tempFolder } from "../sandbox/harness.ts";
 import {
   assertAnswer,

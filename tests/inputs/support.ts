@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { strToU8, zipSync } from "fflate";
-import { selectInput } from "../../lib/input/select.ts";
+import { selectInput } from "../../lib/files/select/select.ts";
 import { tempFolder } from "../sandbox/harness.ts";
 import { assertExit, fastRlm, lastText, repl, writeFiles } from "../support/mod.ts";
 

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { mkdirSync, realpathSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { Loopback } from "../../lib/loopback/server.ts";
-import { samplePdf } from "../../lib/samples/documents.ts";
+import { samplePdf } from "../support/documents.ts";
 import {
   assertAnswer,
   assertExit,

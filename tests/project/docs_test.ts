@@ -8,7 +8,7 @@ import { parseYaml } from "../../lib/config/yaml.ts";
 import { CLI_SETUPS } from "../../lib/loopback/clis.ts";
 import { plantHome } from "../../lib/loopback/home.ts";
 import { Loopback } from "../../lib/loopback/server.ts";
-import { samplePdf, sampleWorkbook } from "../../lib/samples/documents.ts";
+import { samplePdf, sampleWorkbook } from "../support/documents.ts";
 import { configurationPage } from "../../scripts/config_reference.ts";
 import {
   assertAnswer,

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { samplePdf } from "../../lib/samples/documents.ts";
+import { samplePdf } from "../support/documents.ts";
 import { assertAnswer, offlineTest, repl } from "../support/mod.ts";
 import { assertSealed, runOn } from "./harness.ts";
 

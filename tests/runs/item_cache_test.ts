@@ -8,7 +8,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
-import { ItemStore } from "../../lib/cache/items.ts";
+import { ItemStore } from "../../lib/state/items.ts";
 import { Loopback } from "../../lib/loopback/server.ts";
 import { cacheFolder } from "../../lib/os/folders.ts";
 import {

@@ -63,7 +63,7 @@ Deno.test("JSONL parses in bulk exactly as it does line by line", async () => {
   await using run = start({ input: { kind: "value", json: JSON.stringify(texts) } });
   const code = `
 import io, json
-from rlm.readers import read_jsonl
+from rlm.repl.readers import read_jsonl
 def outcome(parse, text):
   try: return repr(parse(io.StringIO(text)))
   except ValueError: return "error"

@@ -89,7 +89,7 @@ Deno.test("a large context reaches a child whole, under the name that a small on
   await using run = start({ host: (request) => Promise.resolve(`${requests.push(request)}`) });
   await run.root.execute("await llm_query('\\ufeffé🙂\\n' * 400_000)");
   const [{ context }] = requests;
-  assert.ok(context.pieces.length > 2);
+  assert.ok(context.length > 2);
   assert.equal(digestOf("id", context), digestOf("id", `text:${text}`));
 
   const code = `text = '\\ufeffé🙂\\n' * 400_000

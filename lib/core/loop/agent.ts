@@ -48,13 +48,13 @@ export class Agent implements AsyncDisposable {
 
   constructor(private readonly run: Run, private readonly assignment: Assignment) {
     const { place, handover } = assignment;
-    const canDelegate = place.depth < run.settings.max_depth;
-    const system = systemPrompt(run.settings, {
-      canDelegate,
+    const traits = {
+      canDelegate: place.depth < run.settings.max_depth,
       isRoot: !handover,
-      takesImages: run.sub.takesImages,
+      takesImages: run.sub.takesImages ?? false,
       ...assignment.traits,
-    });
+    };
+    const system = systemPrompt(run.settings, traits, run.promptLines(traits));
     this.#emit = emitterFor(place, run.observe);
     this.#model = handover ? run.sub : run.primary;
     this.#chat = this.#model.open({ system, role: handover ? "child" : "root" });
@@ -70,7 +70,7 @@ export class Agent implements AsyncDisposable {
         seed: place.run_id,
         depth: place.depth,
       },
-      (request, signal) => this.#operations.serve(request, signal),
+      (...call) => this.#operations.serve(...call),
     );
     // A block that is running ends only with its sandbox.
     this.#onAbort = addAbortListener(assignment.signal, () => this.#repl[Symbol.asyncDispose]());

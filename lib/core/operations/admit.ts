@@ -26,7 +26,7 @@ async function askToGoOn(forecast: Forecast, { run, emit }: Scope): Promise<void
   const { calls: { budget }, sub } = run;
   const needs = budget.needsOf(sub.name, forecast);
   const limits = budget.limitsFor(needs, HEADROOM);
-  if (!await run.approve({ needs, limits })) return;
+  if (!await run.approve?.({ needs, limits })) return;
   budget.raise(limits);
   emit({ event_type: "limits_raised", limits });
 }

@@ -4,16 +4,21 @@
  */
 
 import { createHash } from "node:crypto";
-import type { LongText } from "../long_text.ts";
 
-/** A long text gives the same as the string that it holds. */
-export function digestOf(first: string | LongText, ...rest: (string | LongText | null)[]): string {
+/** A list stands for the text that its pieces make up. */
+export type Hashed = string | string[] | null;
+
+export function digestOf(...parts: Hashed[]): string {
   const hash = createHash("sha256");
-  for (const [index, part] of [first, ...rest].entries()) {
-    if (index > 0) hash.update(`\0${part?.length}\0`);
-    for (const piece of typeof part === "string" ? [part] : part?.pieces ?? []) hash.update(piece);
+  for (const [index, part] of parts.entries()) {
+    if (index > 0) hash.update(`\0${part === null ? undefined : lengthOf(part)}\0`);
+    for (const piece of [part ?? []].flat()) hash.update(piece);
   }
   return hash.digest("hex").slice(0, 16);
+}
+
+export function lengthOf(text: string | string[]): number {
+  return [text].flat().reduce((sum, piece) => sum + piece.length, 0);
 }
 
 /** Tells the repeats of one digest apart. */

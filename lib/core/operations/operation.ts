@@ -1,6 +1,5 @@
 /**
- * An operation is one thing that Python can ask for. To add one, write its file, list it in
- * `table.ts`, and send its request from a Python function.
+ * An operation is one thing that Python can ask of the host. `lib/helpers` has them all.
  * @module
  */
 
@@ -8,16 +7,16 @@ import type { z } from "zod";
 import type { Stop } from "../errors.ts";
 import type { Emit } from "../events.ts";
 import type { Want } from "../gaps.ts";
-import type { LongText } from "../long_text.ts";
 import type { Image, Reply } from "../model.ts";
 import type { JsonText } from "../repl.ts";
 import type { Assignment, Run } from "../run.ts";
+import type { Hashed } from "./keys.ts";
 
 export interface Operation<Request> {
   /** The request comes from model-written code. */
   schema: z.ZodType<Request>;
   /** What tells this request from another. Its key is a hash of that. */
-  identity(request: Request): (string | LongText | null)[];
+  identity?(request: Request): Hashed[];
   /** What the answer lacks if it fails. Without this, a failure opens no gap. */
   want?(request: Request): Want;
   /** Logs the result under this name, so that a replay does not run it again. */
@@ -27,9 +26,14 @@ export interface Operation<Request> {
    * kept for an equal request. Gives what, beside the subject of its want, makes two unequal.
    */
   variant?(request: Request): string;
+  /** It does the block's own work, so the wait for it counts towards the block's time limit. */
+  isTimed?: boolean;
   /** A rejection's message becomes a Python exception. */
   run(request: Request, scope: Scope): Promise<JsonText>;
 }
+
+/** Python names one as `helper.name`, or as `helper` where the two are the same. */
+export type Operations = Record<string, Operation<unknown>>;
 
 /** What all the operations of one agent share. */
 export interface AgentScope {

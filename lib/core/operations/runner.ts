@@ -7,18 +7,21 @@
 import { endsRun } from "../calls/calls.ts";
 import { messageOf } from "../errors.ts";
 import { now } from "../events.ts";
-import type { LongText } from "../long_text.ts";
 import type { Reply } from "../model.ts";
 import { prompt } from "../prompts.ts";
 import type { JsonText } from "../repl.ts";
 import type { SpareResult } from "../run.ts";
 import { formatCount } from "../text.ts";
 import { addUsage, estimateTokens, type Usage, usageOf } from "../usage.ts";
-import { digestOf, Occurrences } from "./keys.ts";
-import { type AgentScope, Mistake, type Operation, Refusal, type Scope } from "./operation.ts";
-
-/** Loaded on first use, through one promise so that requests keep their order. */
-let table: Promise<typeof import("./table.ts")> | undefined;
+import { digestOf, type Hashed, Occurrences } from "./keys.ts";
+import {
+  type AgentScope,
+  Mistake,
+  type Operation,
+  type Operations,
+  Refusal,
+  type Scope,
+} from "./operation.ts";
 
 /** About what a service counts for one of our images at its largest. */
 const IMAGE_TOKENS = 2500;
@@ -32,19 +35,29 @@ export class OperationRunner {
   /** The sub-calls whose results the code holds, or soon will. */
   readonly #paid: { name: string; result: SpareResult }[] = [];
   #paidBeforeStep = 0;
+  #loading: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly shared: AgentScope) {}
 
-  async serve(untrusted: unknown, signal: AbortSignal): Promise<JsonText> {
-    const { parseRequest } = await (table ??= import("./table.ts"));
-    const { type, operation, request } = parseRequest(untrusted);
+  async serve(untrusted: unknown, signal: AbortSignal, countTime: () => void): Promise<JsonText> {
+    const [helper = "", type = helper] = String(Object(untrusted).type).split(".");
+    const operations = await this.#load(helper);
+    if (!Object.hasOwn(operations, type)) throw new Mistake("There is no such request");
+    const operation = operations[type]!;
+    const { data: request, error } = operation.schema.safeParse(untrusted);
+    if (error) {
+      throw new Mistake(
+        error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`).join("; "),
+      );
+    }
+    if (operation.isTimed) countTime();
     const want = operation.want?.(request);
     const name = operation.variant && `${type} ${want?.subject} ${operation.variant(request)}`;
     const spare = name && this.shared.run.spares.get(name)?.shift();
     let isWhole = true;
     const scope: Scope = {
       ...this.shared,
-      key: this.#nextKey(type, ...operation.identity(request)),
+      key: this.#nextKey(type, ...operation.identity?.(request) ?? []),
       want,
       signal,
       nextKey: (...identity) => this.#nextKey(...identity),
@@ -77,6 +90,12 @@ export class OperationRunner {
     return spent;
   }
 
+  /** One after another, so that requests keep their order while a helper loads. */
+  #load(helper: string): Promise<Operations> {
+    const load = (): Promise<object> => this.shared.run.operationsOf(helper);
+    return (this.#loading = this.#loading.then(load, load)) as Promise<Operations>;
+  }
+
   /** Closes the gaps that the work fills, or opens one if it fails. */
   async #trackGaps(scope: Scope, work: () => Promise<JsonText>): Promise<JsonText> {
     const { key, want, signal, emit, run: { gaps, ledger, mask }, agent: { place } } = scope;
@@ -104,7 +123,7 @@ export class OperationRunner {
     }
   }
 
-  #nextKey(...identity: (string | LongText | null)[]): string {
+  #nextKey(...identity: Hashed[]): string {
     return this.#occurrences.next(digestOf(this.shared.agent.place.run_id, ...identity));
   }
 

@@ -60,10 +60,10 @@ async function createPython(settings: Settings, snapshot?: Snapshot): Promise<Em
 
 function prepare(python: Emscripten): void {
   const { FS, API } = python;
-  const folder = `${API.sitePackages}/rlm`;
-  FS.mkdirTree(folder);
-  for (const [name, source] of Object.entries(PYTHON_MODULES)) {
-    FS.writeFile(`${folder}/${name}.py`, source);
+  for (const [name, source] of PYTHON_MODULES) {
+    const path = `${API.sitePackages}/rlm/${name}`;
+    FS.mkdirTree(path.slice(0, path.lastIndexOf("/")));
+    FS.writeFile(path, source);
   }
-  runPython(python, "import rlm.prepare; rlm.prepare.prepare()");
+  runPython(python, "__import__('rlm.repl.prepare').repl.prepare.prepare()");
 }

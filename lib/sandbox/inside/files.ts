@@ -17,7 +17,7 @@ import { OutputFiles } from "./output_files.ts";
 import { enterWorkingFolder, OUTPUT_FOLDER, refuseIfInput } from "./working_folder.ts";
 import { MAX_OUTPUT } from "../../core/output.ts";
 import type { Access } from "../protocol.ts";
-import timeZones from "../python/tzdata.zip" with { type: "bytes" };
+import timeZones from "../../repl/tzdata.zip" with { type: "bytes" };
 
 /** The share of the memory limit that /tmp may hold, beside the heap. */
 const SCRATCH_SHARE = 1 / 4;

@@ -36,7 +36,7 @@ export function addInputFiles(python: Emscripten, keeper: KeeperLink, { files }:
         at += bytes.length;
       }
       if (position <= (stream.readTo ?? 0)) stream.readTo = Math.max(stream.readTo ?? 0, at);
-      // python/trouble.py takes a later access time to mean that all of the file has been read.
+      // repl/trouble.py takes a later access time to mean that all of the file has been read.
       if (stream.readTo === node.usedBytes) node.atime += 1000;
       return at - position;
     },

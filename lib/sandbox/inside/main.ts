@@ -44,7 +44,7 @@ async function serveAgents(): Promise<void> {
   }
 
   while (true) {
-    runPython(python, "__import__('rlm.repl').repl.serve()");
+    runPython(python, "__import__('rlm').repl.repl.serve()");
     const order: ProcessOrder = JSON.parse(keeper.readLine());
     if (order.op === "save") {
       keeper.tell({ type: "saved", state: save() });

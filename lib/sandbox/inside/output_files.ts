@@ -37,7 +37,7 @@ export class OutputFiles {
   send(): void {
     const isOpen = this.python.FS.streams.some((stream) => stream && this.holds(stream.node));
     // Code often leaves a file open, with its last lines in Python's buffer.
-    if (isOpen) runPython(this.python, "__import__('rlm.output').output.flush_files()");
+    if (isOpen) runPython(this.python, "__import__('rlm').repl.output.flush_files()");
     const files = new Map(this.folders.flatMap((folder) => [...this.#filesIn(folder, "")]));
     for (const name of this.#sent.keys()) {
       if (!files.has(name)) this.keeper.tell({ type: "removed", name });

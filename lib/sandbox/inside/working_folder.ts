@@ -7,7 +7,7 @@
 
 import { type Emscripten, ERRNO, type FsNode } from "./emscripten.ts";
 
-/** python/files.py has it too. */
+/** repl/files.py has it too. */
 const WORKING_FOLDER = "/tmp/work";
 /** /output is a link to it, so that files can be moved there from /tmp. */
 export const OUTPUT_FOLDER = "/tmp/.output";

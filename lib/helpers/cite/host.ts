@@ -1,0 +1,63 @@
+/**
+ * `cite`: finds a quote in the input, and gives its marker. The numbers are the run's, so a child's
+ * markers hold in its parent, and a replay gets the same ones again.
+ * @module
+ */
+
+import { z } from "zod";
+import { FILE_CHANGED } from "../../core/input.ts";
+import type { Passage } from "../../core/sources.ts";
+import { defineOperation, type Operations } from "../../core/operations/operation.ts";
+import type { HelperSetup } from "../setup.ts";
+import { findQuote } from "./quotes.ts";
+
+const MAX_QUOTE_LENGTH = 4000;
+const count = z.int().nonnegative();
+
+const schema = z.object({
+  quote: z.string().regex(/\S/, "The quote is empty")
+    .max(MAX_QUOTE_LENGTH, "The quote is too long: cite the words that matter"),
+  /** Null is all the run's files. */
+  files: z.array(count).nullable(),
+  name: z.string().nullable(),
+  line: count.nullable(),
+  seenPages: z.array(z.tuple([count, count])),
+});
+
+export default function operations(setup: HelperSetup): Operations {
+  const cite = defineOperation({
+    schema,
+    async run(request, { run, signal, emit }) {
+      const passage = run.mask.hide(await passageOf(request, setup, signal));
+      const { citations } = run.ledger;
+      const { file, line, quote } = passage;
+      let citation = citations.find((old) =>
+        old.file === file && old.line === line && old.quote === quote
+      );
+      if (!citation) {
+        citation = { n: ++run.ledger.lastMarker, ...passage };
+        citations.push(citation);
+        emit({ event_type: "citation", ...citation });
+      }
+      return `"[${citation.n}]"`;
+    },
+  });
+  return { cite };
+}
+
+async function passageOf(
+  { name, ...request }: z.output<typeof schema>,
+  setup: HelperSetup,
+  signal: AbortSignal,
+): Promise<Passage> {
+  const { files, contents } = setup.catalog;
+  const among = request.files ??
+    [...files.keys()].filter((file) => name === null || files[file]!.name === name);
+  if (among.length === 0) {
+    throw new Error(`cite works on input files, and there is no ${name ?? "such file"}`);
+  }
+  const passage = await findQuote({ ...request, files: among }, setup, contents, signal);
+  const file = among.find((file) => files[file]!.name === passage.file)!;
+  if (setup.catalog.hasChanged(file)) throw new Error(`${passage.file}: ${FILE_CHANGED}`);
+  return passage;
+}

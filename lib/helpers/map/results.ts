@@ -1,0 +1,124 @@
+/**
+ * The results of one job, an instruction with a schema, item by item. They are recorded apart from
+ * the calls that gave them, so a resume does not depend on how the items were packed, and the
+ * cache can give them to a later run.
+ * @module
+ */
+
+import type { CachedJob } from "../../core/item_cache.ts";
+import type { JsonText } from "../../core/repl.ts";
+import type { Run } from "../../core/run.ts";
+import { digestOf } from "../../core/operations/keys.ts";
+import type { Scope } from "../../core/operations/operation.ts";
+import type { MapJob } from "./packs.ts";
+
+type Named = [item: string, result: JsonText];
+
+export interface Claim {
+  /** No other map is at these. */
+  mine: string[];
+  theirs: string[];
+  othersDone: Promise<unknown>;
+  release(): void;
+}
+
+export const TEXT_SCHEMA = '{"type":"string"}';
+/** A longer item is recorded by its start and a hash. */
+const RECORDED_LENGTH = 300;
+
+/** For each job's results, the items that a map is at, and that map's end. */
+const underWay = new WeakMap<object, Map<string, Promise<void>>>();
+
+export class MapResults {
+  readonly #id: string;
+  readonly #known: Map<string, JsonText>;
+  /** As the model sees it, with any secret masked. */
+  readonly #cachedJob: CachedJob;
+
+  constructor(readonly job: MapJob, private readonly scope: Scope) {
+    this.#id = idOf(job);
+    this.#cachedJob = scope.run.mask.hide({ instruction: job.instruction, schema: job.schema });
+    this.#known = scope.run.ledger.items.getOrInsert(this.#id, new Map());
+  }
+
+  /** How many items, at most, would cost nothing. */
+  static countKnown(job: CachedJob, { ledger, cache, mask }: Run): number {
+    return (ledger.items.get(idOf(job))?.size ?? 0) + (cache?.count(mask.hide(job)) ?? 0);
+  }
+
+  get(item: string): JsonText | undefined {
+    return this.#known.size > 0 ? this.#known.get(this.#nameOf(item)) : undefined;
+  }
+
+  missing(items: string[]): string[] {
+    return items.filter((item) => this.get(item) === undefined);
+  }
+
+  /** For results that have passed their checks. `key` names their call. */
+  add(found: Map<string, JsonText>, key?: string): void {
+    const { cache, mask } = this.scope.run;
+    const named = [...found].map(([item, result]): Named => [this.#nameOf(item), result]);
+    this.#record(named, { key });
+    cache?.put(this.#cachedJob, named.filter(([, result]) => mask.hide(result) === result));
+  }
+
+  takeFromCache(items: string[]): void {
+    const { cache } = this.scope.run;
+    if (!cache?.count(this.#cachedJob)) return;
+    const names = this.missing(items).map((item) => this.#nameOf(item));
+    const hits = cache.get(this.#cachedJob, names)
+      .flatMap((result, index): Named[] => result === undefined ? [] : [[names[index]!, result]]);
+    this.#record(hits, { cached: true });
+  }
+
+  claim(items: string[]): Claim {
+    const claimed = underWay.getOrInsertComputed(this.#known, () => new Map());
+    const { mine = [], theirs = [] } = Object.groupBy(
+      items,
+      (item) => claimed.has(item) ? "theirs" : "mine",
+    );
+    const { promise, resolve } = Promise.withResolvers<void>();
+    for (const item of mine) claimed.set(item, promise);
+    return {
+      mine,
+      theirs,
+      othersDone: Promise.all(new Set(theirs.map((item) => claimed.get(item)))),
+      release() {
+        for (const item of mine) claimed.delete(item);
+        resolve();
+      },
+    };
+  }
+
+  #record(named: Named[], fields: { cached?: boolean; key?: string }): void {
+    if (named.length === 0) return;
+    // So that a log names each job once, however many calls it takes.
+    const job = this.#known.size === 0 ? this.#cachedJob : {};
+    for (const [item, result] of named) this.#known.set(item, result);
+    const [items, results] = [named.map(([item]) => item), named.map(([, result]) => result)];
+    this.scope.emit({
+      event_type: "map_results",
+      job: this.#id,
+      ...job,
+      ...fields,
+      items,
+      results,
+    });
+  }
+
+  /** Masked first, as the model sees it, since a cut could leave half a secret. */
+  #nameOf(item: string): string {
+    const text = this.scope.run.mask.hide(item);
+    if (text.length <= RECORDED_LENGTH) return text;
+    return `${text.slice(0, RECORDED_LENGTH).toWellFormed()}… ${digestOf(text)}`;
+  }
+}
+
+/** What a log holds of an item, as a person reads it. */
+export function withoutHash(recorded: string): string {
+  return recorded.length > RECORDED_LENGTH ? recorded.slice(0, RECORDED_LENGTH + 1) : recorded;
+}
+
+function idOf({ instruction, schema }: CachedJob): string {
+  return digestOf(instruction, schema);
+}

@@ -1,0 +1,106 @@
+/**
+ * The calls of one `llm_map`: each pack, and then what is missing from it, in halves.
+ * @module
+ */
+
+import type { Forecast } from "../../core/calls/budget.ts";
+import { endsRun } from "../../core/calls/calls.ts";
+import { messageOf } from "../../core/errors.ts";
+import { ModelError } from "../../core/model.ts";
+import { admit } from "../../core/operations/admit.ts";
+import type { Scope } from "../../core/operations/operation.ts";
+import { forecast, halvesOf, packEvenly, promptFor, readResults } from "./packs.ts";
+import type { MapResults } from "./results.ts";
+
+interface Attempt {
+  items: string[];
+  triesLeft: number;
+  /** What was wrong with the last reply for these items. */
+  complaint?: string;
+}
+
+const TRIES_PER_ITEM = 3;
+/** With no usable result yet, this many show that the request itself is at fault. */
+const GIVE_UP_AFTER = { replies: 3, rejections: 15 };
+
+export class MapWork {
+  readonly #count = { total: 0, done: 0, replies: 0, rejections: 0 };
+  #forecast!: Forecast;
+  #fault = "";
+  #stop?: unknown;
+
+  constructor(private readonly results: MapResults, private readonly scope: Scope) {}
+
+  /** Adds to the results, and gives the last fault that was met. */
+  async run(items: string[]): Promise<string> {
+    const { settings, calls: { budget }, sub } = this.scope.run;
+    const { job } = this.results;
+    const packs = packEvenly(items, job, settings.max_prompt_tokens);
+    if (packs.length === 0) return "";
+    this.#forecast = forecast(packs, job);
+    await admit("llm_map", this.#forecast, this.scope);
+    this.#count.total = items.length;
+    this.#showProgress();
+    if (!budget.knowsPriceOf(sub.name) && packs.length > 1) {
+      await this.#finish(packs.shift()!);
+      if (!this.#stop) await admit("llm_map", forecast(packs, job), this.scope);
+    }
+    const waiting = packs.values();
+    await Promise.all(Array.from({ length: settings.max_concurrency }, async () => {
+      for (const items of waiting) await this.#finish(items);
+    }));
+    if (this.#stop) throw this.#stop;
+    return this.#fault;
+  }
+
+  /** Retries breadth first, so that good items succeed before we give up on the map. */
+  async #finish(items: string[]): Promise<void> {
+    const attempts: Attempt[] = [{ items, triesLeft: TRIES_PER_ITEM }];
+    for (const attempt of attempts) {
+      const { done, replies, rejections } = this.#count;
+      const isHopeless = done === 0 &&
+        (replies >= GIVE_UP_AFTER.replies || rejections >= GIVE_UP_AFTER.rejections);
+      if (this.#stop || isHopeless) return;
+      const next = await this.#send(attempt);
+      if (next.triesLeft === 0) continue;
+      for (const items of halvesOf(this.results.missing(attempt.items), attempt.items)) {
+        attempts.push({ ...next, items });
+      }
+    }
+  }
+
+  async #send({ items, triesLeft, complaint }: Attempt): Promise<Omit<Attempt, "items">> {
+    const { scope, results: { job } } = this;
+    const text = promptFor(items, job, complaint);
+    try {
+      const key = scope.nextKey("ask", text);
+      const reply = await scope.complete(text, { key, kind: "map" });
+      const { results, fault } = readResults(reply, items, job);
+      this.results.add(results, key);
+      if (fault) {
+        const error = `${items.length - results.size} of ${items.length} results refused: ${fault}`;
+        scope.emit({ event_type: "reply_refused", key, error });
+      }
+      this.#count.replies++;
+      this.#count.done += results.size;
+      this.#showProgress();
+      this.#fault = fault || this.#fault;
+      return { triesLeft: triesLeft - 1, complaint: fault };
+    } catch (error) {
+      if (endsRun(error) || scope.signal.aborted) this.#stop = error;
+      this.#fault = messageOf(error);
+      // A rejection may be down to one item, which halving finds. Anything else has been retried.
+      const isRejected = error instanceof ModelError &&
+        ["rejected", "too_long", "unknown"].includes(error.failure);
+      this.#count[isRejected ? "rejections" : "replies"]++;
+      return { triesLeft: isRejected && items.length > 1 ? triesLeft : 0 };
+    }
+  }
+
+  #showProgress(): void {
+    const { done, total } = this.#count;
+    const { calls: { budget }, sub } = this.scope.run;
+    const cost = budget.needsOf(sub.name, this.#forecast).max_money_spent;
+    this.scope.emit({ event_type: "progress", label: "items", done, total, cost });
+  }
+}

@@ -1,0 +1,53 @@
+/**
+ * `search` and `page`. Neither is logged: the files cannot change, so a replay gets the same again.
+ * @module
+ */
+
+import { z } from "zod";
+import { defineOperation, type Operations } from "../../core/operations/operation.ts";
+import { countOf } from "../../core/text.ts";
+import { readSpan } from "../../files/spans.ts";
+import { type HelperSetup, MAX_ANSWER_BYTES } from "../setup.ts";
+import { search } from "./search.ts";
+
+const count = z.int().nonnegative();
+
+export default function operations(setup: HelperSetup): Operations {
+  const { catalog } = setup;
+  return {
+    search: defineOperation({
+      schema: z.object({
+        pattern: z.string(),
+        files: z.array(count),
+        caseSensitive: z.boolean(),
+        around: count.max(1000),
+        limit: count.nullable(),
+      }),
+      isTimed: true,
+      run: async (request, scope) =>
+        catalog.settle(await search(request, setup, catalog.contents, scope.signal), scope),
+    }),
+    page: defineOperation({
+      schema: z.object({ file: count, page: z.union([z.int(), z.string()]) }),
+      isTimed: true,
+      async run({ file, page: wanted }, scope) {
+        const content = await catalog.open(file);
+        const pages = catalog.contents.pagesOf(content);
+        if (pages.length === 0) throw new Error(`${content.name} has no pages; use search().`);
+        const page = pages.find(({ number, name }) => number === wanted || name === wanted);
+        if (!page) {
+          const names = pages.flatMap(({ name }) => name ?? []).join(", ");
+          const known = names ? `the sheets ${names}` : `${countOf(pages.length, "page")}, from 1`;
+          throw new Error(
+            `${content.name} has no page ${JSON.stringify(wanted)}: it has ${known}.`,
+          );
+        }
+        if (page.end - page.start > MAX_ANSWER_BYTES) {
+          throw new Error("That sheet is too large to return; use sql() or search().");
+        }
+        const json = JSON.stringify(readSpan(page).replace(/\n$/, ""));
+        return catalog.settle({ json, used: [file], whole: [], unread: [], notes: [] }, scope);
+      },
+    }),
+  };
+}

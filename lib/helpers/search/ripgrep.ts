@@ -1,0 +1,182 @@
+/**
+ * Runs ripgrep. The model's pattern reaches it on stdin, and never as an argument, so the model
+ * chooses no option and no path. Its own engine takes time in proportion to the text.
+ * @module
+ */
+
+import { Buffer } from "node:buffer";
+import { rgPath } from "@vscode/ripgrep";
+import { byLine } from "../../os/lines.ts";
+import { Process } from "../../os/process.ts";
+import type { Content } from "../../files/contents.ts";
+import type { HelperSetup } from "../setup.ts";
+import { explainRefusal, type Pattern, toLineEnd } from "./pattern.ts";
+
+export interface Query extends Pattern {
+  caseSensitive: boolean;
+}
+
+export interface Match {
+  line: number;
+  /** In bytes: from the start of the text to the line, and from there to the match. */
+  lineStart: number;
+  column: number;
+}
+
+/** A file is missing from `found` if it has no match. */
+export interface Scan<T> {
+  found: Map<Content, T>;
+  failed: Map<Content, string>;
+}
+
+const OPTIONS = [
+  "--no-config",
+  "--engine=default",
+  "--text",
+  "--crlf",
+  "--with-filename",
+  "--null",
+];
+/** One line for each match, which starts with its place. */
+const PLACES = ["--vimgrep", "--byte-offset"];
+/** macOS allows 1 MB for the arguments and their pointers. */
+const MAX_ARGUMENT_BYTES = 400_000;
+/** Room for a path and the numbers after it. */
+const MAX_PLACE_LENGTH = 10_000;
+const LIMITED = 'ulimit -c 0; ulimit -d "$1" 2>/dev/null; shift; exec "$@"';
+
+export class Ripgrep {
+  readonly #setup: HelperSetup;
+  readonly #query: Query;
+  readonly #signal: AbortSignal;
+
+  constructor(setup: HelperSetup, query: Query, signal: AbortSignal) {
+    this.#setup = setup;
+    this.#query = query;
+    this.#signal = signal;
+  }
+
+  /** How many lines match. A match that runs over several counts once. */
+  async count(contents: Content[]): Promise<Scan<number>> {
+    const { regex, multiline } = this.#query;
+    const found = new Map<Content, number>();
+    const failed = multiline
+      // Its own count would take matches on neighbouring lines for one.
+      ? await this.#run(contents, toLineEnd(regex), PLACES, (content) => {
+        found.set(content, (found.get(content) ?? 0) + 1);
+      })
+      : await this.#run(contents, regex, ["--count"], (content, count) => {
+        found.set(content, Number(count));
+      });
+    return { found, failed };
+  }
+
+  /** The first matches of each file: at least `most`, if it has so many. */
+  async find(contents: Content[], most: number): Promise<Scan<Match[]>> {
+    const { regex, multiline } = this.#query;
+    const found = new Map<Content, Match[]>();
+    const options = [...PLACES, `--max-count=${most}`];
+    const failed = await this.#run(contents, toLineEnd(regex), options, (content, place) => {
+      const [line, column, offset] = place.split(":", 3).map(Number) as [number, number, number];
+      const lineStart = multiline ? offset : offset - column + 1;
+      const matches = found.getOrInsertComputed(content, () => []);
+      if (matches.length < most) matches.push({ line, lineStart, column: column - 1 });
+    });
+    return { found, failed };
+  }
+
+  /** Gives the files that could not be searched, with the reasons. */
+  async #run(
+    contents: Content[],
+    regex: string,
+    options: string[],
+    onLine: (content: Content, rest: string) => void,
+  ): Promise<Map<Content, string>> {
+    const failed = new Map<Content, string>();
+    for (const batch of batchesOf(contents)) {
+      const byPath = new Map(batch.map((content) => [content.path, content]));
+      // A path may hold a line break, and ends at a NUL.
+      let pathStart = "";
+      const stdout = byLineStart((line) => {
+        const end = line.indexOf("\0");
+        if (end < 0) return void (pathStart += line + "\n");
+        onLine(byPath.get(pathStart + line.slice(0, end))!, line.slice(end + 1));
+        pathStart = "";
+      });
+      const stderr = byLine((line) => {
+        const [, path = "", why = ""] = line.match(/^rg: (\/.*): (.*?)(?: \(os error.*)?$/) ?? [];
+        if (byPath.has(path)) failed.set(byPath.get(path)!, `it cannot be searched (${why})`);
+      });
+      const known = failed.size;
+      const exit = await this.#start([...options, "--", ...byPath.keys()], regex, stdout, stderr);
+      if (exit.signal) {
+        const limit = `${this.#setup.limits.maxMemoryMb} MB`;
+        throw new Error(`search was stopped, most likely by a line that does not fit in ${limit}`);
+      }
+      if (exit.code > 1 && failed.size === known) throw new Error(explainRefusal(exit.stderr));
+    }
+    return failed;
+  }
+
+  async #start(
+    args: string[],
+    regex: string,
+    stdout: (text: string) => void,
+    stderr: (text: string) => void,
+  ): Process["exited"] {
+    this.#signal.throwIfAborted();
+    const { folder, groups, limits } = this.#setup;
+    const { multiline, caseSensitive } = this.#query;
+    const modes = [
+      // Matching over lines needs the whole file at once, which a mapping gives at no cost.
+      // There, leaving out the text would make ripgrep list every line of a match.
+      ...multiline ? ["--multiline", "--mmap"] : ["--no-mmap", "--max-columns=1"],
+      caseSensitive ? "--case-sensitive" : "--ignore-case",
+    ];
+    const command = [rgPath, ...OPTIONS, ...modes, "--file=-", ...args];
+    const process = new Process(
+      {
+        program: "/bin/sh",
+        args: ["-c", LIMITED, "fast-rlm-search", `${limits.maxMemoryMb * 1024}`, ...command],
+        cwd: folder,
+        env: {},
+      },
+      groups,
+      { stdout, stderr },
+    );
+    const end = (): void => void process.end();
+    this.#signal.addEventListener("abort", end);
+    process.write(regex + "\n");
+    process.closeStdin();
+    const exit = await process.exited;
+    this.#signal.removeEventListener("abort", end);
+    this.#signal.throwIfAborted();
+    return exit;
+  }
+}
+
+/** Two names may be links to one file, and ripgrep's output could not tell them apart. */
+function* batchesOf(contents: Content[]): Generator<Content[]> {
+  let [batch, bytes] = [new Map<string, Content>(), 0];
+  for (const content of contents) {
+    const size = Buffer.byteLength(content.path) + 9;
+    if (bytes + size > MAX_ARGUMENT_BYTES || batch.has(content.path)) {
+      yield [...batch.values()];
+      [batch, bytes] = [new Map(), 0];
+    }
+    batch.set(content.path, content);
+    bytes += size;
+  }
+  if (batch.size > 0) yield [...batch.values()];
+}
+
+/** As `byLine`, but it drops the middle of a long line, which could be the whole of a file. */
+function byLineStart(listener: (line: string) => void): (text: string) => void {
+  const write = byLine(listener);
+  let held = 0;
+  return (text) => {
+    const end = text.lastIndexOf("\n");
+    if (end >= 0 || held < MAX_PLACE_LENGTH) write(text);
+    held = end >= 0 ? text.length - end : held + text.length;
+  };
+}

@@ -1,0 +1,180 @@
+/**
+ * Counts the matching lines of every file, and shows the first of them in the order of the files.
+ * @module
+ */
+
+import { isBinary } from "../../files/binary.ts";
+import type { Findings } from "../../files/catalog.ts";
+import { countOf, formatCount } from "../../core/text.ts";
+import type { Content, Contents, Unread } from "../../files/contents.ts";
+import { type HelperSetup, MAX_ANSWER_BYTES, withinTime } from "../setup.ts";
+import { markLengthOf } from "../../files/spans.ts";
+import { passagesOf } from "./passages.ts";
+import { linePattern, wrappedPattern } from "./pattern.ts";
+import { type Match, Ripgrep } from "./ripgrep.ts";
+
+export interface SearchRequest {
+  pattern: string;
+  files: number[];
+  caseSensitive: boolean;
+  /** Lines on each side of a match. */
+  around: number;
+  /** How many matching lines to show. Null is all. */
+  limit: number | null;
+}
+
+/** The matches of one file. */
+interface Found {
+  content: Content;
+  count: number;
+  /** The first ones, once they have been looked for. */
+  matches?: Match[];
+}
+
+const MAX_SHOWN = 500_000;
+/** In so few files, finding comes first: where it finds all, they need no second reading. */
+const FEW_FILES = 4;
+/** A first byte with nothing to follow it, or a following byte with no first. */
+const NOT_UTF8 = String.raw`(?-u:[\xC0-\xFF]([ -~]|$)|[ -~][\x80-\xBF])`;
+
+export async function search(
+  request: SearchRequest,
+  setup: HelperSetup,
+  contents: Contents,
+  signal: AbortSignal,
+): Promise<Findings> {
+  const unread: Unread = [];
+  const texts = await contents.of(request.files, unread);
+  return await withinTime(setup, signal, async (signal) => {
+    const searcher = new Searcher(request, { setup, contents, unread, signal });
+    const found = await searcher.count(texts);
+    const hits = await searcher.show(found);
+    const counts = found.map(({ content, count }) => [content.name, count]);
+    return {
+      json: `{"counts":${JSON.stringify(counts)},"hits":[${hits}]}`,
+      used: texts.map(({ file }) => file),
+      whole: found.map(({ content }) => content.file),
+      unread,
+      notes: /[^ -~\s]/.test(request.pattern) ? await searcher.otherEncodings(texts) : [],
+    };
+  });
+}
+
+interface SearchTools {
+  setup: HelperSetup;
+  contents: Contents;
+  unread: Unread;
+  signal: AbortSignal;
+}
+
+class Searcher {
+  readonly #request: SearchRequest;
+  readonly #tools: SearchTools;
+  readonly #limit: number;
+
+  constructor(request: SearchRequest, tools: SearchTools) {
+    this.#request = request;
+    this.#tools = tools;
+    this.#limit = Math.min(request.limit ?? Infinity, MAX_SHOWN + 1);
+  }
+
+  /** Only a file that matches is opened here, to see that it is text and has not grown. */
+  async count(texts: Content[]): Promise<Found[]> {
+    const { contents, unread } = this.#tools;
+    const found: Found[] = [];
+    const again: number[] = [];
+    for (const [ripgrep, group] of this.#byPattern(texts)) {
+      const first = texts.length <= FEW_FILES ? await ripgrep.find(group, this.#limit + 1) : null;
+      const isFull = (content: Content): boolean =>
+        (first!.found.get(content)?.length ?? 0) > this.#limit;
+      const counted = await ripgrep.count(first ? group.filter(isFull) : group);
+      for (const content of group) {
+        const matches = first?.found.get(content);
+        const count = counted.found.get(content) ?? matches?.length;
+        const problem = counted.failed.get(content) ?? first?.failed.get(content);
+        if (problem) unread.push({ file: content.file, problem });
+        if (problem || !count) continue;
+        const head = contents.inspect(content);
+        if (!head) again.push(content.file);
+        if (!head || isBinary(head)) continue;
+        // Ripgrep's offsets start after a byte order mark.
+        found.push({ content: { ...content, start: markLengthOf(head) }, count, matches });
+      }
+    }
+    const redone = again.length > 0 ? await this.count(await contents.of(again, unread)) : [];
+    return found.concat(redone).sort((a, b) => a.content.file - b.content.file);
+  }
+
+  /** Each hit as JSON. */
+  async show(found: Found[]): Promise<string[]> {
+    let left = this.#limit;
+    const shown = found.flatMap((one) => {
+      const count = Math.min(one.count, left);
+      left -= count;
+      return count > 0 ? { ...one, count } : [];
+    });
+    if (this.#limit - left > MAX_SHOWN) throw tooMuch(found);
+
+    const unknown = new Map(shown.filter((one) => !one.matches).map((one) => [one.content, one]));
+    const most = shown.reduce((most, { count }) => Math.max(most, count), 0);
+    for (const [ripgrep, group] of this.#byPattern([...unknown.keys()])) {
+      for (const [content, matches] of (await ripgrep.find(group, most)).found) {
+        unknown.get(content)!.matches = matches;
+      }
+    }
+
+    const { around } = this.#request;
+    const hits: string[] = [];
+    let bytes = 0;
+    for (const { content, count, matches = [] } of shown) {
+      const mayRunOn = isPdf(content) || linePattern(this.#request.pattern).multiline;
+      const reach = { before: around, after: around + Number(mayRunOn), merge: around > 0 };
+      const pages = this.#tools.contents.pagesOf(content);
+      for (
+        const { page, line, text } of passagesOf(content, pages, matches.slice(0, count), reach)
+      ) {
+        hits.push(JSON.stringify([content.name, page, line, text]));
+        if ((bytes += hits.at(-1)!.length) > MAX_ANSWER_BYTES) throw tooMuch(found);
+      }
+    }
+    return hits;
+  }
+
+  /** In a file that is not UTF-8, a letter such as é would be missed in silence. */
+  async otherEncodings(texts: Content[]): Promise<string[]> {
+    const { setup, signal, contents } = this.#tools;
+    const query = { regex: NOT_UTF8, multiline: false, caseSensitive: true };
+    const { found } = await new Ripgrep(setup, query, signal).find(texts, 1);
+    const [first, ...others] = texts.filter((content) => {
+      const head = found.has(content) && contents.inspect(content);
+      return head && !isBinary(head);
+    });
+    if (!first) return [];
+    const more = others.length > 0 ? ` (and ${countOf(others.length, "other file")})` : "";
+    return [
+      `${first.name}${more} holds bytes that are not UTF-8, so letters outside ASCII may ` +
+      "be missed there (--encoding names another encoding)",
+    ];
+  }
+
+  #byPattern(texts: Content[]): [Ripgrep, Content[]][] {
+    const { pattern, caseSensitive } = this.#request;
+    const { setup, signal } = this.#tools;
+    return [...Map.groupBy(texts, isPdf)].map(([isWrapped, group]) => {
+      const query = { ...(isWrapped ? wrappedPattern : linePattern)(pattern), caseSensitive };
+      return [new Ripgrep(setup, query, signal), group];
+    });
+  }
+}
+
+function isPdf({ name }: Content): boolean {
+  return /\.pdf(\.(gz|bz2|xz|zst))?$/i.test(name);
+}
+
+function tooMuch(found: Found[]): Error {
+  const total = formatCount(found.reduce((sum, { count }) => sum + count, 0));
+  return new Error(
+    `${total} lines match, which is too much to return. Lower \`limit\` or \`around\`, or narrow ` +
+      "the pattern; .total and .files count every match whatever the limit.",
+  );
+}

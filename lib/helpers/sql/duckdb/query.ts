@@ -1,0 +1,159 @@
+/**
+ * Runs one query in a database of its own, which can read that query's files and no others.
+ * @module
+ */
+
+import { join } from "node:path";
+import { type DuckDBConnection, DuckDBInstance } from "@duckdb/node-api";
+import { messageOf } from "../../../core/errors.ts";
+import { formatCount } from "../../../core/text.ts";
+import { MAX_ANSWER_BYTES } from "../../setup.ts";
+import type { Kind } from "../tables/kinds.ts";
+import { identifier, literal } from "../tables/quoting.ts";
+import { DelimitedSource } from "./delimited.ts";
+import type { Reading } from "./guard.ts";
+import { JsonSource } from "./json.ts";
+import { Links } from "./links.ts";
+import { ParquetSource } from "./parquet.ts";
+import type { RunOrder, Table } from "./protocol.ts";
+import { MISFIT, type Source, typedSelect } from "./source.ts";
+
+export interface Rows {
+  /** Each as JSON. */
+  rows: string[];
+  notes: string[];
+}
+
+export const NO_EXTENSIONS = {
+  autoinstall_known_extensions: "false",
+  autoload_known_extensions: "false",
+  allow_community_extensions: "false",
+  allow_persistent_secrets: "false",
+};
+
+const SOURCES = {
+  delimited: DelimitedSource,
+  sheet: DelimitedSource,
+  json: JsonSource,
+  parquet: ParquetSource,
+};
+/** One thread gives rows, ties and sums of floats in the same order every time. */
+const MAX_ONE_THREAD_BYTES = 16e6;
+/** DuckDB keeps to this share of the limit, and moves the rest of its work to the temp folder. */
+const MEMORY_SHARE = 0.5;
+const MAX_TEMP_SIZE = "20GB";
+const MAX_ATTEMPTS = 50;
+const MAX_KEPT_SOURCES = 20;
+/** A query that has one of these converts its doubtful columns itself. */
+const CONVERTS = /strptime|try_cast|replace\s*\(/i;
+
+/** What has been learned about a table serves its later queries. */
+const sources = new Map<string, Source>();
+
+export async function runQuery(order: RunOrder, reading: Reading): Promise<Rows> {
+  const tables = new Map(
+    order.tables.filter(({ name }) => reading.tables.includes(name))
+      .map((table) => [table.name, sourceOf(table)]),
+  );
+  for (let attempt = 1;; attempt++) {
+    try {
+      return await tryQuery(order, reading, tables);
+    } catch (error) {
+      if (attempt === MAX_ATTEMPTS || !adapt(tables, messageOf(error))) throw error;
+    }
+  }
+}
+
+function sourceOf(table: Table): Source {
+  const formats = new Set(table.parts.map(({ format }) => SOURCES[format]));
+  const [Source] = formats;
+  if (!Source || formats.size > 1) {
+    throw new Error(`'${table.name}' matches files of several formats; name one kind of file.`);
+  }
+  if (sources.size > MAX_KEPT_SOURCES) sources.clear();
+  return sources.getOrInsertComputed(JSON.stringify(table), () => new Source(table));
+}
+
+/** Whether a table has learned something from the error, so that another attempt may succeed. */
+function adapt(tables: Map<string, Source>, error: string): boolean {
+  const [table = "", column = "", value] = error.split(MISFIT)[1]?.split("\x1e") ?? [];
+  const source = tables.get(table);
+  if (!source?.columns.has(column)) return tables.values().some((each) => each.recover(error));
+  if (!source.recover(error)) source.columns.widen(column, value!);
+  return true;
+}
+
+async function tryQuery(
+  order: RunOrder,
+  reading: Reading,
+  tables: Map<string, Source>,
+): Promise<Rows> {
+  using links = new Links(order.folder);
+  const parts = order.tables.flatMap(({ parts }) => parts);
+  for (const table of order.tables.filter(({ name }) => reading.files.includes(name))) {
+    for (const { name, path } of table.parts) links.add(name, path);
+  }
+  for (const source of tables.values()) source.link(links, order.folder);
+  const isSmall =
+    parts.reduce((sum, { start, end }) => sum + end - start, 0) < MAX_ONE_THREAD_BYTES;
+
+  using open = new DisposableStack();
+  const instance = await DuckDBInstance.create(":memory:", {
+    ...NO_EXTENSIONS,
+    ...isSmall && { threads: "1" },
+    memory_limit: `${Math.floor(order.maxMemoryMb * MEMORY_SHARE)}MiB`,
+    temp_directory: join(Deno.cwd(), ".spilled"),
+    max_temp_directory_size: MAX_TEMP_SIZE,
+  });
+  open.defer(() => instance.closeSync());
+  const connection = open.adopt(await instance.connect(), (it) => it.closeSync());
+  await connection.run(`
+    SET TimeZone = 'UTC';
+    SET enable_external_file_cache = false;
+    SET allowed_paths = [${[...links.names].map(literal)}]::VARCHAR[];
+    SET enable_external_access = false;
+    SET lock_configuration = true;
+    SELECT setseed(0)`);
+
+  const notes: string[] = [];
+  for (const [name, source] of tables) {
+    const select = await source.select(connection, reading);
+    const kinds = source.columns.kinds();
+    await connection.run(`CREATE VIEW ${identifier(name)} AS ${typedSelect(name, select, kinds)}`);
+    notes.push(...source.notes, ...doubtsOf(name, kinds, reading));
+  }
+  const rows = await rowsOf(connection, reading.query);
+  return { rows: reading.isUnordered && !isSmall ? rows.sort() : rows, notes };
+}
+
+function doubtsOf(table: string, kinds: Map<string, Kind>, { query, hasStar }: Reading): string[] {
+  if (CONVERTS.test(query)) return [];
+  const isUsed = (name: string): boolean =>
+    hasStar || query.toLowerCase().includes(name.toLowerCase());
+  return [...kinds]
+    .filter(([name, { doubt }]) => doubt && isUsed(name))
+    .map(([name, { doubt }]) => `${table}: ${identifier(name)} is text, because ${doubt}`);
+}
+
+/** DuckDB writes the JSON, so no number passes through a double. */
+async function rowsOf(connection: DuckDBConnection, query: string): Promise<string[]> {
+  const result = await connection.stream(
+    `SELECT to_json("the row")::VARCHAR FROM query(${literal(query)}) "the row"`,
+  );
+  const rows: string[] = [];
+  let bytes = 0;
+  for await (const chunk of result) {
+    for (const row of chunk.getColumnValues(0) as string[]) {
+      rows.push(row);
+      bytes += row.length;
+    }
+    if (bytes > MAX_ANSWER_BYTES) {
+      throw new Error(
+        `The result is too large to return: it passed ${MAX_ANSWER_BYTES / 1e6} MB at ` +
+          `${formatCount(rows.length)} rows. Aggregate in SQL, select fewer columns, or draw a ` +
+          "sample with ORDER BY random() LIMIT 100000.",
+      );
+    }
+  }
+  return rows;
+}

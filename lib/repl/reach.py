@@ -1,0 +1,67 @@
+"""The files that one agent's `search`, `page` and `sql` work on, and the way to the host's engines."""
+
+import difflib
+from collections.abc import Generator, Iterable
+from pathlib import Path
+from typing import Any, Self
+
+from .channel import Message
+from .files import Entry, Files, input_name
+from .loop import running_loop
+
+NAMES_SHOWN = 5
+
+
+class Ready:
+    """A result that needs no `await`, but takes one, since the other helpers do."""
+
+    def __await__(self) -> Generator[None, None, Self]:
+        yield from ()
+        return self
+
+
+class Reach:
+    def __init__(self, files: Files) -> None:
+        self.files = files
+        # Each file's number and page, in the order in which the code was given them.
+        self.seen_pages: list[tuple[int, int]] = []
+        self._prepared: set[int] = set()
+
+    def select(self, helper: str, *wanted: str | Path | Iterable[str]) -> list[Entry]:
+        """Every file, if none is named. A name that matches nothing is a mistake, not a miss."""
+        if not self.files:
+            raise ValueError(f"{helper} works on files, and `context` did not come from one")
+        if not wanted:
+            return list(self.files.entries.values())
+        entries: dict[int, Entry] = {}
+        for group in wanted:
+            for name in map(str, [group] if isinstance(group, str | Path) else group):
+                if not (found := self.find(name)):
+                    raise FileNotFoundError(f"no input matches {name!r}. {self.hint(name)}")
+                entries.update((entry[0], entry) for entry in found)
+        return sorted(entries.values())
+
+    def find(self, name: str) -> list[Entry]:
+        try:
+            return list(self.files.select(input_name(name)).entries.values())
+        except KeyError:
+            return []
+
+    def hint(self, name: str) -> str:
+        names = list(self.files)
+        if len(names) > NAMES_SHOWN:
+            names = difflib.get_close_matches(name, names[:5000], NAMES_SHOWN, cutoff=0)
+        return f"There is {', '.join(map(repr, names))}." if names else "The input has no files."
+
+    def prepare(self, entries: list[Entry]) -> list[int]:
+        """Gives their numbers. Converting has a request of its own, so that it is not timed."""
+        if new := [entry[0] for entry in entries if entry[4] and entry[0] not in self._prepared]:
+            self.ask({"type": "context.prepare", "files": new})
+            self._prepared.update(new)
+        return [entry[0] for entry in entries]
+
+    def ask(self, request: Message, **json_options: Any) -> Any:
+        try:
+            return running_loop().ask(request, **json_options)
+        except OSError as error:
+            raise ValueError(str(error)) from None

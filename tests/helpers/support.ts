@@ -1,0 +1,81 @@
+// The real engines, on files in a fresh folder.
+import { join } from "node:path";
+import { Catalog } from "../../lib/files/catalog.ts";
+import searchOperations from "../../lib/helpers/search/host.ts";
+import { search } from "../../lib/helpers/search/search.ts";
+import { Sql } from "../../lib/helpers/sql/sql.ts";
+import { selectInput } from "../../lib/files/select/select.ts";
+import { Reaper } from "../../lib/os/reaper.ts";
+import { writeFiles } from "../support/fast_rlm.ts";
+
+/** `others` lie beside the selected folder. */
+export async function enginesOn(files, { limits = {}, others = {} } = {}) {
+  const reaper = new Reaper();
+  const root = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "rlm-engines-" }));
+  const dir = join(root, "in");
+  writeFiles(dir, files);
+  writeFiles(root, others);
+  const ending = new AbortController();
+  const input = await selectInput({
+    paths: ["in"],
+    cwd: root,
+    settings: { hidden: false, no_ignore: false, cache: false },
+    folder: reaper.folder,
+    notify() {},
+    progress() {},
+    signal: ending.signal,
+  });
+  const opened = new AsyncDisposableStack();
+  const catalog = opened.use(new Catalog(input, reaper.folder, () => {}));
+  const setup = {
+    catalog,
+    opened,
+    folder: reaper.folder,
+    groups: reaper,
+    limits: { execTimeoutMs: 120_000, maxMemoryMb: 1024, ...limits },
+  };
+  const database = new Sql(setup);
+  const all = [...input.files.keys()];
+  const numberOf = (name) => input.files.findIndex((file) => file.name === name);
+  const parsed = (answer) => ({ ...answer, value: JSON.parse(answer.json) });
+
+  async function query(query, signal = ending.signal) {
+    const tables = JSON.parse(await database.tablesOf(query, signal)).flatMap((name) => {
+      const [, file, sheet = null] = name.match(/^(.*?)(?:(?<=\.xlsx)\/(.*))?$/);
+      const files = file === "*" ? all : [numberOf(file)];
+      return files[0] < 0 ? [] : { name, files, sheet, isGlob: file === "*" };
+    });
+    return parsed(await database.run({ query, tables }, signal));
+  }
+
+  return {
+    root,
+    dir,
+    query,
+    rows: async (text) => (await query(text)).value,
+    async search(pattern, options) {
+      const request = { pattern, files: all, caseSensitive: false, around: 0, limit: 50 };
+      const answer = parsed(
+        await search({ ...request, ...options }, setup, catalog.contents, ending.signal),
+      );
+      return { ...answer, ...answer.value };
+    },
+    page: async (name, page) =>
+      JSON.parse(
+        await searchOperations(setup).page.run({ file: numberOf(name), page }, {
+          run: {},
+          agent: { place: {} },
+        }),
+      ),
+    async [Symbol.asyncDispose]() {
+      ending.abort();
+      await opened.disposeAsync();
+      await reaper[Symbol.asyncDispose]();
+      Deno.removeSync(root, { recursive: true });
+    },
+  };
+}
+
+export function linesOf(count, line) {
+  return Array.from({ length: count }, (_, n) => `${line(n)}\n`).join("");
+}
