@@ -39,3 +39,11 @@ export function describeSavedMaps(saved: SavedMap[]): string {
   );
   return maps.length > 0 ? prompt("saved_maps", { maps: maps.join("\n") }) : "";
 }
+
+/** A longer item is recorded by its start and a hash. */
+export const RECORDED_LENGTH = 300;
+
+/** What a log holds of an item, as a person reads it. */
+export function withoutHash(recorded: string): string {
+  return recorded.length > RECORDED_LENGTH ? recorded.slice(0, RECORDED_LENGTH + 1) : recorded;
+}

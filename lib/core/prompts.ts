@@ -6,7 +6,6 @@
 import partsFile from "./prompts/parts.md" with { type: "text" };
 import systemFile from "./prompts/system.md" with { type: "text" };
 import { formatCount } from "./text.ts";
-import type { Traits } from "./run.ts";
 
 type Values = Record<string, string | number>;
 
@@ -33,7 +32,7 @@ export const prompt = promptsIn(partsFile);
 /** Holds nothing of the task or the data, so that agents of one kind share a cached prefix. */
 export function systemPrompt(
   limits: { truncate_len: number; max_prompt_tokens: number },
-  { isOneTable, hasFiles }: Traits,
+  { isOneTable, hasFiles }: { isOneTable: boolean; hasFiles: boolean },
   helperLines: string,
 ): string {
   const kind = isOneTable ? "table" : hasFiles ? "files" : "value";

@@ -4,7 +4,7 @@
  */
 
 import { z } from "zod";
-import { withoutHash } from "../helpers/map/results.ts";
+import { withoutHash } from "../core/item_cache.ts";
 import type { JsonText } from "../core/repl.ts";
 
 /** Two lists of one length, since a million pairs would take far more memory. */

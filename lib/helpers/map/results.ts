@@ -5,7 +5,7 @@
  * @module
  */
 
-import type { CachedJob } from "../../core/item_cache.ts";
+import { type CachedJob, RECORDED_LENGTH } from "../../core/item_cache.ts";
 import type { JsonText } from "../../core/repl.ts";
 import type { Run } from "../../core/run.ts";
 import { digestOf } from "../../core/operations/keys.ts";
@@ -23,8 +23,6 @@ export interface Claim {
 }
 
 export const TEXT_SCHEMA = '{"type":"string"}';
-/** A longer item is recorded by its start and a hash. */
-const RECORDED_LENGTH = 300;
 
 /** For each job's results, the items that a map is at, and that map's end. */
 const underWay = new WeakMap<object, Map<string, Promise<void>>>();
@@ -112,11 +110,6 @@ export class MapResults {
     if (text.length <= RECORDED_LENGTH) return text;
     return `${text.slice(0, RECORDED_LENGTH).toWellFormed()}… ${digestOf(text)}`;
   }
-}
-
-/** What a log holds of an item, as a person reads it. */
-export function withoutHash(recorded: string): string {
-  return recorded.length > RECORDED_LENGTH ? recorded.slice(0, RECORDED_LENGTH + 1) : recorded;
 }
 
 function idOf({ instruction, schema }: CachedJob): string {
