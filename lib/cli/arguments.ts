@@ -8,35 +8,18 @@ import type { Command } from "commander";
 import { distance } from "fastest-levenshtein";
 import { UsageError } from "../core/errors.ts";
 
-/** As the Python package's parser does, takes a flag's unique prefix, and "- a list" as a query. */
-export function spellOut(args: string[], program: Command): string[] {
+/** Moves a query such as "- a list" behind `--`, since the parser would take it for a flag. */
+export function protectQuery(args: string[], program: Command): string[] {
   if (args.includes("--") || program.commands.some((command) => command.name() === args[0])) {
     return args;
   }
-  const flags = program.options.flatMap(({ long }) => long ?? []);
   const takesValue = (flag = ""): boolean =>
     program.options.some(({ long, short, required }) => required && [long, short].includes(flag));
-  const isValue = (index: number): boolean => takesValue(args[index - 1]);
-  const isQuery = (arg: string, index: number): boolean =>
-    /^-[^=\s]*\s/.test(arg) && !isValue(index);
-  const spelt = args.map((arg, index) =>
-    isValue(index) ? arg : arg.replace(/^--[\w-]+/, (prefix) => {
-      const [flag = prefix, rival] = flags.filter((flag) => flag.startsWith(prefix));
-      return rival ? prefix : flag;
-    })
+  const { flags = [], words = [] } = Object.groupBy(
+    args,
+    (arg, index) => /^-[^=\s]+(=|$)/.test(arg) || takesValue(args[index - 1]) ? "flags" : "words",
   );
-  const queries = args.filter(isQuery);
-  if (queries.length === 0) return spelt;
-  // The paths have to follow the query, and so the `--` too.
-  const isWord = (arg: string, index: number): boolean =>
-    isQuery(args[index]!, index) ||
-    (arg === "-" || !arg.startsWith("-")) &&
-      !takesValue(spelt[index - 1]);
-  const { flags: options = [], words = [] } = Object.groupBy(
-    spelt,
-    (arg, index) => isWord(arg, index) ? "words" : "flags",
-  );
-  return [...options, "--", ...words];
+  return words.some((word) => /^-./s.test(word)) ? [...flags, "--", ...words] : args;
 }
 
 /** Refuses words that cannot be a query and its paths. */

@@ -8,8 +8,7 @@ import { resolve } from "node:path";
 import { loadSettings, type SettingsSource } from "../config/load.ts";
 import type { Settings } from "../config/settings.ts";
 import { UsageError } from "../core/errors.ts";
-import { withheldError } from "../run/recipe.ts";
-import { PastRuns, pathsOfSession, savePathsOfSession } from "../state/follow_ups.ts";
+import { pathsOfSession, runsIn, savePathsOfSession } from "../state/runs.ts";
 import { say } from "../views/terminal.ts";
 import { checkNoInputMeant } from "./arguments.ts";
 import { type Query, queryCommand } from "./query.ts";
@@ -24,7 +23,7 @@ export interface Asked extends Pick<Query, "query" | "paths" | "pool" | "json" |
 
 export async function askCommand(asked: Asked): Promise<number> {
   const cwd = Deno.cwd();
-  const base = asked.continues ? followUpOf(asked, cwd) : asked;
+  const base = await withEarlierRun(asked, cwd);
   const settings = await settingsWithAgent(base.sources);
   const { paths } = base;
   const readsStdin = asked.paths.includes("-") ||
@@ -40,26 +39,17 @@ export async function askCommand(asked: Asked): Promise<number> {
   return await queryCommand({ ...query, onNoInput: isBare ? checkNoInputMeant : undefined });
 }
 
-/** Takes the inputs and the settings of the latest run in this folder, under those given now. */
-export function followUpOf<Given extends Pick<Asked, "paths" | "sources">>(
+/** Under `-c`, adds what the request takes from the latest run in this folder. */
+export async function withEarlierRun<Given extends Omit<Asked, "query">>(
   given: Given,
   cwd: string,
-): Given & Pick<Query, "after" | "stdin"> {
-  const past = new PastRuns(cwd);
-  const [latest] = past.list();
+): Promise<Given & Pick<Query, "after">> {
+  if (!given.continues) return given;
+  const latest = runsIn(cwd).find(({ isAside }) => !isAside);
   if (!latest) {
     throw new UsageError(`You have made no run in ${cwd} to follow up on. Ask without -c`);
   }
-  const sources = [...latest.sources.filter(isStillThere), ...given.sources];
-  if (latest.hadVariables && !loadSettings(sources).env_variables) {
-    throw withheldError(["env_variables"]);
-  }
-  if (given.paths.length > 0) return { ...given, sources, after: latest.id };
-  const followUp = { ...given, sources, after: latest.id, paths: latest.paths };
-  if (!latest.paths.includes("-")) return followUp;
-  const copy = past.fileOf(latest.id, "stdin");
-  if (existsSync(copy)) return { ...followUp, stdin: Deno.openSync(copy).readable };
-  throw new UsageError("That run's piped input was too large to keep. Pipe it again, and add -");
+  return { ...given, ...(await import("../run/earlier.ts")).followUpOf(latest, given) };
 }
 
 /** With no agent set, a user at a terminal picks one. Anywhere else the run says what to set. */
@@ -86,12 +76,7 @@ async function recallPathsOfSession(
 }
 
 /** It is not read to find out, since it may belong to a shell loop around this command. */
-export function isStdinPiped(): boolean {
+function isStdinPiped(): boolean {
   const info = fstatSync(0);
   return info.isFIFO() || info.isFile() && info.size > 0;
-}
-
-/** A config file that has gone, or was a pipe, has to be given again. */
-function isStillThere(source: SettingsSource): boolean {
-  return typeof source !== "string" || existsSync(source) && !source.startsWith("/dev/");
 }

@@ -13,9 +13,9 @@ import { countOf, formatDollars } from "../core/text.ts";
 import { writeAtomically } from "../os/files.ts";
 import { stateFolder } from "../os/folders.ts";
 import { WarmWorkspace } from "../run/warm_workspace.ts";
-import { PastRuns } from "../state/follow_ups.ts";
+import { SavedRun } from "../state/runs.ts";
 import { say } from "../views/terminal.ts";
-import { type Asked, followUpOf, settingsWithAgent } from "./ask.ts";
+import { type Asked, settingsWithAgent, withEarlierRun } from "./ask.ts";
 import { CTRL_C_EXIT_CODE } from "./interrupts.ts";
 import { type Query, runQuery } from "./query.ts";
 
@@ -25,9 +25,7 @@ const HELP = "Ask a question. Ctrl-C stops one, and Ctrl-D or exit ends the chat
 
 export async function chatCommand(asked: Omit<Asked, "query">): Promise<number> {
   const cwd = Deno.cwd();
-  const base: Omit<Asked, "query"> & Pick<Query, "after"> = asked.continues
-    ? followUpOf(asked, cwd)
-    : asked;
+  const base = await withEarlierRun(asked, cwd);
   if (base.paths.includes("-")) {
     throw new UsageError("A chat reads its questions from stdin: save the input to a file");
   }
@@ -36,8 +34,7 @@ export async function chatCommand(asked: Omit<Asked, "query">): Promise<number> 
   await using warm = new WarmWorkspace();
   let { after } = base;
   // Another run in this folder would otherwise prune the one that the next question follows.
-  const past = new PastRuns(cwd);
-  let held = after === undefined ? undefined : past.hold(after);
+  let held = after && SavedRun.of(cwd, after.id).hold();
   using _release = { [Symbol.dispose]: () => held?.[Symbol.dispose]() };
   let firstFailure = 0;
   const spent = { questions: 0, cost: 0 };
@@ -54,9 +51,9 @@ export async function chatCommand(asked: Omit<Asked, "query">): Promise<number> 
     }
     const observe: Query["observe"] = (event) => {
       if (event.event_type !== "run_start") return;
-      after = event.run_id;
+      after = { id: event.run_id };
       held?.[Symbol.dispose]();
-      held = past.hold(after);
+      held = SavedRun.of(cwd, after.id).hold();
     };
     const request = { ...base, query, cwd, settings, warm, pool: undefined, after, observe };
     const { exitCode, outcome } = await runQuery(request);

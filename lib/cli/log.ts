@@ -47,17 +47,32 @@ export async function logCommand(options: LogOptions): Promise<number> {
 
   const log = isSession ? await lastLogOfSession(file) : file;
   if (log !== target) say(`Log: ${log}`);
-  const run = await readRun(log);
-  if (wantsStats && !isSession) print(printable(logStats(run)));
+  try {
+    await showRun(await readRun(log), basename(log), {
+      ...options,
+      stats: wantsStats && !isSession,
+    });
+  } catch (cause) {
+    if (!(cause instanceof TypeError)) throw cause;
+    throw new UsageError(`The log ${log} is damaged: ${cause.message}`, { cause });
+  }
+  return 0;
+}
+
+async function showRun(
+  run: RunRecord,
+  logName: string,
+  { stats, html, csv, map, tui }: LogOptions,
+): Promise<void> {
+  if (stats) print(printable(logStats(run)));
   if (html !== undefined) {
     const { renderReport } = await import("../views/report/mod.ts");
-    await save("Report", html, await renderReport(run, basename(log)));
+    await save("Report", html, await renderReport(run, logName));
   }
   if (csv !== undefined) {
     await save("Table", csv, (await import("../views/map_csv.ts")).mapAsCsv(run, map));
   }
   if (tui) await (await import("../views/tui/mod.ts")).browse(run);
-  return 0;
 }
 
 function fileOf(target: string): string {

@@ -20,7 +20,7 @@ import { listSources } from "../core/sources.ts";
 import { launch, type RunRequest } from "../run/launch.ts";
 import { planRun } from "../run/plan.ts";
 import type { Outcome } from "../run/question.ts";
-import { readResumption } from "../run/resume.ts";
+import { readResumption } from "../run/earlier.ts";
 import { narrator } from "../views/progress.ts";
 import { say } from "../views/terminal.ts";
 
@@ -106,7 +106,7 @@ async function launchOrResume(unfinished: Unfinished, request: RunRequest): Prom
   const key = JSON.stringify([request.query, request.paths, request.settings.output_schema]);
   const outcome = unfinished.get(key)?.then(
     async ({ log_file }) =>
-      launch({ ...request, ...log_file && (await readResumption(log_file)).request }),
+      launch({ ...request, ...log_file && (await readResumption(log_file, [])).request }),
   ).catch((error) => {
     // The input has changed, or the log has gone.
     if (error instanceof UsageError) return launch(request);

@@ -10,8 +10,8 @@ import { loadSettings } from "../config/load.ts";
 import { AGENT_SETTINGS, type Settings } from "../config/settings.ts";
 import { UsageError } from "../core/errors.ts";
 import type { SandboxPool } from "../sandbox/pool.ts";
-import { checkArguments, checkNotACommand, refuseEarlyFlags, spellOut } from "./arguments.ts";
-import { askCommand, isStdinPiped } from "./ask.ts";
+import { checkArguments, checkNotACommand, protectQuery, refuseEarlyFlags } from "./arguments.ts";
+import { askCommand } from "./ask.ts";
 import { addSettingFlags, collect, COMMON, parseNumber } from "./flags.ts";
 import { print, reportFailure } from "./output.ts";
 
@@ -39,7 +39,6 @@ const CONTINUE_OPTION = common("-c, --continue", "follow up on the latest run in
 
 /** Runs a command line and gives its exit code. `pool` has been starting since the launch. */
 export async function runProgram(args: string[], pool: SandboxPool): Promise<number> {
-  // As a flag, it is refused by an older command, which would take a word for a query.
   if (args[0] === "--serve-python") return (await import("./serve_python.ts")).servePython(pool);
   let exitCode = 0;
   const exit = (code: number): void => void (exitCode = code);
@@ -60,7 +59,7 @@ export async function runProgram(args: string[], pool: SandboxPool): Promise<num
   await addCompletion(program, args);
 
   try {
-    await program.parseAsync(spellOut(args, program), { from: "user" });
+    await program.parseAsync(protectQuery(args, program), { from: "user" });
     return exitCode;
   } catch (error) {
     const json = args.includes("--json");
@@ -82,11 +81,7 @@ function addRunCommands(
   program.action(async (query: string | undefined, named: string[], options) => {
     const { inputFile = [], json, continue: continues = false } = options;
     if (!isLiteral) {
-      // With its input given the old way, a query of one word has always been a question.
-      const isBare = inputFile.length === 0 && !isStdinPiped();
-      if (query && isBare && named.every((path) => existsSync(path))) {
-        checkNotACommand(query, program);
-      }
+      if (query && named.every((path) => existsSync(path))) checkNotACommand(query, program);
       checkArguments(program.args);
     }
     const paths = [...inputFile, ...named];

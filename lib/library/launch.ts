@@ -10,7 +10,7 @@ import { isJson, parseExactly } from "../core/json.ts";
 import type { Totals } from "../core/usage.ts";
 import { launch, type RunRequest } from "../run/launch.ts";
 import type { Outcome } from "../run/question.ts";
-import { finishedOutcome, readResumption } from "../run/resume.ts";
+import { readResumption } from "../run/earlier.ts";
 import { openProgress } from "../views/progress.ts";
 import { say } from "../views/terminal.ts";
 import type { StepEvent } from "./options.ts";
@@ -31,9 +31,8 @@ export async function startRun(
 }
 
 export async function resumeRun(logFile: string, caller: Caller): Promise<Outcome> {
-  const { request, sources } = await readResumption(logFile);
-  return finishedOutcome(request.earlier, () => loadSettings(caller.sources)) ??
-    await launchFor(request, { ...caller, sources: [...sources, ...caller.sources] });
+  const { request, sources, finished } = await readResumption(logFile, caller.sources);
+  return finished ?? await launchFor(request, { ...caller, sources });
 }
 
 async function launchFor(request: Omit<RunRequest, "settings">, caller: Caller): Promise<Outcome> {

@@ -6,14 +6,14 @@
 import { addAbortListener } from "node:events";
 import { limitReached } from "../core/calls/budget.ts";
 import { Stop } from "../core/errors.ts";
-import { PipeCopies, type PipeRequest } from "./pipes.ts";
+import { Keeping, type KeepingRequest } from "./keeping.ts";
 import { ask, type Outcome, type QuestionOptions } from "./question.ts";
 import { checkSameRun, holdInputsStill, recipeOf } from "./recipe.ts";
 import { Recorder, type RecorderOptions } from "./recorder.ts";
 import { type InputOptions, Workspace, type WorkspaceRequest } from "./workspace.ts";
 
 export interface RunRequest
-  extends WorkspaceRequest, RecorderOptions, PipeRequest, QuestionOptions {
+  extends WorkspaceRequest, RecorderOptions, KeepingRequest, QuestionOptions {
   query?: string;
   /** What the user should know of the request itself. */
   notes?: string[];
@@ -34,11 +34,11 @@ export async function launch(request: RunRequest): Promise<Outcome> {
   });
   using _deadline = startDeadline(request, aborter);
   using recorder = new Recorder(request, aborter);
-  await using pipes = new PipeCopies(request, recorder, signal);
+  using keeping = new Keeping(request, recorder);
   request.notes?.forEach(recorder.notify);
   const options: InputOptions = {
-    stdin: pipes.stdin,
-    copyOfPipe: pipes.copyOfPipe,
+    stdin: () => keeping.stdin(signal),
+    copyOfPipe: keeping.copyOfPipe,
     holdStill: (files, sources) => holdInputsStill(files, sources, earlier?.recipe),
     notify: recorder.notify,
     progress: (label, done, total) => recorder.emit({ event_type: "progress", label, done, total }),
@@ -47,13 +47,11 @@ export async function launch(request: RunRequest): Promise<Outcome> {
   await using own = request.warm ? undefined : await Workspace.open(request, options);
   const workspace = own ?? await request.warm!.get(request, options);
   if (!workspace.input) request.onNoInput?.(request.query ?? "");
-  const recipe = recipeOf(request, workspace, { stdin: pipes.hasStdin });
+  const recipe = recipeOf(request, workspace, { stdin: keeping.hasStdin });
   if (earlier) checkSameRun(earlier.recipe, recipe);
 
   const query = earlier ? recorder.mask.reveal(request.query ?? "") : request.query ?? "";
-  const outcome = await ask(workspace, { ...request, query, recipe, recorder, aborter });
-  pipes.areNeeded = outcome.status !== "answered";
-  return outcome;
+  return await ask(workspace, { ...request, query, recipe, recorder, keeping, aborter });
 }
 
 function startDeadline(

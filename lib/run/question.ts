@@ -14,29 +14,26 @@ import { citedIn, sourceOf } from "../core/sources.ts";
 import { clip } from "../core/text.ts";
 import type { Totals } from "../core/usage.ts";
 import { LOG_FORMAT_VERSION } from "../state/log/writer.ts";
-import type { RunSession } from "../state/session/run.ts";
+import { SavedRun } from "../state/runs.ts";
+import { RunSession } from "../state/session/run.ts";
+import { stateFileOf } from "../state/session/store.ts";
+import type { Keeping, KeepingRequest } from "./keeping.ts";
 import type { Recorder } from "./recorder.ts";
 import type { WarmWorkspace } from "./warm_workspace.ts";
 import type { Workspace } from "./workspace.ts";
 
-/** Where a run that is in no session keeps its variables, and the file of the run that it follows. */
-export interface FollowUp {
-  stateFileOf(id: string): string;
-  from?: string;
-}
-
 export interface QuestionOptions {
   /** Asks the user whether work may pass the budget. Without it, such work is refused. */
   approve?: RunParts["approve"];
-  followUp?: FollowUp;
   /** Takes the place of a workspace of the run's own. */
   warm?: WarmWorkspace;
 }
 
-export interface Question extends QuestionOptions {
+export interface Question extends QuestionOptions, Pick<KeepingRequest, "after"> {
   query: string;
   recipe: RunRecipe;
   recorder: Recorder;
+  keeping: Keeping;
   aborter: AbortController;
 }
 
@@ -52,7 +49,7 @@ const WHOLE_QUERY_LENGTH = 16_384;
 
 /** Rejects only with what goes wrong before the first model call, when nothing has been spent. */
 export async function ask(workspace: Workspace, question: Question): Promise<Outcome> {
-  const { query, recipe, recorder, aborter, approve, warm } = question;
+  const { query, recipe, recorder, keeping, aborter, approve, warm } = question;
   const { place, emit, notify, mask } = recorder;
   const { input, task } = taskOf(query, workspace);
   const ledger = readLedger(recorder.earlier?.events ?? [], mask);
@@ -63,6 +60,7 @@ export async function ask(workspace: Workspace, question: Question): Promise<Out
   ledger.lastMarker = Math.max(ledger.lastMarker, session?.lastMarker ?? 0);
 
   const log_file = recorder.journal.path;
+  await keeping.begin();
   emit({
     event_type: "run_start",
     format_version: LOG_FORMAT_VERSION,
@@ -105,6 +103,7 @@ export async function ask(workspace: Workspace, question: Question): Promise<Out
     files,
   });
   emit({ event_type: "run_end", status, error, ...findings, caveats, citations, total: usage });
+  await keeping.saved.save({ isAnswered: status === "answered" });
   return { ...ending, ...findings, caveats, log_file, usage };
 }
 
@@ -140,30 +139,26 @@ function taskOf(query: string, { input, plan }: Workspace): { input: Input; task
 
 async function openSession(
   { plan: { settings, cwd }, input }: Workspace,
-  { query, recorder, followUp }: Question,
+  { query, recorder, keeping, after }: Question,
 ): Promise<RunSession | undefined> {
   const { session_dir, session_id } = settings;
-  if (session_dir === undefined && !followUp) return;
-  const { stateFileOf } = await import("../state/session/store.ts");
-  const { RunSession } = await import("../state/session/run.ts");
-  const run = {
+  const isImplicit = session_dir === undefined;
+  if (isImplicit && !keeping.isForFollowUps) return;
+  const stateFile = isImplicit
+    ? keeping.saved.stateFile
+    : stateFileOf(resolve(cwd, session_dir), session_id);
+  const from = isImplicit && after ? SavedRun.of(cwd, after.id).stateFile : undefined;
+  const opening = RunSession.open(stateFile, {
     id: recorder.place.run_id,
     query: recorder.mask.hide(query),
     isResumed: recorder.earlier !== undefined,
     sources: sourceFilesOf(input),
     showCode: settings.session_code,
+    from,
+    isImplicit,
     mask: recorder.mask,
     notify: recorder.notify,
-  };
-  if (session_dir !== undefined) {
-    return await RunSession.open(stateFileOf(resolve(cwd, session_dir), session_id), run);
-  }
-  const { from } = followUp!;
-  const opening = RunSession.open(followUp!.stateFileOf(run.id), {
-    ...run,
-    from,
-    isImplicit: true,
   });
   // A run that has asked for no earlier variables must not fail for lack of a place to keep its own.
-  return from ? await opening : await opening.catch(() => undefined);
+  return await (isImplicit && !from ? opening.catch(() => undefined) : opening);
 }

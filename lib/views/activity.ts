@@ -3,9 +3,8 @@
  * @module
  */
 
-import { isTurn } from "../core/events.ts";
+import { isTurn, type RunEvent } from "../core/events.ts";
 import { addUsage, noTotals } from "../core/usage.ts";
-import type { Entry } from "./entry.ts";
 import type { RunRecord } from "./record.ts";
 import type { Tally } from "./tally.ts";
 
@@ -44,49 +43,40 @@ export class Activity {
     return { ...total, ...addUsage(total, this.#earlier), calls };
   }
 
-  add(entry: Entry): void {
-    const isOwnTurn = isTurn(entry.kind);
-    switch (entry.event_type) {
+  add(event: RunEvent): void {
+    this.run.add(event);
+    const switchTo = (doing: AgentActivity["doing"], code = ""): void =>
+      void this.agents.set(event.run_id, { doing, since: this.run.elapsed, code, bars: new Map() });
+    switch (event.event_type) {
       case "run_start":
-        this.#earlier = entry.earlier;
-        return this.#switchTo("starting", entry);
+        this.#earlier = event.earlier ?? noTotals();
+        return switchTo("starting");
       case "agent_start":
-        return this.#switchTo("starting", entry);
+        return switchTo("starting");
       case "call_start":
-        this.callsInFlight.add(entry.key);
-        if (isOwnTurn) this.#switchTo("thinking", entry);
+        this.callsInFlight.add(event.key);
+        if (isTurn(event.kind)) switchTo("thinking");
         return;
       case "model_call":
-        this.callsInFlight.delete(entry.key);
-        if (isOwnTurn && entry.error !== undefined) this.#switchTo("retrying", entry);
+        this.callsInFlight.delete(event.key);
+        if (isTurn(event.kind) && event.error !== undefined) switchTo("retrying");
         return;
       case "pause":
-        return void this.pauses.set(entry.service, this.run.elapsed + entry.ms);
+        return void this.pauses.set(event.service, this.run.elapsed + event.ms);
       case "step_start":
-        return this.#switchTo("running", entry);
+        return switchTo("running", event.code);
       case "execution_result":
       case "code_generated":
-        return this.#switchTo("waiting", entry);
-      case "progress":
-        if (!this.agents.has(entry.run_id)) this.#switchTo("starting", entry);
-        return this.#moveBar(this.agents.get(entry.run_id)!.bars, entry);
+        return switchTo("waiting");
+      case "progress": {
+        const { run_id, label, done, total, cost = 0, time } = event;
+        if (!this.agents.has(run_id)) switchTo("starting");
+        const { bars } = this.agents.get(run_id)!;
+        const since = done > 0 && bars.get(label)?.since || this.run.clock(Date.parse(time));
+        return void bars.set(label, { done, total, cost, since });
+      }
       case "limits_raised":
-        Object.assign(this.raisedLimits, entry.limits);
+        Object.assign(this.raisedLimits, event.limits);
     }
-  }
-
-  #moveBar(bars: AgentActivity["bars"], { label, done, total, cost, time }: Entry): void {
-    const since = done > 0 && bars.get(label)?.since || this.run.clock(time);
-    bars.set(label, { done, total, cost, since });
-  }
-
-  #switchTo(doing: AgentActivity["doing"], { run_id, code }: Entry): void {
-    const since = this.run.elapsed;
-    this.agents.set(run_id, {
-      doing,
-      since,
-      code: doing === "running" ? code : "",
-      bars: new Map(),
-    });
   }
 }

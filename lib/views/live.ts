@@ -34,7 +34,7 @@ export class LiveView implements Disposable {
   }
 
   observe(event: RunEvent): void {
-    this.#activity.add(this.#run.add(event));
+    this.#activity.add(event);
     if (event.event_type === "run_end") this[Symbol.dispose]();
     const text = printable(this.#describe(event) ?? "");
     if (!text) return;

@@ -3,7 +3,7 @@
  * @module
  */
 
-import { z } from "zod";
+import type { RunEvent } from "../core/events.ts";
 import { withoutHash } from "../core/item_cache.ts";
 import type { JsonText } from "../core/repl.ts";
 
@@ -20,33 +20,18 @@ export interface MapRecord extends Rows {
   cached: number;
 }
 
-const eventSchema = z.object({
-  job: z.string(),
-  instruction: z.string().catch(""),
-  cached: z.boolean().catch(false),
-  items: z.array(z.string()),
-  results: z.array(z.string()),
-}).refine(({ items, results }) => items.length === results.length);
-
-export class MapReader {
-  readonly #byJob = new Map<string, MapRecord>();
-
-  get maps(): MapRecord[] {
-    return [...this.#byJob.values()];
-  }
-
-  /** Takes a `map_results` event and gives its rows, unless it is damaged. */
-  add(event: unknown): Rows | undefined {
-    const { data } = eventSchema.safeParse(event);
-    if (!data) return;
-    const { job, instruction, results } = data;
-    const items = data.items.map(withoutHash);
-    const map = this.#byJob.getOrInsert(job, { instruction, cached: 0, items: [], results: [] });
-    for (const item of items) map.items.push(item);
-    for (const result of results) map.results.push(result);
-    if (data.cached) map.cached += items.length;
-    return { items, results };
-  }
+/** Adds an event's rows to the map of its job, and gives them. */
+export function addRows(
+  maps: Map<string, MapRecord>,
+  event: Extract<RunEvent, { event_type: "map_results" }>,
+): Rows {
+  const { job, instruction = "", results } = event;
+  const items = event.items.map(withoutHash);
+  const map = maps.getOrInsert(job, { instruction, cached: 0, items: [], results: [] });
+  for (const item of items) map.items.push(item);
+  for (const result of results) map.results.push(result);
+  if (event.cached) map.cached += items.length;
+  return { items, results };
 }
 
 /** A string as it is, and anything else as JSON. */

@@ -4,11 +4,19 @@
  * @module
  */
 
-import { type CallFields, type Ending, isTurn, type RunEvent } from "../core/events.ts";
+import {
+  type CallFields,
+  type Ending,
+  isTurn,
+  type RunEvent,
+  type RunRecipe,
+  type StepFields,
+} from "../core/events.ts";
+import { isJson } from "../core/json.ts";
 import type { JsonText } from "../core/repl.ts";
 import type { Citation } from "../core/sources.ts";
-import { type Entry, toEntry } from "./entry.ts";
-import { MapReader, type MapRecord, type Rows } from "./maps.ts";
+import { type Usage, usageOf } from "../core/usage.ts";
+import { addRows, type MapRecord, type Rows } from "./maps.ts";
 import { addToTally, noTally, type TalliedCall, type Tally } from "./tally.ts";
 
 export interface AgentRecord {
@@ -32,7 +40,7 @@ export interface AgentRecord {
 export interface StepRecord {
   number: number;
   /** Absent when the run ended in the middle of the step. */
-  result?: Pick<Entry, "code" | "output" | "reasoning" | "hasError">;
+  result?: { code: string; output?: string; reasoning?: string; hasError?: boolean };
   calls: CallRecord[];
   children: AgentRecord[];
   /** When it first finished. */
@@ -59,6 +67,19 @@ export interface CallRecord extends TalliedCall {
   rows?: Rows;
 }
 
+/** What the event of any kind of call may say. */
+interface CallEvent extends Pick<CallRecord, "kind" | "name"> {
+  time: string;
+  started?: string;
+  key?: string;
+  prompt?: string;
+  reply?: string;
+  error?: string;
+  spent?: Usage;
+  cancelled?: boolean;
+  truncated?: boolean;
+}
+
 export class RunRecord {
   entries = 0;
   query = "";
@@ -67,13 +88,13 @@ export class RunRecord {
   elapsed = 0;
   /** When the run started, and each resume. The Python package's logs have none. */
   readonly starts: number[] = [];
-  ending?: { status?: Ending["status"]; error?: string };
+  ending?: { status?: Ending["status"]; error?: string | null };
   readonly notices = new Set<string>();
   /** What the root lacks at its latest step, or at the end. */
   gaps: string[] = [];
   caveats: string[] = [];
   citations: Citation[] = [];
-  recipe: Entry["recipe"];
+  recipe?: RunRecipe;
   /** The paths of the files that the run wrote, each with the stamp that it had then. */
   readonly files = new Map<string, string>();
   /** Only a record that is read from a log has them. */
@@ -95,14 +116,14 @@ export class RunRecord {
 
   static of(events: Iterable<RunEvent>): RunRecord {
     const run = new RunRecord();
-    const reader = new MapReader();
+    const maps = new Map<string, MapRecord>();
     for (const event of events) {
-      const { event_type, key } = run.add(event);
-      if (event_type !== "map_results") continue;
-      const [rows, call] = [reader.add(event), run.#byKey.get(key)];
+      run.add(event);
+      if (event.event_type !== "map_results") continue;
+      const [rows, call] = [addRows(maps, event), run.#byKey.get(event.key ?? "")];
       if (call) call.rows = rows;
     }
-    run.maps = reader.maps;
+    run.maps = [...maps.values()];
     return run;
   }
 
@@ -115,88 +136,81 @@ export class RunRecord {
     return this.ending?.status ?? (!isOurs && this.answer ? "answered" : "unfinished");
   }
 
-  add(event: RunEvent): Entry {
-    const entry = toEntry(event);
+  add(event: RunEvent): void {
     this.entries++;
-    if (entry.event_type === "notice") this.notices.add(entry.text);
-    else if (entry.event_type === "gaps") this.gaps = entry.gaps;
-    else if (entry.event_type !== "progress") this.#apply(entry);
-    return entry;
+    if (event.event_type === "notice") this.notices.add(event.text);
+    else if (event.event_type === "gaps") this.gaps = event.gaps;
+    else if (event.event_type !== "progress") this.#apply(event);
   }
 
   /** Puts an instant since the latest start on the run's clock. */
-  clock(instant: number | undefined): number {
-    if (instant === undefined || this.began === undefined) return this.elapsed;
-    return Math.max(0, instant - this.began - this.#paused);
+  clock(instant: number): number {
+    const time = Math.max(0, instant - (this.began ?? NaN) - this.#paused);
+    return Number.isNaN(time) ? this.elapsed : time;
   }
 
-  #apply(entry: Entry): void {
-    this.began ??= entry.time;
-    if (entry.event_type === "run_start") this.#paused += this.clock(entry.time) - this.elapsed;
-    this.elapsed = Math.max(this.elapsed, this.clock(entry.time));
-    if (entry.event_type === "run_start") {
+  #apply(event: RunEvent): void {
+    const instant = Date.parse(event.time);
+    this.began ||= instant;
+    if (event.event_type === "run_start") this.#paused += this.clock(instant) - this.elapsed;
+    this.elapsed = Math.max(this.elapsed, this.clock(instant));
+    if (event.event_type === "run_start") {
       this.starts.push(this.elapsed);
-      this.query = entry.query || this.query;
+      this.query = event.query || this.query;
       this.ending = undefined;
       [this.gaps, this.caveats, this.citations] = [[], [], []];
-      this.recipe = entry.recipe;
-      this.recordsGaps = entry.format_version >= 2;
+      this.recipe = event.recipe;
+      this.recordsGaps = event.format_version >= 2;
       this.#recordsCalls = true;
-    } else if (entry.event_type === "run_end") {
-      this.ending = { status: entry.status, error: entry.error };
-      [this.gaps, this.caveats, this.citations] = [entry.gaps, entry.caveats, entry.citations];
-      if (this.recordsGaps && entry.status === "answered" && entry.gaps.length === 0) {
+    } else if (event.event_type === "run_end") {
+      const { status, error, gaps = [], caveats = [], citations = [] } = event;
+      Object.assign(this, { ending: { status, error }, gaps, caveats, citations });
+      if (this.recordsGaps && status === "answered" && gaps.length === 0) {
         // A tool's error opens no gap, so a whole answer says nothing of it.
         for (const call of this.calls) call.isMadeUp ||= call.kind !== "tool";
       }
-    } else if (entry.event_type === "output_file") {
-      this.files.set(entry.path, entry.stamp);
+    } else if (event.event_type === "output_file") {
+      this.files.set(event.path, event.stamp);
     } else {
-      const agent = this.agents.get(entry.run_id) ?? this.#addAgent(entry);
-      this.#applyToAgent(agent, entry);
+      const agent = this.agents.get(event.run_id) ?? this.#addAgent(event);
+      this.#applyToAgent(agent, event);
       agent.end = this.elapsed;
     }
   }
 
-  #applyToAgent(agent: AgentRecord, entry: Entry): void {
-    const { model, task, error } = entry;
-    switch (entry.event_type) {
-      case "agent_start":
-        Object.assign(agent, { model, task, error, current: 0, ended: false, answer: undefined });
-        break;
+  #applyToAgent(agent: AgentRecord, event: RunEvent): void {
+    switch (event.event_type) {
+      case "agent_start": {
+        const { model, task = "" } = event;
+        const afresh = { error: undefined, answer: undefined, current: 0, ended: false };
+        return void Object.assign(agent, { model, task, ...afresh });
+      }
       case "agent_end":
-        Object.assign(agent, { error, ended: true });
-        break;
+        return void Object.assign(agent, { error: event.error, ended: true });
       case "final_result":
-        agent.answer = entry.result;
-        break;
+        agent.answer = isJson(event.result) ? event.result : JSON.stringify(event.result);
+        return;
       case "execution_result":
       case "code_generated": {
-        const { code, output, reasoning, hasError } = entry;
-        const step = stepOf(agent, entry.step);
+        const step = stepOf(agent, event.step);
         // A step that is replayed took its real time when it first ran.
         if (!step.result) step.end = this.elapsed;
-        step.result = { code, output, reasoning, hasError };
-        agent.current = entry.step;
-        if (!this.#recordsCalls) this.#addCallOfStep(agent, entry);
-        agent.current++;
-        break;
+        step.result = { ...event, code: event.code ?? "" };
+        agent.current = event.step;
+        if (!this.#recordsCalls) this.#addCallOfStep(agent, event);
+        return void agent.current++;
       }
       case "model_call":
         this.#recordsCalls = true;
-        this.#addCall(agent, { ...entry, name: model ?? UNNAMED_MODEL });
-        break;
-      case "reply_refused": {
-        const call = this.#byKey.get(entry.key);
-        if (call) call.refusal = error;
-        break;
-      }
+        return this.#addCall(agent, { ...event, name: event.model });
+      case "reply_refused":
+        return void Object.assign(this.#byKey.get(event.key) ?? {}, { refusal: event.error });
       case "tool_call":
-        this.#addCall(agent, { ...entry, kind: "tool", reply: entry.result ?? "" });
+        return this.#addCall(agent, { ...event, kind: "tool", reply: event.result });
     }
   }
 
-  #addAgent({ run_id: id, parent_run_id, depth }: Entry): AgentRecord {
+  #addAgent({ run_id: id, parent_run_id, depth }: RunEvent): AgentRecord {
     // Only an agent that is already known can be a parent, so no log can make a cycle.
     const parent = parent_run_id === undefined ? undefined : this.agents.get(parent_run_id);
     const agent: AgentRecord = {
@@ -217,25 +231,25 @@ export class RunRecord {
     return agent;
   }
 
-  #addCallOfStep(agent: AgentRecord, entry: Entry): void {
-    const { usage: spent, timestamps: { llm_call_start: started, llm_call_end } } = entry;
-    if (entry.step === 0 && !spent?.total_tokens) return;
-    const time = llm_call_end ?? entry.time;
-    const turn = { ...entry, kind: "turn", name: UNNAMED_MODEL, spent, started, time } as const;
-    this.#addCall(agent, turn);
+  /** The Python package logs steps, but no calls. */
+  #addCallOfStep(agent: AgentRecord, event: StepFields & { time: string }): void {
+    const { llm_call_start: started, llm_call_end: time = event.time } = event.timestamps ?? {};
+    if (event.step === 0 && !event.usage?.total_tokens) return;
+    this.#addCall(agent, { kind: "turn", name: "(not logged)", spent: event.usage, started, time });
   }
 
-  #addCall(agent: AgentRecord, entry: Omit<Entry, "kind"> & Pick<CallRecord, "kind">): void {
-    const { key, kind, name, prompt, reply, error, spent, started } = entry;
-    const cancelled = entry.cancelled || FORMAT_1_CANCELLED.test(error ?? "");
+  #addCall(agent: AgentRecord, event: CallEvent): void {
+    const { key, kind, name, prompt = "", reply = "", error, started } = event;
+    const spent = event.spent && usageOf(event.spent);
+    const cancelled = event.cancelled || FORMAT_1_CANCELLED.test(error ?? "");
     const step = stepUnderWay(agent);
-    const end = this.clock(entry.time);
-    const start = Math.min(end, started === undefined ? agent.end : this.clock(started));
+    const end = this.clock(Date.parse(event.time));
+    const start = Math.min(end, started ? this.clock(Date.parse(started)) : agent.end);
     const where = { index: this.calls.length, agent, step: step.number, start, end };
     const call: CallRecord = {
       ...{ ...where, kind, name, prompt, reply, error, cancelled, spent },
       isPromptCut: !this.recordsGaps,
-      refusal: entry.truncated ? "It was cut off at the model's output limit" : undefined,
+      refusal: event.truncated ? "It was cut off at the model's output limit" : undefined,
       isMadeUp: false,
     };
     if (key) this.#noteAttempt(key, call);
@@ -255,7 +269,6 @@ export class RunRecord {
   }
 }
 
-const UNNAMED_MODEL = "(not logged)";
 /** That format has no field for it. */
 const FORMAT_1_CANCELLED = /^The run was (interrupted|cancelled)/;
 

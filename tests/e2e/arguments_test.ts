@@ -20,6 +20,7 @@ Deno.test("a command line that would run, but not as it was meant, is refused", 
       [["What failed?", "a.lgo"], "a.lgo"],
       [["provider"], "fast-rlm providers"],
       [["logs", "a.log"], "fast-rlm log\n"],
+      [["stats", "-f", "a.log"], "fast-rlm -- stats"],
       [["version"], "--version"],
       [["stats"], "log --stats"],
       [["hlep"], "fast-rlm help"],
@@ -40,11 +41,11 @@ Deno.test("help costs nothing, and providers outlives a broken config file", asy
   assertMentions(run.stderr, "max_depth");
 });
 
-Deno.test("a flag's prefix, a query that starts with a dash, ~ and older schemas all work", async () => {
+Deno.test("a query that starts with a dash, ~ and older schemas all work", async () => {
   const schema = '{"$schema": "http://json-schema.org/draft-04/schema#", "type": "string"}';
   const run = await fastRlm([
     "- list them",
-    "--max-global=7",
+    "--max-global-calls=7",
     "--instruction",
     "- a b",
     "--output-schema",

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { execFileSync } from "node:child_process";
-import { appendFileSync, existsSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
@@ -88,7 +88,7 @@ Deno.test("a resume sees a grown log and a fuller folder as the run saw them", a
   }
 });
 
-Deno.test("a pipe is resumed from its copy, which goes once the run has answered", async () => {
+Deno.test("a pipe is resumed and followed up on from its copy", async () => {
   const first = await fastRlm(["q", "--input-file", "pipe"], {
     prepare({ dir }) {
       execFileSync("mkfifo", [join(dir, "pipe")]);
@@ -97,10 +97,9 @@ Deno.test("a pipe is resumed from its copy, which goes once the run has answered
     model: [repl("n = len(context)"), STOP],
   });
   rmSync(join(first.dir, "pipe"));
-  const copies = first.logFile.replace(/jsonl$/, "pipes");
-  assert.ok(existsSync(copies));
   assertAnswer(await fastRlm(["resume", first.logFile], { model: repl("FINAL(n)") }), 5);
-  assert.ok(!existsSync(copies));
+  const model = repl("FINAL(context + '6')");
+  assertAnswer(await fastRlm(["-c", "Again"], { cwd: first.dir, model }), "123456");
 });
 
 Deno.test("when a session's input changes, the model and the user are told", async () => {

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { appendFileSync, existsSync, readdirSync } from "node:fs";
+import { appendFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
+import { filesIn } from "../../lib/state/store.ts";
 import {
   assertAnswer,
   assertExit,
@@ -128,7 +129,7 @@ Deno.test("a session's query with no input has the last one's, and --no-follow-u
   const { run, state } = newFolder();
   const model = repl("FINAL(context)");
   await run(["First", "a.log", "--no-follow-ups"], { model });
-  assert.ok(!existsSync(join(state, "fast-rlm")));
+  assert.deepEqual(filesIn(state), []);
   await run(["First", "b.log", "--session-dir", "s"], { model });
   assertAnswer(await run(["Second", "--session-dir", "s"], { model }), "three\n");
 });

@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
-import { appendFileSync, existsSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { cacheFolder } from "../../lib/os/folders.ts";
 import { seededRandom } from "../../lib/samples/random.ts";
 import {
   assertAnswer,
@@ -16,7 +15,6 @@ import {
   repl,
   startFastRlm,
   turnOf,
-  writeFiles,
 } from "../support/mod.ts";
 
 // Later prompts depend on `random` and on the order in which Python sees the replies.
@@ -123,6 +121,10 @@ Deno.test("stdin is resumed from its copy, and a changed file is refused by name
   const model = () => [repl("n = len(context)"), { failure: "usage_limit" }];
   const piped = await fastRlm(["q"], { stdin: "12345", model: model() });
   assertAnswer(await fastRlm(["resume", piped.logFile], { model: repl("FINAL(n)") }), 5);
+
+  const stopped = await fastRlm(["q"], { stdin: "12345", model: model() });
+  const elsewhere = { env: { XDG_STATE_HOME: Deno.makeTempDirSync() } };
+  assertRefused(await fastRlm(["resume", stopped.logFile], elsewhere), "piped input", ".stdin");
 
   const named = await fastRlm(["q", "--input-file", "a.txt"], {
     files: { "a.txt": "one" },
@@ -237,12 +239,4 @@ Deno.test("a call that failed for good, even a rejected one, is tried again", as
   });
   assertExit(first, 3);
   assertAnswer(await fastRlm(["resume", first.logFile], { model: [], ask: "7" }), ["7", "7"]);
-});
-
-Deno.test("a note of a run that was never finished is pruned in time", async () => {
-  const old = join(cacheFolder(), "unfinished", "long-ago.json");
-  writeFiles(dirname(old), { "long-ago.json": "[]" });
-  utimesSync(old, 0, 0);
-  await fastRlm(["q", "--allow-hosts", "localhost"], { model: { failure: "usage_limit" } });
-  assert.ok(!existsSync(old));
 });

@@ -1,6 +1,14 @@
 // Runs main.ts as a user would, in a fresh folder and home, against a scripted loopback model.
 import assert from "node:assert/strict";
-import { mkdirSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import {
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { Loopback } from "../../lib/loopback/server.ts";
 import { cacheFolder } from "../../lib/os/folders.ts";
@@ -20,6 +28,8 @@ const SHARED_ENV = {
   DENO_DIR: Deno.env.get("DENO_DIR") ?? join(dirname(cacheFolder()), "deno"),
   NPM_CONFIG_REGISTRY: Deno.env.get("NPM_CONFIG_REGISTRY"),
   XDG_CACHE_HOME: dirname(cacheFolder()),
+  // Runs are kept by their folder, so those of two tests do not meet.
+  XDG_STATE_HOME: join(SCRATCH, "state"),
   DENO_NO_UPDATE_CHECK: "1",
   LANG: "C.UTF-8",
 };
@@ -111,6 +121,15 @@ function responder(options) {
     if (options.child && request.model === "sub") return child(request, signal);
     return model(request, signal);
   };
+}
+
+/** A cache of its own, which shares only Pyodide's snapshot, since making one takes seconds. */
+export function cacheHome(folder = Deno.makeTempDirSync({ dir: SCRATCH })) {
+  mkdirSync(join(folder, "fast-rlm"), { recursive: true });
+  for (const name of readdirSync(cacheFolder()).filter((name) => name.endsWith(".snapshot"))) {
+    symlinkSync(join(cacheFolder(), name), join(folder, "fast-rlm", name));
+  }
+  return folder;
 }
 
 export function writeFiles(folder, files) {

@@ -115,6 +115,7 @@ const MISTAKES = {
   "a missing log": [["absent.jsonl"], "absent.jsonl"],
   "a missing session": [["chat/state.json"], "no log or session"],
   "a file that is no log": [["notes.txt"], "not a fast-rlm log"],
+  "a log that was edited": [["edited.jsonl"], "edited.jsonl is damaged"],
   "--tui in a pipe": [["a.jsonl", "--tui"], "needs a terminal"],
   "a report that would replace a log": [["--html", "a.jsonl"], "ending in .html"],
   "a report that cannot be written": [["a.jsonl", "--html", "notes.txt/r.html"], "Cannot write"],
@@ -122,7 +123,11 @@ const MISTAKES = {
 
 for (const [mistake, [args, message]] of Object.entries(MISTAKES)) {
   Deno.test(`log explains ${mistake}`, async () => {
-    const files = { "a.jsonl": logOf([call(0, 1)]), "notes.txt": "hello" };
+    const files = {
+      "a.jsonl": logOf([call(0, 1)]),
+      "notes.txt": "hello",
+      "edited.jsonl": logOf([event(0, "run_end", { gaps: 7 })]),
+    };
     const run = await fastRlm(["log", ...args], { files });
     assertRefused(run, message);
     assert.equal(readFileSync(join(run.dir, "a.jsonl"), "utf8"), files["a.jsonl"]);

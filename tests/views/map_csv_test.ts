@@ -54,7 +54,7 @@ Deno.test("no cell of the CSV starts a formula", async () => {
 });
 
 Deno.test("--csv says why a log has no map, and will not replace a log", async () => {
-  const old = join(import.meta.dirname, "../runs/format1/stopped.jsonl");
+  const old = join(import.meta.dirname, "../runs/released/0.1.0/stopped.jsonl");
   assertMentions((await fastRlm(["log", old, "--csv", "m.csv"])).stderr, "0.1.0");
   assertMentions((await fastRlm(["log", "--csv", "run.jsonl"])).stderr, "ending in .csv");
 });

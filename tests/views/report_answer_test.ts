@@ -136,7 +136,7 @@ offlineTest(
 
 offlineTest("logs of 0.1.0 render, and claim no more than they hold", async () => {
   const [answered, stopped] = ["answered", "stopped"].map((name) =>
-    readFileSync(join(import.meta.dirname, `../runs/format1/${name}.jsonl`), "utf8")
+    readFileSync(join(import.meta.dirname, `../runs/released/0.1.0/${name}.jsonl`), "utf8")
   );
   await using first = await openReport(answered);
   assert.equal(await first.page.innerText(".status"), "Answered");

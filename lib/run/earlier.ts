@@ -1,0 +1,97 @@
+/**
+ * Makes a request from an earlier run: to resume it, or to follow up on it.
+ * @module
+ */
+
+import { readFileSync, statSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { loadSettings, type SettingsSource } from "../config/load.ts";
+import { splitPrivate } from "../config/settings.ts";
+import { UsageError } from "../core/errors.ts";
+import { findingsOf } from "../core/events.ts";
+import { Mask } from "../core/mask.ts";
+import { cacheFolder } from "../os/folders.ts";
+import { readLog } from "../state/log/reader.ts";
+import { type RunFacts, SavedRun } from "../state/runs.ts";
+import { RunRecord } from "../views/record.ts";
+import type { RunRequest } from "./launch.ts";
+import type { Outcome } from "./question.ts";
+import { withheldError } from "./recipe.ts";
+import type { EarlierRun } from "./recorder.ts";
+
+export interface Resumption {
+  request: Pick<RunRequest, "query" | "paths" | "value" | "cwd" | "earlier">;
+  /** The run's own settings, under those that are given now. */
+  sources: SettingsSource[];
+  /** Set if the run has answered, and so has nothing left to do. */
+  finished?: Outcome;
+}
+
+export async function readResumption(path: string, given: SettingsSource[]): Promise<Resumption> {
+  const events = await readLog(path);
+  const start = events.findLast((event) => event.event_type === "run_start");
+  if (!start?.recipe) {
+    throw new UsageError(`${path} does not record its model calls, so it cannot be resumed`);
+  }
+  const { run_id: id, query, recipe } = start;
+  const { paths, value, cwd, settings } = recipe;
+  const raised = events.slice(events.indexOf(start))
+    .flatMap((event) => event.event_type === "limits_raised" ? [event.limits] : []);
+  const { elapsed: elapsedMs } = RunRecord.of(events);
+  const earlier = { logFile: resolve(path), id, recipe, events, elapsedMs };
+  const own = SavedRun.of(cwd, id).facts?.sources ?? memoOf(id);
+  // Anyone may have written the log, so private settings in it count for nothing.
+  const logged = splitPrivate(Object.assign({}, settings, ...raised)).open;
+  return {
+    request: { query, paths, value, cwd, earlier },
+    sources: [...own.filter(isStillThere), logged, ...given],
+    finished: finishedOutcome(earlier, given),
+  };
+}
+
+/** Takes the inputs and the settings of that run, under those that are given now. */
+export function followUpOf(
+  run: RunFacts,
+  given: { paths: string[]; sources: SettingsSource[] },
+): typeof given & Pick<RunRequest, "after"> {
+  const sources = [...run.sources.filter(isStillThere), ...given.sources];
+  if (run.hadVariables && !loadSettings(sources).env_variables) {
+    throw withheldError(["env_variables"]);
+  }
+  const hasSameInput = given.paths.length === 0;
+  const { paths } = hasSameInput ? run : given;
+  return { paths, sources, after: { id: run.id, hasSameInput } };
+}
+
+function finishedOutcome(
+  { logFile, id, recipe, events }: EarlierRun,
+  given: SettingsSource[],
+): Outcome | undefined {
+  const end = events.at(-1)!;
+  if (end.event_type !== "run_end" || end.status !== "answered") return;
+  const final = events.filter((event) => event.event_type === "final_result")
+    .findLast(({ run_id }) => run_id === id);
+  if (!final) return;
+  const isMasked = recipe.withheld.includes("env_variables") && final.result.includes("[env:");
+  const { env_variables } = isMasked ? loadSettings(given) : {};
+  if (isMasked && !env_variables) throw withheldError(["env_variables"]);
+  const answer = new Mask(env_variables).revealJson(final.result);
+  const { status, error, caveats, total: usage } = end;
+  return { status, answer, error, caveats, ...findingsOf(end), log_file: logFile, usage };
+}
+
+/** A config file that has gone, or was a pipe, has to be given again. */
+function isStillThere(source: SettingsSource): boolean {
+  if (typeof source !== "string") return true;
+  return !source.startsWith("/dev/") && !!statSync(source, { throwIfNoEntry: false })?.isFile();
+}
+
+/** With `follow_ups` off, 0.2.0 kept an unfinished run's private flags here, and no record. */
+function memoOf(id: string): SettingsSource[] {
+  try {
+    const path = join(cacheFolder(), "unfinished", `${encodeURIComponent(id)}.json`);
+    return JSON.parse(readFileSync(path, "utf8"));
+  } catch {
+    return [];
+  }
+}
