@@ -3,21 +3,18 @@
  * @module
  */
 
+import type { Settings } from "../config/settings.ts";
 import { installBridge, installedBridge, packageName } from "../models/acp/bridges.ts";
-import { acpAgentNames, type AcpAgents, findAcpEntry } from "../models/acp/registry.ts";
+import { acpAgentNames, findAcpEntry } from "../models/acp/registry.ts";
 import { say } from "../views/terminal.ts";
 import { print } from "./output.ts";
 
-export interface AcpOptions {
-  /** Install each bridge's latest version, instead of the pinned one. */
-  update?: boolean;
-  acp_agents?: AcpAgents;
-}
-
+/** `update` installs each bridge's latest version, instead of the pinned one. */
 export async function acpCommand(
   action: "install" | "status",
-  { update = false, acp_agents = {} }: AcpOptions = {},
-): Promise<number> {
+  update: boolean,
+  { acp_agents = {} }: Settings,
+): Promise<void> {
   for (const name of acpAgentNames(acp_agents)) {
     const { bridge_pkg: spec, extends: cli } = findAcpEntry(name, acp_agents);
     if (spec && action === "install" && (update || !isCurrent(spec))) {
@@ -27,7 +24,6 @@ export async function acpCommand(
     }
     print(`${`acp:${name}`.padEnd(17)} ${spec ? stateOf(spec) : "needs no bridge"}`);
   }
-  return 0;
 }
 
 function isCurrent(spec: string): boolean {

@@ -13,7 +13,7 @@ const PATIENCE_MS = 5 * 60_000;
 
 export async function askToGoOn(
   { needs, limits }: Proposal,
-  progress: Progress,
+  progress: Progress | undefined,
   signal: AbortSignal,
 ): Promise<boolean> {
   if (!hasUser()) return false;
@@ -23,7 +23,7 @@ export async function askToGoOn(
   const raises = Object.entries(limits).map(([limit, value]) =>
     `${limit} to ${limit === "max_money_spent" ? formatDollars(value) : formatCount(value)}`
   );
-  using _pause = progress.pause?.();
+  using _pause = progress?.pause?.();
   const reply = await askLine(
     `The next step would raise ${raises.join(" and ")}.\nIt needs about ${price}, go on? [y/N] `,
     AbortSignal.any([signal, AbortSignal.timeout(PATIENCE_MS)]),

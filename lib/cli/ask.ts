@@ -57,7 +57,7 @@ export async function settingsWithAgent(sources: SettingsSource[]): Promise<Sett
   const settings = loadSettings(sources);
   if (settings.primary_agent || !(await import("./terminal_user.ts")).hasUser()) return settings;
   say("No agent is set yet.");
-  await (await import("./setup.ts")).chooseAgents(settings);
+  await (await import("./setup.ts")).setupCommand(settings);
   return loadSettings(sources);
 }
 

@@ -9,7 +9,7 @@ import { countOf } from "../core/text.ts";
 import { filesIn, storesFolder } from "../state/store.ts";
 import { print } from "./output.ts";
 
-export function cacheCommand(action?: "clear"): number {
+export function cacheCommand(action?: "clear"): void {
   const root = storesFolder();
   const stores = (existsSync(root) ? readdirSync(root).sort() : [])
     .map((name) => ({ name, files: filesIn(join(root, name)) }))
@@ -24,5 +24,4 @@ export function cacheCommand(action?: "clear"): number {
   print(
     stores.length ? [`${heading} ${root}`, ...lines].join("\n") : `Nothing is cached in ${root}`,
   );
-  return 0;
 }

@@ -13,27 +13,23 @@ import { scrub, secretsIn } from "../core/secrets.ts";
 import { say } from "../views/terminal.ts";
 import { print } from "./output.ts";
 
-export async function configCommand(name?: string, text?: string): Promise<number> {
+export async function configCommand(name?: string, text?: string): Promise<void> {
   if (name === undefined) {
     const lines = Object.entries(loadSettings([])).map(([key, value]) =>
       `${key}: ${show(key, value)}`
     );
-    print([`# ${userConfigFile()}, over the defaults`, ...lines.sort()].join("\n"));
-    return 0;
+    return print([`# ${userConfigFile()}, over the defaults`, ...lines.sort()].join("\n"));
   }
   const key = name.replace(/^--/, "").replaceAll("-", "_") as keyof Settings;
   checkLayer({ [key]: undefined }, "the command");
   if (text === undefined) {
     const value = loadSettings([])[key];
-    if (value === undefined) say(`${key} is not set`);
-    else print(show(key, value));
-    return 0;
+    return value === undefined ? say(`${key} is not set`) : print(show(key, value));
   }
   const value = text === "" ? undefined : valueOf(key, text);
   checkLayer({ [key]: value }, "the command");
   await saveUserSettings({ [key]: value });
   say(`${value === undefined ? "Removed" : "Set"} ${key} in ${userConfigFile()}`);
-  return 0;
 }
 
 function valueOf(key: keyof Settings, text: string): unknown {

@@ -28,7 +28,7 @@ export interface LogOptions {
 
 const LOG_NAME = /_\d{4}-\d\d-\d\dT[\d-]+Z\.jsonl$/;
 
-export async function logCommand(options: LogOptions): Promise<number> {
+export async function logCommand(options: LogOptions): Promise<void> {
   const { target, logDir, tui, html, csv, map } = options;
   // In `log --html run.jsonl`, the report would replace the log.
   if (html !== undefined && !/\.html?$/i.test(html)) {
@@ -43,7 +43,7 @@ export async function logCommand(options: LogOptions): Promise<number> {
   const file = target === undefined ? latestLog(logDir) : fileOf(target);
   const isSession = file.endsWith(".json");
   if (isSession && wantsStats) print(printable(await statsOfSession(file)));
-  if (isSession && !wantsViews) return 0;
+  if (isSession && !wantsViews) return;
 
   const log = isSession ? await lastLogOfSession(file) : file;
   if (log !== target) say(`Log: ${log}`);
@@ -56,7 +56,6 @@ export async function logCommand(options: LogOptions): Promise<number> {
     if (!(cause instanceof TypeError)) throw cause;
     throw new UsageError(`The log ${log} is damaged: ${cause.message}`, { cause });
   }
-  return 0;
 }
 
 async function showRun(
@@ -102,15 +101,11 @@ async function readRun(log: string): Promise<RunRecord> {
 }
 
 async function statsOfSession(stateFile: string): Promise<string> {
-  const { queries, code_log } = await readSession(stateFile);
-  const summaries = queries.map(async ({ query, final, log_file }, index) => ({
-    query,
-    answer: typeof final === "string" ? final : JSON.stringify(final ?? null),
-    steps: code_log.filter(({ q }) => q === index).length,
-    logFile: log_file ?? undefined,
-    run: log_file ? await readRun(log_file).catch(() => undefined) : undefined,
-  }));
-  return sessionStats(await Promise.all(summaries));
+  const session = await readSession(stateFile);
+  const runs = session.queries.map(({ log_file }) =>
+    readRun(log_file ?? "").catch(() => undefined)
+  );
+  return sessionStats(session, await Promise.all(runs));
 }
 
 async function lastLogOfSession(stateFile: string): Promise<string> {

@@ -21,6 +21,7 @@ import { launch, type RunRequest } from "../run/launch.ts";
 import { planRun } from "../run/plan.ts";
 import type { Outcome } from "../run/question.ts";
 import { readResumption } from "../run/earlier.ts";
+import { remarksOn } from "../views/format.ts";
 import { narrator } from "../views/progress.ts";
 import { say } from "../views/terminal.ts";
 
@@ -36,7 +37,7 @@ const inputSchema = z.object({
 /** By request: the runs that are under way, or whose result the client did not wait for. */
 type Unfinished = Map<string, Promise<Outcome>>;
 
-export async function mcpCommand(settings: Settings, folders: string[] = ["."]): Promise<number> {
+export async function mcpCommand(settings: Settings, folders: string[] = ["."]): Promise<void> {
   const within = folders.map(realFolder);
   // A mistake in the settings should show now, not at the first call.
   await planRun({ settings, cwd: Deno.cwd() }, say);
@@ -58,7 +59,6 @@ export async function mcpCommand(settings: Settings, folders: string[] = ["."]):
   await once(stdin, "end");
   await connection.close();
   await Promise.allSettled(running);
-  return 0;
 }
 
 async function answer(
@@ -80,7 +80,7 @@ async function answer(
     observe: progress.observe,
     signal: context.mcpReq.signal,
   });
-  const { status, answer, error, gaps, caveats = [], log_file } = outcome;
+  const { status, answer, error, log_file } = outcome;
   const text = status === "answered" ? displayJson(answer!) : paragraphs(
     error,
     answer !== null && `Best effort, not a whole answer: ${displayJson(answer)}`,
@@ -88,8 +88,7 @@ async function answer(
   );
   // Some clients show their model only the text, and others only the structured result.
   const remarks = paragraphs(
-    ...gaps.filter((gap) => !error?.includes(gap)).map((gap) => `Missing: ${gap}`),
-    ...caveats.map((caveat) => `Note: ${caveat}`),
+    ...remarksOn(outcome),
     listSources(outcome.sources),
     describeFiles(outcome.files).join("\n"),
   );

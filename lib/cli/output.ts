@@ -11,6 +11,7 @@ import type { JsonText } from "../core/repl.ts";
 import { listSources } from "../core/sources.ts";
 import { noTotals } from "../core/usage.ts";
 import type { Outcome } from "../run/question.ts";
+import { remarksOn } from "../views/format.ts";
 import { canRedraw, printable, say, writeLine } from "../views/terminal.ts";
 
 /** A longer answer is data, not something to read on a screen. */
@@ -19,10 +20,9 @@ const EXIT_USAGE = 2;
 const EXIT_CODES = { answered: 0, failed: 1, stopped: 3 };
 
 export async function reportOutcome(outcome: Outcome, json: boolean): Promise<number> {
-  const { status, answer, error, gaps, caveats = [], log_file, usage } = outcome;
+  const { status, answer, error, log_file, usage } = outcome;
   if (error !== null) say(`${status === "stopped" ? "Stopped" : "Error"}: ${error}`);
-  for (const gap of gaps) if (!error?.includes(gap)) say(`Missing: ${gap}`);
-  for (const caveat of caveats) say(`Note: ${caveat}`);
+  for (const remark of remarksOn(outcome)) say(remark);
   if (status === "stopped" && answer !== null) say("The answer is a best effort, not a whole one.");
   if (log_file !== null) say(`Log: ${log_file}`);
   const fields = { status, log_file, error, usage, ...findingsOf(outcome) };

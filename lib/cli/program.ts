@@ -7,7 +7,7 @@ import { existsSync } from "node:fs";
 import { Argument, Command, CommanderError, Option } from "commander";
 import manifest from "../../deno.json" with { type: "json" };
 import { loadSettings } from "../config/load.ts";
-import { AGENT_SETTINGS, type Settings } from "../config/settings.ts";
+import { AGENT_SETTINGS } from "../config/settings.ts";
 import { UsageError } from "../core/errors.ts";
 import type { SandboxPool } from "../sandbox/pool.ts";
 import { checkArguments, checkNotACommand, protectQuery, refuseEarlyFlags } from "./arguments.ts";
@@ -40,8 +40,6 @@ const CONTINUE_OPTION = common("-c, --continue", "follow up on the latest run in
 /** Runs a command line and gives its exit code. `pool` has been starting since the launch. */
 export async function runProgram(args: string[], pool: SandboxPool): Promise<number> {
   if (args[0] === "--serve-python") return (await import("./serve_python.ts")).servePython(pool);
-  let exitCode = 0;
-  const exit = (code: number): void => void (exitCode = code);
   const program = new Command("fast-rlm")
     .usage('[options] "QUERY" [PATH]...')
     .optionsGroup(COMMON)
@@ -53,14 +51,14 @@ export async function runProgram(args: string[], pool: SandboxPool): Promise<num
     .configureOutput({ writeOut: (text) => print(text.trimEnd()), outputError: () => {} })
     .addHelpText("before", OPENING)
     .addHelpText("after", CLOSING);
-  addRunCommands(program, { pool, exit, isLiteral: args.includes("--") });
-  addOtherCommands(program, pool, exit);
+  addRunCommands(program, pool, args.includes("--"));
+  addOtherCommands(program, pool);
   program.optionsGroup("Logs and progress:").version(manifest.version);
   await addCompletion(program, args);
 
   try {
     await program.parseAsync(protectQuery(args, program), { from: "user" });
-    return exitCode;
+    return Deno.exitCode;
   } catch (error) {
     const json = args.includes("--json");
     if (!(error instanceof CommanderError)) return await reportFailure(error, json);
@@ -70,10 +68,11 @@ export async function runProgram(args: string[], pool: SandboxPool): Promise<num
   }
 }
 
-function addRunCommands(
-  program: Command,
-  { pool, exit, isLiteral }: { pool: SandboxPool; exit(code: number): void; isLiteral: boolean },
-): void {
+function exit(code: number): void {
+  Deno.exitCode = code;
+}
+
+function addRunCommands(program: Command, pool: SandboxPool, isLiteral: boolean): void {
   program.argument("[query]", "the question or task")
     .argument("[paths...]", "files, folders, archives or globs")
     .addOption(INPUT_OPTION).addOption(CONTINUE_OPTION).addOption(JSON_OPTION);
@@ -94,14 +93,8 @@ function addRunCommands(
   const chatSources = addSettingFlags(chat);
   chat.action(async (named: string[], { inputFile = [], continue: continues = false }) => {
     const { chatCommand } = await import("./chat.ts");
-    exit(
-      await chatCommand({
-        paths: [...inputFile, ...named],
-        pool,
-        continues,
-        sources: chatSources(),
-      }),
-    );
+    const paths = [...inputFile, ...named];
+    exit(await chatCommand({ paths, pool, continues, sources: chatSources() }));
   });
 
   program.command("demo").allowExcessArguments(false)
@@ -118,21 +111,17 @@ function addRunCommands(
   });
 }
 
-function addOtherCommands(program: Command, pool: SandboxPool, exit: (code: number) => void): void {
+function addOtherCommands(program: Command, pool: SandboxPool): void {
   /** None of these needs the sandbox that is starting. */
   const add = (usage: string, description: string): Command =>
     program.command(usage).description(description).allowExcessArguments(false)
       .hook("preAction", () => pool[Symbol.asyncDispose]());
-  const configOption = new Option("--config <file>", "YAML file of settings");
-  const settingsOf = (config?: string): Settings => loadSettings(config ? [config] : []);
 
   add("setup", "pick the default agents from those that are ready")
-    .action(async () => exit(await (await import("./setup.ts")).setupCommand(settingsOf())));
+    .action(async () => (await import("./setup.ts")).setupCommand(loadSettings([])));
 
   add("config [key] [value]", 'show the settings, or set one; "" removes it')
-    .action(async (key?: string, value?: string) => {
-      exit(await (await import("./config.ts")).configCommand(key, value));
-    });
+    .action(async (key, value) => (await import("./config.ts")).configCommand(key, value));
 
   add("log [target]", "show a log or a session; the latest log if none is named")
     .option("--stats", "calls, tokens, cost and time (the default)")
@@ -142,8 +131,8 @@ function addOtherCommands(program: Command, pool: SandboxPool, exit: (code: numb
     .option("--map <n>", "which map --csv writes, if the run has several", parseNumber)
     .option("--log-dir <folder>", "where to look for the latest log")
     .action(async (target: string | undefined, options) => {
-      const logDir = options.logDir ?? settingsOf().log_dir;
-      exit(await (await import("./log.ts")).logCommand({ ...options, target, logDir }));
+      const logDir = options.logDir ?? loadSettings([]).log_dir;
+      await (await import("./log.ts")).logCommand({ ...options, target, logDir });
     });
 
   const show = add("show <path> [file]", "print the text that the model's code gets for a file")
@@ -156,14 +145,14 @@ function addOtherCommands(program: Command, pool: SandboxPool, exit: (code: numb
 
   add("cache", "show what is kept between runs, or remove it")
     .addArgument(new Argument("[action]").choices(["clear"]))
-    .action(async (action) => exit((await import("./cache.ts")).cacheCommand(action)));
+    .action(async (action) => (await import("./cache.ts")).cacheCommand(action));
 
-  add("providers", "show each agent: ready, or what to do")
-    .option("--json", "print a JSON list")
-    .addOption(configOption)
-    .action(async ({ json = false, config }) => {
-      exit(await (await import("./providers.ts")).providersCommand(() => settingsOf(config), json));
-    });
+  const providers = add("providers", "show each agent: ready, or what to do")
+    .option("--json", "print a JSON list");
+  const listed = addSettingFlags(providers, []);
+  providers.action(async ({ json = false }) => {
+    await (await import("./providers.ts")).providersCommand(listed(), json);
+  });
 
   const verify = add("verify [agents...]", "check that agents answer honestly and leak nothing")
     .option("--all", "every installed one of claude-code, codex, opencode and gemini")
@@ -171,26 +160,24 @@ function addOtherCommands(program: Command, pool: SandboxPool, exit: (code: numb
     .option("--seed <n>", "repeat an earlier check's data", parseNumber);
   const verified = addSettingFlags(verify, AGENT_SETTINGS);
   verify.action(async (agents: string[], options) => {
-    exit(
-      await (await import("./verify.ts")).verifyCommand(agents, loadSettings(verified()), options),
-    );
+    const { verifyCommand } = await import("./verify.ts");
+    exit(await verifyCommand(agents, loadSettings(verified()), options));
   });
 
   const mcp = add("mcp", "serve runs to other agents, as the MCP tool rlm_query over stdio")
     .option("--root <folder>", "where inputs may lie; may be repeated (default: .)", collect);
   const served = addSettingFlags(mcp);
   mcp.action(async ({ root }) => {
-    exit(await (await import("./mcp.ts")).mcpCommand(loadSettings(served()), root));
+    await (await import("./mcp.ts")).mcpCommand(loadSettings(served()), root);
   });
 
-  add("acp", "install the bridges that acp: agents need, or show them")
+  const acp = add("acp", "install the bridges that acp: agents need, or show them")
     .addArgument(new Argument("<action>").choices(["install", "status"]))
-    .option("-u, --update", "install the newest bridges, not the pinned ones")
-    .addOption(configOption)
-    .action(async (action, { update, config }) => {
-      const { acp_agents } = settingsOf(config);
-      exit(await (await import("./acp.ts")).acpCommand(action, { update, acp_agents }));
-    });
+    .option("-u, --update", "install the newest bridges, not the pinned ones");
+  const bridged = addSettingFlags(acp, []);
+  acp.action(async (action, { update }) => {
+    await (await import("./acp.ts")).acpCommand(action, update, loadSettings(bridged()));
+  });
 }
 
 /** The library loads only for its own two commands. `complete` is what a shell calls at each Tab. */

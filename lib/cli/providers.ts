@@ -3,6 +3,7 @@
  * @module
  */
 
+import { loadSettings, type SettingsSource } from "../config/load.ts";
 import { type Settings, settingsSchema } from "../config/settings.ts";
 import { messageOf } from "../core/errors.ts";
 import { statusOfAgents } from "../models/status.ts";
@@ -10,8 +11,10 @@ import { joinFacts } from "../views/format.ts";
 import { say } from "../views/terminal.ts";
 import { print } from "./output.ts";
 
-export async function providersCommand(load: () => Settings, json: boolean): Promise<number> {
-  const agents = await statusOfAgents(await Promise.try(load).catch(withoutConfig));
+export async function providersCommand(sources: SettingsSource[], json: boolean): Promise<void> {
+  const agents = await statusOfAgents(
+    await Promise.try(loadSettings, sources).catch(withoutConfig),
+  );
   const width = Math.max(...agents.map(({ name }) => name.length)) + 2;
   const lines = agents.flatMap(({ name, path, version, logged_in, problem }) => {
     const login = logged_in !== null && (logged_in ? "logged in" : "no login found");
@@ -19,7 +22,6 @@ export async function providersCommand(load: () => Settings, json: boolean): Pro
     return [name.padEnd(width) + facts, ...problem === null ? [] : [" ".repeat(width) + problem]];
   });
   print(json ? JSON.stringify(agents, null, 2) : lines.join("\n"));
-  return 0;
 }
 
 /** This is where users turn when something is wrong, so a broken config file does not end it. */

@@ -5,7 +5,6 @@
 
 import { launch, type RunRequest } from "../run/launch.ts";
 import type { Outcome } from "../run/question.ts";
-import { openProgress } from "../views/progress.ts";
 import { say } from "../views/terminal.ts";
 import { continuation } from "./continuation.ts";
 import { Interrupts } from "./interrupts.ts";
@@ -30,14 +29,10 @@ export async function runQuery(query: Query): Promise<QueryResult> {
   using interrupts = new Interrupts();
   const { signal } = interrupts;
   try {
-    using progress = await openProgress(settings);
     const outcome = await launch({
       ...query,
-      observe(event, usage) {
-        progress.observe(event);
-        query.observe?.(event, usage);
-      },
-      approve: async (proposal) =>
+      showsProgress: true,
+      approve: async (proposal, progress) =>
         await (await import("./approval.ts")).askToGoOn(proposal, progress, signal),
       signal,
     });

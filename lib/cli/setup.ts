@@ -22,15 +22,10 @@ const PROPOSED: Record<string, [string, string]> = {
 /** Other ways to reach the same CLIs, which would only lengthen the list. */
 const UNLISTED = /^(acp:|cli:codex-stock$)/;
 
-export async function setupCommand(settings: Settings): Promise<number> {
+export async function setupCommand(settings: Settings): Promise<void> {
   if (!hasUser()) {
     throw new UsageError("setup needs a terminal. Use: fast-rlm config primary_agent AGENT");
   }
-  await chooseAgents(settings);
-  return 0;
-}
-
-export async function chooseAgents(settings: Settings): Promise<void> {
   const ready = (await statusOfAgents(settings))
     .filter(({ name, ready }) => ready && !UNLISTED.test(name)).map(({ name }) => name);
   if (ready.length === 0) {

@@ -11,7 +11,6 @@ import type { Totals } from "../core/usage.ts";
 import { launch, type RunRequest } from "../run/launch.ts";
 import type { Outcome } from "../run/question.ts";
 import { readResumption } from "../run/earlier.ts";
-import { openProgress } from "../views/progress.ts";
 import { say } from "../views/terminal.ts";
 import type { StepEvent } from "./options.ts";
 
@@ -35,27 +34,22 @@ export async function resumeRun(logFile: string, caller: Caller): Promise<Outcom
   return finished ?? await launchFor(request, { ...caller, sources });
 }
 
-async function launchFor(request: Omit<RunRequest, "settings">, caller: Caller): Promise<Outcome> {
-  const { sources, functions, signal, pool } = caller;
-  const settings = loadSettings(sources);
-  using progress = await openProgress(settings);
-  return await launch({
+function launchFor(request: Omit<RunRequest, "settings">, caller: Caller): Promise<Outcome> {
+  const { sources, onStep, ...rest } = caller;
+  const observe: RunRequest["observe"] = (event, usage) => reportStep(event, usage, onStep);
+  return launch({
     ...request,
-    settings,
-    functions,
-    signal,
-    pool,
-    observe(event, usage) {
-      progress.observe(event);
-      reportStep(event, usage, caller);
-    },
+    ...rest,
+    settings: loadSettings(sources),
+    showsProgress: true,
+    observe,
   });
 }
 
 async function reportStep(
   event: RunEvent,
   totalUsage: Totals,
-  { onStep }: Caller,
+  onStep: Caller["onStep"],
 ): Promise<void> {
   try {
     if (event.event_type === "execution_result" || event.event_type === "code_generated") {

@@ -6,19 +6,27 @@
 import { addAbortListener } from "node:events";
 import { limitReached } from "../core/calls/budget.ts";
 import { Stop } from "../core/errors.ts";
+import type { Proposal } from "../core/run.ts";
+import { openProgress, type Progress } from "../views/progress.ts";
 import { Keeping, type KeepingRequest } from "./keeping.ts";
-import { ask, type Outcome, type QuestionOptions } from "./question.ts";
+import { ask, type Outcome } from "./question.ts";
 import { checkSameRun, holdInputsStill, recipeOf } from "./recipe.ts";
 import { Recorder, type RecorderOptions } from "./recorder.ts";
+import type { WarmWorkspace } from "./warm_workspace.ts";
 import { type InputOptions, Workspace, type WorkspaceRequest } from "./workspace.ts";
 
-export interface RunRequest
-  extends WorkspaceRequest, RecorderOptions, KeepingRequest, QuestionOptions {
+export interface RunRequest extends WorkspaceRequest, RecorderOptions, KeepingRequest {
   query?: string;
   /** What the user should know of the request itself. */
   notes?: string[];
   /** Called with the query if there turns out to be no input. It may throw a `UsageError`. */
   onNoInput?(query: string): void;
+  /** On stderr, as far as `verbosity` allows. */
+  showsProgress?: boolean;
+  /** Asks the user whether work may pass the budget. Without it, such work is refused. */
+  approve?(proposal: Proposal, progress?: Progress): Promise<boolean>;
+  /** Takes the place of a workspace of the run's own. */
+  warm?: WarmWorkspace;
   /** Stops the run. A `Stop` as its reason gives the message. */
   signal?: AbortSignal;
 }
@@ -33,7 +41,8 @@ export async function launch(request: RunRequest): Promise<Outcome> {
     aborter.abort(reason instanceof Stop ? reason : new Stop("The run was cancelled"));
   });
   using _deadline = startDeadline(request, aborter);
-  using recorder = new Recorder(request, aborter);
+  using progress = request.showsProgress ? await openProgress(request.settings) : undefined;
+  using recorder = new Recorder(request, aborter, progress);
   using keeping = new Keeping(request, recorder);
   request.notes?.forEach(recorder.notify);
   const options: InputOptions = {
@@ -51,7 +60,8 @@ export async function launch(request: RunRequest): Promise<Outcome> {
   if (earlier) checkSameRun(earlier.recipe, recipe);
 
   const query = earlier ? recorder.mask.reveal(request.query ?? "") : request.query ?? "";
-  return await ask(workspace, { ...request, query, recipe, recorder, keeping, aborter });
+  const approve = request.approve && ((proposal: Proposal) => request.approve!(proposal, progress));
+  return await ask(workspace, { ...request, query, recipe, recorder, keeping, aborter, approve });
 }
 
 function startDeadline(

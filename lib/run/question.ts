@@ -22,14 +22,8 @@ import type { Recorder } from "./recorder.ts";
 import type { WarmWorkspace } from "./warm_workspace.ts";
 import type { Workspace } from "./workspace.ts";
 
-export interface QuestionOptions {
-  /** Asks the user whether work may pass the budget. Without it, such work is refused. */
-  approve?: RunParts["approve"];
-  /** Takes the place of a workspace of the run's own. */
+export interface Question extends Pick<KeepingRequest, "after">, Pick<RunParts, "approve"> {
   warm?: WarmWorkspace;
-}
-
-export interface Question extends QuestionOptions, Pick<KeepingRequest, "after"> {
   query: string;
   recipe: RunRecipe;
   recorder: Recorder;

@@ -3,7 +3,6 @@
  * @module
  */
 
-import { rmSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Settings } from "../config/settings.ts";
 import { messageOf } from "../core/errors.ts";
@@ -18,6 +17,7 @@ import { Mask } from "../core/mask.ts";
 import { type Citation, citationOf } from "../core/sources.ts";
 import { addCachedItems, addCall, noTotals, type Totals } from "../core/usage.ts";
 import { Journal } from "../state/log/writer.ts";
+import type { Progress } from "../views/progress.ts";
 
 export interface EarlierRun {
   logFile: string;
@@ -52,11 +52,11 @@ export class Recorder implements Disposable {
   readonly emit: Emit;
   #journal?: Journal;
   #isRunning = false;
-  #hasStarted = false;
 
   constructor(
     private readonly options: RecorderOptions,
     private readonly aborter: AbortController,
+    private readonly progress?: Progress,
   ) {
     this.earlier = options.earlier;
     this.mask = new Mask(options.settings.env_variables);
@@ -86,7 +86,7 @@ export class Recorder implements Disposable {
 
   readonly observe = (raw: RunEvent): void => {
     const event = masked(raw, this.mask);
-    if (event.event_type === "run_start") this.#hasStarted = this.#isRunning = true;
+    if (event.event_type === "run_start") this.#isRunning = true;
     this.#tally(event);
     if (event.event_type === "citation") this.citations.push(citationOf(event));
     if (event.event_type === "step_start") this.code += event.code;
@@ -101,6 +101,7 @@ export class Recorder implements Disposable {
       this.aborter.abort(new Error(problem));
     }
     if (event.event_type === "run_end") this.#isRunning = false;
+    this.progress?.observe(event);
     this.options.observe?.(event, this.usage);
   };
 
@@ -113,9 +114,7 @@ export class Recorder implements Disposable {
   }
 
   [Symbol.dispose](): void {
-    if (!this.#journal) return;
-    this.#journal[Symbol.dispose]();
-    if (!this.#hasStarted && !this.earlier) rmSync(this.#journal.path, { force: true });
+    this.#journal?.[Symbol.dispose]();
   }
 }
 

@@ -57,6 +57,14 @@ export function cacheHits({ cached_tokens, prompt_tokens }: Usage): string {
   return `${prompt_tokens ? Math.round(100 * cached_tokens / prompt_tokens) : 0}%`;
 }
 
+/** What must be read with an answer, besides the error. */
+export function remarksOn(
+  { error, gaps, caveats = [] }: { error?: string | null; gaps: string[]; caveats?: string[] },
+): string[] {
+  const missing = gaps.filter((gap) => !error?.includes(gap)).map((gap) => `Missing: ${gap}`);
+  return [...missing, ...caveats.map((caveat) => `Note: ${caveat}`)];
+}
+
 /** Leaves out what is empty, so that each fact can carry its own condition. */
 export function joinFacts(facts: readonly unknown[], separator = " · "): string {
   return facts.filter(Boolean).join(separator);

@@ -15,8 +15,8 @@ export interface Progress extends Disposable {
   pause?(): Disposable;
 }
 
-export async function openProgress(settings: Settings): Promise<Progress> {
-  if (settings.verbosity === "silent") return { observe() {}, [Symbol.dispose]() {} };
+export async function openProgress(settings: Settings): Promise<Progress | undefined> {
+  if (settings.verbosity === "silent") return;
   if (!isCi() && canRedraw(Deno.stderr)) return new (await import("./live.ts")).LiveView(settings);
   const narrate = narrator(settings);
   const observe = (event: RunEvent): void => {

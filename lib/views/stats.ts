@@ -5,6 +5,7 @@
  */
 
 import { countOf, excerpt, formatCount } from "../core/text.ts";
+import type { SessionState } from "../state/session/store.ts";
 import { formatDuration, joinFacts, longCost } from "./format.ts";
 import type { RunRecord } from "./record.ts";
 import { byDepth, byModel, COLUMNS, ROUGH_TIMES, type Share } from "./spending.ts";
@@ -12,15 +13,6 @@ import { type Tally, tallyOf } from "./tally.ts";
 
 const EXCERPT_LENGTH = 200;
 const LABEL_WIDTH = 14;
-
-export interface SessionQuery {
-  query: string;
-  answer: string;
-  steps: number;
-  logFile?: string;
-  /** Absent when the log cannot be read. */
-  run?: RunRecord;
-}
 
 export function logStats(run: RunRecord): string {
   const agents = [...run.agents.values()];
@@ -42,21 +34,26 @@ export function logStats(run: RunRecord): string {
   return joinFacts([facts, ...tables, run.hasRoughTimes && ROUGH_TIMES], "\n\n");
 }
 
-export function sessionStats(queries: SessionQuery[]): string {
-  const blocks = queries.map(({ query, answer, steps, logFile, run }, index) =>
-    [
+/** `runs` has one for each query, or undefined where the log cannot be read. */
+export function sessionStats(
+  { queries, code_log }: SessionState,
+  runs: (RunRecord | undefined)[],
+): string {
+  const blocks = queries.map(({ query, final = null, log_file }, index) => {
+    const [answer, run] = [typeof final === "string" ? final : JSON.stringify(final), runs[index]];
+    return [
       `Query ${index + 1}: ${excerpt(query, EXCERPT_LENGTH)}`,
       `  Answer: ${excerpt(answer, EXCERPT_LENGTH)}`,
-      `  Steps: ${steps}`,
+      `  Steps: ${code_log.filter(({ q }) => q === index).length}`,
       `  Tokens: ${run ? formatCount(run.total.total_tokens) : "unknown"}`,
       `  Cost: ${run ? exactCost(run.total) : "unknown"}`,
-      `  Log: ${logFile ?? "none"}${logFile && !run ? " (cannot be read)" : ""}`,
-    ].join("\n")
-  );
-  const unread = queries.filter(({ run }) => !run).length;
+      `  Log: ${log_file ?? "none"}${log_file && !run ? " (cannot be read)" : ""}`,
+    ].join("\n");
+  });
+  const unread = runs.filter((run) => !run).length;
   const totals = joinFacts([
     fact("Queries", queries.length),
-    totalLines(tallyOf(queries.flatMap(({ run }) => run?.calls ?? []))),
+    totalLines(tallyOf(runs.flatMap((run) => run?.calls ?? []))),
     unread && `The totals leave out ${countOf(unread, "log")} that cannot be read.`,
   ], "\n");
   return [...blocks, totals].join("\n\n");

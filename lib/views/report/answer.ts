@@ -5,7 +5,7 @@
 
 import type { JsonText } from "../../core/repl.ts";
 import { type Citation, citingMarkers } from "../../core/sources.ts";
-import { joinFacts } from "../format.ts";
+import { joinFacts, remarksOn } from "../format.ts";
 import type { RunRecord } from "../record.ts";
 import { markdownOf, type WriteText } from "./markdown.ts";
 import { dataUrl, html, type Markup, part } from "./markup.ts";
@@ -22,8 +22,7 @@ export function answerOf(run: RunRecord, pictures: Markup[]): Markup {
     status === "unfinished" &&
     "The log ends before the run does: it was killed, or is still going.",
     ending?.error,
-    ...gaps.filter((gap) => !ending?.error?.includes(gap)).map((gap) => `Missing: ${gap}`),
-    ...caveats,
+    ...remarksOn({ ...ending, gaps, caveats }),
   ].filter(Boolean).map((text) => html`<li>${text}</li>`);
   const heading = status === "answered" ? "Answer" : "Answer (a best effort)";
   return part(answer === undefined ? "No answer" : heading, [
