@@ -3,21 +3,19 @@
  * @module
  */
 
-import { createReadStream } from "node:fs";
-import { join } from "node:path";
 import type { Settings } from "../config/settings.ts";
-import { HEAD_BYTES, isBinary } from "../files/binary.ts";
 import { UsageError } from "../core/errors.ts";
-import type { FileInput } from "../core/input.ts";
 import { countOf } from "../core/text.ts";
-import { headOf } from "../files/readers/job.ts";
+import { Catalog } from "../files/catalog.ts";
+import type { OpenFile } from "../files/file.ts";
+import type { FileInput } from "../files/input.ts";
 import { selectInput } from "../files/select/select.ts";
+import { blocksOf } from "../files/spans.ts";
 import { readLines } from "../os/lines.ts";
 import { Reaper } from "../os/reaper.ts";
 import { say } from "../views/terminal.ts";
 import { print } from "./output.ts";
 
-const MARK = /^--- (Page \d|Slide \d|Sheet |Message \d).*---$/;
 const LINES_PER_PRINT = 1000;
 
 /** A path that stands for several files gives their names, and `file` then picks one. */
@@ -39,7 +37,10 @@ export async function showCommand(
     const names = input.files.map(({ name }) => name);
     // A mail is shown itself, although its attachments make it several files.
     const number = file ? names.indexOf(file) : input.kind === "file" ? 0 : ownPlace(input);
-    if (number >= 0) return await showFile(input, number, page);
+    if (number >= 0) {
+      using catalog = new Catalog(input, reaper.folder, () => {});
+      return await showFile(await catalog.open(number), page);
+    }
     if (file) {
       throw new UsageError(`${path} holds no ${file}. List its files: fast-rlm show ${path}`);
     }
@@ -47,7 +48,7 @@ export async function showCommand(
     print(names.join("\n"));
     return 0;
   } finally {
-    await input.close();
+    await input.conversions.close();
   }
 }
 
@@ -57,37 +58,23 @@ function ownPlace({ files, sources }: FileInput): number {
   return isMail ? 0 : -1;
 }
 
-async function showFile(input: FileInput, number: number, page?: number): Promise<number> {
-  const { name, path: original, format } = input.files[number]!;
-  const conversion = await input.convert(number);
-  if ("problem" in conversion) return givesPath(name, conversion.problem);
-  const path = conversion.changed ? join(input.converted, `${number}`) : original;
-  if (isBinary(headOf({ path, size: Deno.statSync(path).size }, HEAD_BYTES))) {
-    return givesPath(name, "it is binary");
+async function showFile(opened: OpenFile, page?: number): Promise<number> {
+  const { name, problem, pages } = opened;
+  if (problem) {
+    say(`The model gets no text for ${name}, only its path: ${problem}`);
+    return 1;
   }
-  if (page !== undefined && format !== "document") {
-    throw new UsageError(`${name} has no pages; leave out --page`);
+  if (page !== undefined && !pages[page - 1]) {
+    if (pages.length === 0) throw new UsageError(`${name} has no pages; leave out --page`);
+    throw new UsageError(`${name} has ${countOf(pages.length, "marked page")}, so no page ${page}`);
   }
-
-  let [marks, isFirst] = [0, true];
+  // With its mark.
+  const span = page ? { ...pages[page - 1]!, start: pages[page - 2]?.end ?? 0 } : opened;
   const lines: string[] = [];
-  for await (const bytes of readLines(createReadStream(path))) {
-    const line = bytes.toString().replace(/\r?\n$/, "");
-    if (MARK.test(line)) marks++;
-    if (page === undefined || marks === page) {
-      lines.push(isFirst ? line.replace(/^\ufeff/, "") : line);
-    }
-    isFirst = false;
+  for await (const line of readLines(ReadableStream.from(blocksOf(span)))) {
+    lines.push(line.toString().replace(/\r?\n$/, ""));
     if (lines.length === LINES_PER_PRINT) print(lines.splice(0).join("\n"));
-  }
-  if (page !== undefined && !(Number.isInteger(page) && page >= 1 && page <= marks)) {
-    throw new UsageError(`${name} has ${countOf(marks, "marked page")}, so no page ${page}`);
   }
   if (lines.length > 0) print(lines.join("\n"));
   return 0;
-}
-
-function givesPath(name: string, problem: string): number {
-  say(`The model gets no text for ${name}, only its path: ${problem}`);
-  return 1;
 }

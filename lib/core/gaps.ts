@@ -138,10 +138,6 @@ export class Gaps {
   }
 }
 
-export function fileWant(name: string): Want {
-  return { kind: "file", subject: `file ${name}`, parts: [name] };
-}
-
 /** One sentence for each kind of gap. It depends on no call's timing, so a replay repeats it. */
 export function describeGaps(gaps: Gap[], field: "reason" | "reasonForModel" = "reason"): string[] {
   const reasonOf = (gap: Gap): string => excerpt(gap[field], REASON_LENGTH).replace(/\.$/, "");

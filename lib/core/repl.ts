@@ -59,20 +59,12 @@ export interface Answer {
   despite?: string;
 }
 
-/** What has become of the input files that the code used. */
-export interface FileReport {
-  /** They should have text, but could not be read whole. */
-  unread?: { name: string; problem: string }[];
-  /** They were unread, but the code has since read them to their ends. */
-  readWhole?: string[];
-}
-
-export interface Look extends FileReport {
+export interface Look {
   /** A bounded description of `context`: its type, its size and a sample; then any tools. */
   text: string;
 }
 
-export interface Execution extends FileReport {
+export interface Execution {
   /** Stdout, stderr, a trailing expression's value and any traceback, cut to head and tail. */
   output: string;
   /** The block raised, or was stopped. */

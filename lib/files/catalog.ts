@@ -1,141 +1,216 @@
 /**
- * The input's files, as every helper sees them.
+ * The owner of the input's files during one question. Every route to a file leads through here, so
+ * each gives the same account of it, and nothing else opens or closes a file's gap.
  * @module
  */
 
+import { constants, statSync } from "node:fs";
+import { copyFile } from "node:fs/promises";
 import { join } from "node:path";
 import { messageOf } from "../core/errors.ts";
-import { fileWant } from "../core/gaps.ts";
-import {
-  type Conversion,
-  FILE_CHANGED,
-  type FileInput,
-  type ImageName,
-  type Input,
-  type InputFile,
-  type SourceFile,
-} from "../core/input.ts";
+import type { Want } from "../core/gaps.ts";
+import type { SourceFile } from "../core/input.ts";
 import type { Image } from "../core/model.ts";
 import type { AgentScope } from "../core/operations/operation.ts";
-import type { JsonText } from "../core/repl.ts";
 import { isUnchangedAt } from "../os/fingerprint.ts";
-import { type Content, Contents, type Unread } from "./contents.ts";
 import { Converter } from "./converter.ts";
-import { flawedPages } from "./readers/pdf/flaws.ts";
+import { FILE_CHANGED, type InputFile, type OpenFile } from "./file.ts";
+import type { FileInput, Input } from "./input.ts";
+import { openFile, PARQUET, withoutText } from "./open.ts";
+import { describeFlaws } from "./places.ts";
 
-export interface Findings {
-  json: JsonText;
-  /** The files that it rests on. */
-  used: number[];
-  /** Those among them that are known to be text, and were read to their ends. */
-  whole: number[];
-  unread: Unread;
-  /** What the model must know to read it rightly. */
-  notes: string[];
+/** How a helper reads a file: some of its text, all of its text, or all of it as a table. */
+export type Use = "part" | "text" | "table";
+
+/** A picture among the input's files, or a page of a PDF. */
+export interface ImageName {
+  name: string;
+  page: number | null;
 }
+
+const MAX_WARNINGS = 5;
 
 export class Catalog implements Disposable {
   readonly files: InputFile[];
   readonly sources: SourceFile[];
-  readonly contents: Contents;
-  readonly #input: Partial<FileInput>;
-  readonly #converter: Converter;
+  /** Runs parsers of untrusted text away from the launcher's thread. */
+  readonly converter: Converter;
+  readonly #input?: FileInput;
+  readonly #opened = new Map<number, Promise<OpenFile>>();
+  /** Files whose gap closes once they are read to their ends in some other way. */
+  readonly #recoverable = new Set<number>();
+  /** By file, the pages that a model has seen as images. */
+  readonly #seen = new Map<number, Set<number>>();
   #sourcesByPath?: Map<string, SourceFile>;
-  /** For each PDF, the pages whose text is missing and that no model has looked at. */
-  readonly #unseen = new Map<number, Promise<Set<number> | null>>();
-  readonly #seenWhole = new Set<number>();
 
   /** `fail` ends the run, for trouble that is no one file's, such as a full disk. */
-  constructor(input: Input, folder: string, private readonly fail: (error: unknown) => void) {
-    const { files = [], sources = [], converted = "" } = this.#input = input as Partial<FileInput>;
-    [this.files, this.sources] = [files, sources];
-    this.contents = new Contents(
-      { files, converted, convert: (file) => this.convert(file) },
-      folder,
-    );
-    const { signal } = new AbortController();
-    this.#converter = new Converter({ folder, progress() {}, signal });
+  constructor(
+    input: Input,
+    private readonly folder: string,
+    private readonly fail: (error: unknown) => void,
+  ) {
+    this.#input = input.kind === "value" ? undefined : input;
+    this.files = this.#input?.files ?? [];
+    this.sources = this.#input?.sources ?? [];
+    this.converter = this.#input?.conversions.converter ??
+      new Converter({ folder, progress() {}, signal: new AbortController().signal });
   }
 
-  nameOf(file: number): string {
+  /** The file as it was when it was selected. No answer may rest on it without `account`. */
+  async open(file: number): Promise<OpenFile> {
     if (!this.files[file]) throw new Error("There is no such input file");
-    return this.files[file].name;
+    const growth = this.#growthOf(file);
+    const opened = await this.#opened.getOrInsertComputed(file, () => this.#openAnew(file));
+    if (growth === null) return withoutText(opened, FILE_CHANGED);
+    if (growth === 0 || opened.problem || opened.path !== this.files[file].path) return opened;
+    const copy = this.#copy(opened);
+    this.#opened.set(file, copy);
+    return await copy;
   }
 
-  /** Ask after a file has been read. Only the user's own files can change, not an archive's members. */
-  hasChanged(file: number): boolean {
-    this.#sourcesByPath ??= new Map(this.sources.map((source) => [source.path, source]));
-    const source = this.#sourcesByPath.get(this.files[file]!.path);
-    return source !== undefined && !isUnchangedAt(source.path, source);
-  }
-
-  async convert(file: number): Promise<Conversion> {
-    const conversion = await this.#input.convert!(file).catch((error) => {
-      this.fail(error);
-      throw error;
-    });
-    return this.#seenWhole.has(file) ? { ...conversion, missing: undefined } : conversion;
-  }
-
-  async open(file: number): Promise<Content> {
-    const unread: Unread = [];
-    const [content] = await this.contents.checked([file], unread);
-    if (!content) throw new Error(`${this.nameOf(file)}: ${unread[0]!.problem}.`);
-    return content;
-  }
-
-  /** Opens and closes the gaps of the files, and passes on the notes. */
-  settle({ json, used, whole, unread, notes }: Findings, scope: AgentScope): JsonText {
-    const { run: { gaps }, agent: { place: { run_id } } } = scope;
-    const changed = used.filter((file) => this.hasChanged(file)).map((file) => ({
-      file,
-      problem: FILE_CHANGED,
-    }));
-    for (const file of whole) gaps.supply(run_id, fileWant(this.nameOf(file)));
-    for (const { file, problem } of [...unread, ...changed]) {
-      gaps.open(run_id, fileWant(this.nameOf(file)), { reason: problem });
+  /**
+   * Gives the open files to `work`, and accounts for them even if it fails. If one grows or changes
+   * meanwhile, the work is done again.
+   */
+  async read<T>(
+    files: number[],
+    { scope, use }: { scope: AgentScope; use: Use },
+    work: (opened: OpenFile[]) => T | Promise<T>,
+  ): Promise<T> {
+    const opened = await Promise.all(files.map((file) => this.open(file)));
+    const result = Promise.try(work, opened);
+    const hasWorked = await result.then(() => true, () => false);
+    if (opened.some((each) => this.#isStale(each))) {
+      return await this.read(files, { scope, use }, work);
     }
-    for (const note of notes) scope.warn(`Note: ${note}.`);
-    return json;
+    this.account(opened, scope, hasWorked ? use : "part");
+    return await result;
   }
 
-  async htmlText(html: string): Promise<string> {
-    return (await this.#converter.run("htmlText", { name: "HTML", path: "", size: 0, html })).value;
+  /** Opens a gap for each file that lacks something, and tells the model of any warnings. */
+  account(files: OpenFile[], scope: AgentScope, use: Use = "part"): void {
+    let warnings = 0;
+    for (const opened of files) {
+      const { file, name, lacks, warning } = opened;
+      const isParquet = lacks.length === 1 && lacks[0] === PARQUET;
+      const missing = isParquet && use === "table" ? "" : this.missingOf(opened);
+      if (missing) this.#openGap(name, missing, scope);
+      if (isParquet) this.#recoverable.add(file);
+      else if (missing) this.#recoverable.delete(file);
+      if (!missing && use !== "part") this.noteReadWhole([file], scope);
+      if (warning && warnings++ < MAX_WARNINGS) scope.warn(`Note on ${name}: ${warning}.`);
+    }
+  }
+
+  /** Empty for a file that is whole. A model's look at a flawed page makes up for the flaw. */
+  missingOf({ file, pages, lacks }: OpenFile): string {
+    return [...describeFlaws(pages, this.#seen.get(file)), ...lacks].join("; ");
+  }
+
+  /** What the selection could not read is missing from the answer, whatever the code does. */
+  accountForSelection(scope: AgentScope): void {
+    for (const [name, problem] of this.#input?.unread ?? []) this.#openGap(name, problem, scope);
+  }
+
+  /** Python could not make a value of the file's text, which code can still read in its own way. */
+  async noteUnloaded(file: number, problem: string, scope: AgentScope): Promise<void> {
+    const opened = await this.open(file);
+    if (!this.missingOf(opened)) this.#recoverable.add(file);
+    this.#openGap(opened.name, problem, scope);
+  }
+
+  noteChanged(files: number[], scope: AgentScope): void {
+    for (const file of files) {
+      this.#recoverable.delete(file);
+      if (this.files[file]) this.#openGap(this.files[file].name, FILE_CHANGED, scope);
+    }
+  }
+
+  noteReadWhole(files: number[], scope: AgentScope): void {
+    for (const file of files) if (this.#recoverable.has(file)) this.#closeGap(file, scope);
+  }
+
+  /** Tells the user what is no gap. `fact` follows the file's name. */
+  tell(file: number, fact: string): void {
+    if (this.files[file]) this.#input!.tell(`${this.files[file].name}${fact}`);
   }
 
   async image({ name, page }: ImageName): Promise<Image> {
-    const number = this.files.findIndex((file) => file.name === name);
+    const file = this.#numberOf(name);
     try {
-      if (number < 0) throw new Error("there is no such input");
-      const { value } = await this.#converter.run("image", { ...this.files[number]!, page });
-      if (this.hasChanged(number)) throw new Error(FILE_CHANGED);
-      return value;
+      if (file < 0) throw new Error("there is no such input");
+      const image = await this.converter.run("image", { ...this.files[file]!, page });
+      if (this.#growthOf(file) === null) throw new Error(FILE_CHANGED);
+      return image;
     } catch (cause) {
       throw new Error(`${name} cannot be shown: ${messageOf(cause)}`, { cause });
     }
   }
 
-  /**
-   * Notes that a model has looked at a page, which may make up for all that its file lacks.
-   */
-  async noteSeen({ name, page }: ImageName, { run, agent }: AgentScope): Promise<void> {
-    const number = this.files.findIndex((file) => file.name === name);
-    if (number < 0 || page === null) return;
-    const unseen = await this.#unseen.getOrInsertComputed(number, () => this.#flawedPages(number));
-    unseen?.delete(page);
-    if (unseen?.size !== 0) return;
-    this.#seenWhole.add(number);
-    run.gaps.supply(agent.place.run_id, fileWant(name));
+  /** A model has looked at this image. */
+  async noteSeen({ name, page }: ImageName, scope: AgentScope): Promise<void> {
+    const file = this.#numberOf(name);
+    if (file < 0 || page === null) return;
+    this.#seen.getOrInsert(file, new Set()).add(page);
+    if (!this.missingOf(await this.open(file))) this.#closeGap(file, scope);
   }
 
   [Symbol.dispose](): void {
-    this.#converter.close();
+    if (!this.#input) this.converter.close();
   }
 
-  async #flawedPages(number: number): Promise<Set<number> | null> {
-    const conversion = await this.convert(number);
-    if ("problem" in conversion || !conversion.missing) return null;
-    const text = await Deno.readTextFile(join(this.#input.converted!, `${number}`));
-    return flawedPages(text, conversion.missing);
+  async #openAnew(file: number): Promise<OpenFile> {
+    const opened = await openFile(this.#input!, file).catch((error) => {
+      this.fail(error);
+      throw error;
+    });
+    for (const fact of opened.problem ? [] : [this.missingOf(opened), opened.warning]) {
+      if (fact) this.tell(file, `: ${fact}`);
+    }
+    return opened;
   }
+
+  #openGap(name: string, reason: string, { run, agent }: AgentScope): void {
+    run.gaps.open(agent.place.run_id, wantOf(name), { reason });
+  }
+
+  #closeGap(file: number, { run, agent }: AgentScope): void {
+    run.gaps.supply(agent.place.run_id, wantOf(this.files[file]!.name));
+  }
+
+  #numberOf(name: string): number {
+    return this.files.findIndex((file) => file.name === name);
+  }
+
+  /** The bytes added since it was selected, or null if it has changed. An archive's members cannot. */
+  #growthOf(file: number): number | null {
+    this.#sourcesByPath ??= new Map(this.sources.map((source) => [source.path, source]));
+    const source = this.#sourcesByPath.get(this.files[file]!.path);
+    if (!source) return 0;
+    const now = statSync(source.path, { throwIfNoEntry: false });
+    return now?.isFile() && isUnchangedAt(source.path, source) ? now.size - source.size : null;
+  }
+
+  #isStale({ file, path, problem }: OpenFile): boolean {
+    return !problem && path === this.files[file]!.path && this.#growthOf(file) !== 0;
+  }
+
+  /** ripgrep and DuckDB read a file to its end, so they get a copy of one that is still growing. */
+  async #copy(opened: OpenFile): Promise<OpenFile> {
+    const path = join(this.folder, `grown-${crypto.randomUUID()}`);
+    try {
+      await copyFile(opened.path, path, constants.COPYFILE_FICLONE);
+      await Deno.chmod(path, 0o600);
+      await Deno.truncate(path, opened.end);
+      return { ...opened, path };
+    } catch {
+      const problem =
+        "it has grown since the run began, and the temp folder has no room for a copy";
+      return withoutText(opened, problem);
+    }
+  }
+}
+
+function wantOf(name: string): Want {
+  return { kind: "file", subject: `file ${name}`, parts: [name] };
 }

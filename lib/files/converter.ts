@@ -20,11 +20,7 @@ const OUT_OF_REACH = /^\/(dev|proc|sys)\//;
 
 type ConverterRequest = Pick<InputRequest, "folder" | "progress" | "signal">;
 
-export interface Finished<Kind extends keyof Jobs> {
-  value: Awaited<ReturnType<Jobs[Kind]>>;
-  /** What could not be read, if the file was read in part. */
-  missing?: string;
-}
+export type Finished<Kind extends keyof Jobs> = Awaited<ReturnType<Jobs[Kind]>>;
 
 /** It may change while the job waits. */
 export interface Urgency {
@@ -61,7 +57,7 @@ export class Converter {
     const outcome = await this.#runOnThread(kind, job, urgency).catch((error) => {
       throw isDiskFull(error) ? diskFull(job.name, this.#request.folder) : error;
     });
-    if ("value" in outcome) return outcome as Finished<Kind>;
+    if ("value" in outcome) return outcome.value as Finished<Kind>;
     if (outcome.cause === "disk") throw diskFull(job.name, this.#request.folder);
     throw new (outcome.cause === "limit" ? LimitError : Error)(outcome.problem);
   }

@@ -1,6 +1,6 @@
 /**
- * Keeps the text of documents between runs, under a hash of their bytes and of the converter's own
- * source. Only the launcher writes it, so a document that takes over a worker cannot plant text for
+ * Keeps the text, pages and cells of documents between runs, under a hash of their bytes and of the
+ * readers' own source. Only the launcher writes it, so a document that takes over a worker cannot plant text for
  * another.
  * @module
  */
@@ -9,20 +9,20 @@ import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
 import { createReadStream, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { deserialize, serialize } from "node:v8";
 import { crc32 } from "node:zlib";
 import manifest from "../../deno.json" with { type: "json" };
-import type { InputFile } from "../core/input.ts";
 import { Store } from "../state/store.ts";
+import type { InputFile } from "./file.ts";
 import { typeOf } from "./formats.ts";
 import { MB } from "./limits.ts";
+import type { Converted } from "./readers/file.ts";
 
-export interface CachedDocument {
-  text: Uint8Array;
-  missing?: string;
-}
+/** The converter's files go by what follows the target's path in their names. */
+type Entry = [converted: Converted, files: [suffix: string, bytes: Uint8Array][]];
 
 const MAX_BYTES = 1000 * MB;
-const MAX_ENTRY_BYTES = MAX_BYTES / 5;
+const MAX_TEXT_BYTES = MAX_BYTES / 5;
 
 export class DocumentCache {
   readonly #store = new Store("documents-v1", MAX_BYTES);
@@ -35,23 +35,26 @@ export class DocumentCache {
     return hash.digest("hex");
   }
 
-  /** An entry is a checksum, a line of JSON and the text. A power cut can leave part of one. */
-  async read(key: string): Promise<CachedDocument | null> {
+  /** Writes the files that the converter would. A power cut can leave part of an entry. */
+  async restore(key: string, target: string): Promise<Converted | undefined> {
     const bytes = await this.#store.read(key);
-    if (!bytes || bytes.length < 4) return null;
+    if (!bytes || bytes.length < 4) return;
     const [checksum, body] = [Buffer.from(bytes.subarray(0, 4)), bytes.subarray(4)];
-    if (checksum.readUInt32BE() !== crc32(body)) return null;
-    const end = body.indexOf(10);
-    const { missing } = JSON.parse(new TextDecoder().decode(body.subarray(0, end)));
-    return { text: body.subarray(end + 1), missing };
+    if (checksum.readUInt32BE() !== crc32(body)) return;
+    const [converted, files]: Entry = deserialize(body);
+    for (const [suffix, bytes] of files) {
+      await Deno.writeFile(target + suffix, bytes, { mode: 0o600 });
+    }
+    return converted;
   }
 
-  /** `path` holds the text. */
-  async write(key: string, path: string, missing?: string): Promise<void> {
-    if (Deno.statSync(path).size > MAX_ENTRY_BYTES) return;
-    const text = await Deno.readFile(path);
-    const head = Buffer.from(JSON.stringify({ missing }) + "\n");
-    const entry = Buffer.concat([Buffer.alloc(4), head, text]);
+  async keep(key: string, converted: Converted, target: string): Promise<void> {
+    if (Deno.statSync(target).size > MAX_TEXT_BYTES) return;
+    const sheets = converted.pages!.flatMap(({ cells }, index) => cells ? `.${index + 1}` : []);
+    const files: Entry[1] = ["", ...sheets].map((
+      suffix,
+    ) => [suffix, readFileSync(target + suffix)]);
+    const entry = Buffer.concat([Buffer.alloc(4), serialize([converted, files])]);
     entry.writeUInt32BE(crc32(entry.subarray(4)));
     await this.#store.write(key, entry);
   }
@@ -59,8 +62,8 @@ export class DocumentCache {
 
 /** Changes with any reader or library, so there is no number to forget to raise. */
 function converterVersion(): string {
-  const folder = join(import.meta.dirname!, "convert");
-  const hash = createHash("sha256").update(JSON.stringify(manifest.imports));
+  const folder = join(import.meta.dirname!, "readers");
+  const hash = createHash("sha256").update(JSON.stringify([manifest.imports, Deno.version]));
   for (const name of readdirSync(folder, { recursive: true, encoding: "utf8" }).sort()) {
     if (name.endsWith(".ts")) hash.update(readFileSync(join(folder, name)));
   }

@@ -1,81 +1,115 @@
 /**
- * What a file's name says about its contents.
+ * The table of formats: all that a file's name says about its contents. A new kind of document is
+ * a reader in readers/ and a row here.
  * @module
  */
 
-import { extname } from "node:path";
 import { UsageError } from "../core/errors.ts";
-import type { InputFile } from "../core/input.ts";
 
 export type Compression = "gzip" | "zstd" | "xz" | "bzip2";
+export type TableFormat = "delimited" | "sheet" | "json" | "parquet";
+/** What a file's first bytes show it to be. OLE holds Office's formats from before 2007. */
+export type Signature = "zip" | "ole" | "rtf" | "html" | "excelXml" | "other";
 
-/** The family of a document. Its first bytes then tell an old format from a new one. */
-export type DocumentKind = keyof typeof DOCUMENTS;
+export interface Format {
+  /** What `context` makes of the file's text. A document gets its text from a reader. */
+  loadsAs: "text" | "json" | "jsonl" | "yaml" | "document";
+  /**
+   * Programs save one format under the name of another, such as a web page as `.xls`, so the
+   * signature picks the reader. Each is `FILE#FUNCTION` in readers/: Deno would read every module
+   * that an `import()` spells out at the start of every run. Null takes the file as plain text.
+   */
+  readers?: Partial<Record<Signature, string | null>>;
+  table?: TableFormat;
+  /** It holds further files. An archive gives way to them, and a mail stays beside them. */
+  holds?: "archive" | "attachments";
+  image?: "picture" | "pages";
+  /** It is no gap if the file turns out to be binary. */
+  mayLackText?: true;
+  hasPages?: true;
+  hasNoLogs?: true;
+  /** Its lines end where the page is full, so a phrase may run on in the next. */
+  wrapsLines?: true;
+  isHtml?: true;
+  isDatabase?: true;
+  /** Reading it takes less time than looking its text up in the cache. */
+  isQuick?: true;
+}
 
 export interface FileType {
-  /** In lower case, and the one before that of any compression. */
+  /** In lower case, with no dot, and the one before that of any compression. */
   extension: string;
   compression?: Compression;
-  document?: DocumentKind;
+  format: Format;
 }
 
-const DOCUMENTS = {
-  pdf: [".pdf"],
-  word: [".docx", ".docm", ".dotx", ".doc", ".rtf"],
-  workbook: [".xlsx", ".xlsm", ".xltx", ".xlsb", ".xls"],
-  slides: [".pptx", ".pptm", ".ppsx", ".potx", ".ppt", ".pps"],
-  openDocument: [".odt", ".ods", ".odp", ".odg"],
-  epub: [".epub"],
-  mail: [".eml", ".msg", ".mbox"],
+const DISGUISED = { rtf: "office/older.ts#readRtf", html: "html.ts#readHtml" };
+const XLS = "office/xls.ts#readXls";
+const MAIL = "mail/read.ts#readMail";
+const WORD = { ...DISGUISED, zip: "office/docx.ts#readDocx", ole: "office/older.ts#readDoc" };
+const EXCEL = { ...DISGUISED, zip: "office/xlsx.ts#readXlsx", ole: XLS, excelXml: XLS };
+const SLIDES = { ...DISGUISED, zip: "office/pptx.ts#readPptx", ole: "office/older.ts#readPpt" };
+const OPEN_DOCUMENT = { other: "office/odf.ts#readOpenDocument" };
+const PDF = { other: "pdf/read.ts#readPdf" };
+
+const TABLE: Record<string, Partial<Format>> = {
+  "txt log out xml sql 7z rar": {},
+  "md": { hasNoLogs: true },
+  "html htm xhtml": { isHtml: true },
+  "csv tsv psv tab": { table: "delimited", hasNoLogs: true },
+  "parquet pq": { table: "parquet", hasNoLogs: true },
+  "json": { loadsAs: "json", table: "json" },
+  "jsonl ndjson": { loadsAs: "jsonl", table: "json" },
+  "yaml yml": { loadsAs: "yaml" },
+  "pdf": { readers: PDF, hasPages: true, wrapsLines: true, image: "pages", hasNoLogs: true },
+  "docx docm dotx rtf": { readers: WORD, hasNoLogs: true },
+  "doc": { readers: { ...WORD, other: null }, hasNoLogs: true },
+  "xlsx xlsm xltx": { readers: EXCEL, table: "sheet", hasNoLogs: true },
+  "xlsb": { readers: { ...EXCEL, zip: XLS }, table: "sheet", hasNoLogs: true },
+  "xls": { readers: { ...EXCEL, other: null }, table: "sheet", hasNoLogs: true },
+  "pptx pptm ppsx potx ppt pps": { readers: SLIDES, hasPages: true, hasNoLogs: true },
+  "odt odg": { readers: OPEN_DOCUMENT, hasNoLogs: true },
+  "ods": { readers: OPEN_DOCUMENT, table: "sheet", hasNoLogs: true },
+  "odp": { readers: OPEN_DOCUMENT, hasPages: true, hasNoLogs: true },
+  "epub": { readers: { other: "epub.ts#readEpub" }, hasNoLogs: true },
+  "eml": { readers: { other: MAIL }, holds: "attachments", isQuick: true },
+  "msg": { readers: { ole: MAIL, other: null }, holds: "attachments" },
+  "mbox": { readers: { other: MAIL }, holds: "attachments", hasPages: true },
+  "zip tar": { holds: "archive" },
+  "png jpg jpeg gif webp bmp tif tiff": { image: "picture", mayLackText: true },
+  "db db3 s3db sqlite sqlite3": { isDatabase: true, mayLackText: true },
 };
-const DOCUMENT_KINDS = new Map(
-  Object.entries(DOCUMENTS).flatMap(([kind, extensions]) =>
-    extensions.map((extension) => [extension, kind as DocumentKind])
-  ),
+
+const FORMATS = new Map(
+  Object.entries(TABLE).flatMap(([extensions, row]) => {
+    const format: Format = { loadsAs: row.readers ? "document" : "text", ...row };
+    return extensions.split(" ").map((extension) => [extension, format]);
+  }),
 );
+const TEXT: Format = { loadsAs: "text" };
+const UNKNOWN: Format = { loadsAs: "text", mayLackText: true };
 
-const DATA: Record<string, InputFile["format"]> = {
-  ".json": "json",
-  ".jsonl": "jsonl",
-  ".ndjson": "jsonl",
-  ".yaml": "yaml",
-  ".yml": "yaml",
-};
-
-const COMPRESSIONS: Record<string, Compression> = {
-  ".gz": "gzip",
-  ".zst": "zstd",
-  ".xz": "xz",
-  ".bz2": "bzip2",
-};
-const COMPRESSED_TARS: Record<string, Compression> = {
-  ".tgz": "gzip",
-  ".tzst": "zstd",
-  ".txz": "xz",
-  ".tbz2": "bzip2",
-  ".tbz": "bzip2",
-};
+const COMPRESSIONS = new Map<string, Compression>(
+  [["gz", "gzip"], ["zst", "zstd"], ["xz", "xz"], ["bz2", "bzip2"]],
+);
+const COMPRESSED_TAR = /\.t(gz|zst|xz|bz)2?$/;
 
 export function typeOf(name: string): FileType {
-  const lower = name.toLowerCase();
-  const last = extname(lower);
-  if (COMPRESSED_TARS[last]) return { extension: ".tar", compression: COMPRESSED_TARS[last] };
-  const compression = COMPRESSIONS[last];
-  const extension = compression ? extname(lower.slice(0, -last.length)) : last;
-  return { extension, compression, document: DOCUMENT_KINDS.get(extension) };
+  const parts = name.slice(name.lastIndexOf("/") + 2).toLowerCase()
+    .replace(COMPRESSED_TAR, (_, packer) => `.tar.${packer === "bz" ? "bz2" : packer}`)
+    .split(".").slice(1);
+  const compression = COMPRESSIONS.get(parts.at(-1)!);
+  if (compression) parts.pop();
+  const extension = parts.pop() ?? "";
+  const format = FORMATS.get(extension) ??
+    (compression || isRotated(parts.at(-1) ?? "", extension) ? TEXT : UNKNOWN);
+  return { extension, compression, format };
 }
 
-export function isArchive({ extension }: FileType): boolean {
-  return extension === ".zip" || extension === ".tar";
-}
-
-export function formatOf(name: string, encoding: string): Pick<InputFile, "format" | "converts"> {
-  const type = typeOf(name);
-  // An archive that is still among the files could not be unpacked.
-  if (isArchive(type)) return { format: "text", converts: false };
-  if (type.document) return { format: "document", converts: true };
-  const converts = type.compression !== undefined || encoding !== "utf-8";
-  return { format: DATA[type.extension] ?? "text", converts };
+/** As `app.log.1` is. */
+function isRotated(inner: string, extension: string): boolean {
+  const holdsText = COMPRESSIONS.has(inner) || !(FORMATS.get(inner) ?? UNKNOWN).mayLackText;
+  return holdsText && /^\d+$/.test(extension);
 }
 
 /** The standard name of the encoding that the user asked for. */

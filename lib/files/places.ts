@@ -1,16 +1,53 @@
 /**
- * Where a byte of a file's text lies: on which line, and on which page, slide, sheet or message.
+ * The pages, slides, sheets or messages of a document, and where a byte of its text lies.
  * @module
  */
 
+import { countOf, formatCount } from "../core/text.ts";
 import { blocksOf, type Span } from "./spans.ts";
 
-/** Its span starts after the line that marks it. */
+/** How a page's text can be less than what a reader sees. */
+export type Flaw =
+  | "no text layer"
+  | "mostly a picture, with little text"
+  | "text that cannot be decoded"
+  | "damaged content";
+
+/** Rows and columns count from 0, and both ends are included. */
+export interface Range {
+  top: number;
+  left: number;
+  bottom: number;
+  right: number;
+}
+
+/** What a sheet holds beside the values of its cells. Rows and columns count from 0. */
+export interface SheetFacts {
+  rows: number;
+  columns: number;
+  isHidden: boolean;
+  merges: Range[];
+  hiddenRows: number[];
+  hiddenColumns: number[];
+  /** Notes, links and boxes. */
+  remarks: [row: number, text: string][];
+}
+
+/** Its span starts after the line that marks it, such as `--- Page 3 (printed as iii) ---`. */
 export interface Page extends Span {
+  kind: "Page" | "Slide" | "Sheet" | "Message";
   /** From 1, in the order of the file. */
   number: number;
   /** Only a sheet has one. */
   name?: string;
+  /** What its mark says in brackets. */
+  note?: string;
+  flaw?: Flaw;
+  /**
+   * `path` is a CSV file whose record n is row n, up to the row's last filled cell. An empty row is
+   * `""`, and a merged value stands only in its first cell.
+   */
+  cells?: SheetFacts & { path: string };
 }
 
 export interface Place {
@@ -20,33 +57,18 @@ export interface Place {
   line: number;
 }
 
-const MARK =
-  /(?<=^|\n)--- (?:(?:Page|Slide|Message) (\d+)(?: \(.*\))?|Sheet (.*) \(([\d,]+) rows?.*\)) ---\n/g;
-const MAX_MARK_BYTES = 1000;
+const MAX_PAGES_NAMED = 8;
 const NEWLINE = 10;
 
-/** The pages of a converted document, by the marks in its text. */
-export function pagesOf(text: Span): Page[] {
-  const pages: Page[] = [];
-  let [rest, offset] = ["", text.start];
-  for (const block of blocksOf(text)) {
-    // One character for each byte, so that an index is an offset.
-    const lines = rest + block.toString("latin1");
-    for (const { 0: mark, 1: number, 2: name, index } of lines.matchAll(MARK)) {
-      // The text of a page may itself hold such a line.
-      if (number ? Number(number) !== pages.length + 1 : pages[0] && !pages[0].name) continue;
-      if (pages.length > 0) pages.at(-1)!.end = offset + index;
-      pages.push({
-        ...text,
-        start: offset + index + mark.length,
-        number: pages.length + 1,
-        name: name && new TextDecoder().decode(Uint8Array.from(name, (c) => c.charCodeAt(0))),
-      });
-    }
-    const kept = Math.max(lines.lastIndexOf("\n") + 1, lines.length - MAX_MARK_BYTES);
-    [rest, offset] = [lines.slice(kept), offset + kept];
-  }
-  return pages;
+/** A phrase for each kind of flaw, which leaves out the pages in `seen`. */
+export function describeFlaws(pages: Page[], seen?: Set<number>): string[] {
+  const flawed = pages.filter(({ flaw, number }) => flaw && !seen?.has(number));
+  return [...Map.groupBy(flawed, ({ flaw }) => flaw)].map(([flaw, group]) => {
+    const named = group.slice(0, MAX_PAGES_NAMED).map(({ number }) => number).join(", ");
+    const more = group.length > MAX_PAGES_NAMED ? ", …" : "";
+    const which = group.length < pages.length ? ` (${named}${more})` : "";
+    return `${flaw} on ${formatCount(group.length)} of ${countOf(pages.length, "page")}${which}`;
+  });
 }
 
 /** A mark belongs to the page that it starts. */

@@ -3,42 +3,36 @@
  * @module
  */
 
-import type { Input } from "../core/input.ts";
 import type { Traits } from "../core/run.ts";
+import { type Format, typeOf } from "./formats.ts";
+import { type Input, packedFiles } from "./input.ts";
 
-const PACKED = String.raw`(\.(gz|zst|xz|bz2))?$`;
-const TABLE = new RegExp(String.raw`\.([ct]sv|jsonl?|ndjson|parquet|xls[xmb]?|ods)${PACKED}`, "i");
-const PAGED = new RegExp(String.raw`\.(pdf|pp[ts][xm]?|odp|mbox)${PACKED}`, "i");
-const NO_LOG = /\.(pdf|docx?|pp[ts][xm]?|od[tsp]|xls[xmb]?|epub|rtf|md|csv|tsv|parquet)$/i;
-const IMAGE = /\.(pdf|png|jpe?g|gif|webp|bmp|tiff?)$/i;
-const HTML = new RegExp(String.raw`\.x?html?${PACKED}`, "i");
-
-function traitsOf(names: string[], isMapping: boolean): Traits {
-  const hasTables = names.some((name) => TABLE.test(name));
+function traitsOf(all: Format[], isMapping: boolean): Traits {
+  const formats = [...new Set(all)];
+  const hasTables = formats.some(({ table }) => table);
   return {
-    hasFiles: names.length > 0,
+    hasFiles: formats.length > 0,
     isMapping,
     hasTables,
     isOneTable: hasTables && !isMapping,
     hasHistory: false,
-    hasPages: names.some((name) => PAGED.test(name)),
-    mayHoldLogs: names.length === 0 || names.some((name) => !NO_LOG.test(name)),
-    hasImages: names.some((name) => IMAGE.test(name)),
-    hasHtml: names.some((name) => HTML.test(name)),
+    hasPages: formats.some(({ hasPages }) => hasPages),
+    mayHoldLogs: formats.length === 0 || formats.some(({ hasNoLogs }) => !hasNoLogs),
+    hasImages: formats.some(({ image }) => image),
+    hasHtml: formats.some(({ isHtml }) => isHtml),
   };
 }
 
 export function traitsOfInput(input: Input): Traits {
-  const names = input.kind === "value" ? [] : input.files.map(({ name }) => name);
+  const formats = input.kind === "value" ? [] : input.files.map(({ format }) => format);
   const isMapping = input.kind === "mapping";
-  return { ...traitsOf(names, isMapping), hasHistory: isMapping && input.isInRepository };
+  return { ...traitsOf(formats, isMapping), hasHistory: isMapping && input.isInRepository };
 }
 
 /** For what a parent packed: see `pack` in repl/inputs.py. */
 export function traitsOfPacked(packed: string | string[], { hasHistory = false }: Traits): Traits {
-  if (typeof packed !== "string") return traitsOf([], false);
-  if (packed.startsWith("path:")) return traitsOf([packed], false);
-  if (!packed.startsWith("files:")) return traitsOf([], false);
-  const entries: unknown[][] = JSON.parse(packed.slice("files:".length));
-  return { ...traitsOf(entries.map(([, name]) => String(name)), true), hasHistory };
+  const formats = packedFiles(packed)?.map(([, name]) => typeOf(String(name)).format);
+  if (formats) return { ...traitsOf(formats, true), hasHistory };
+  const isPath = typeof packed === "string" && packed.startsWith("path:");
+  return traitsOf(isPath ? [typeOf(packed).format] : [], false);
 }

@@ -6,7 +6,7 @@ import os
 from dataclasses import dataclass
 
 from . import files
-from .files import Entry
+from .files import File
 
 MIN_BYTES = 4_000_000
 SAMPLES = 20
@@ -15,14 +15,10 @@ SAMPLE_BYTES = 20_000
 
 @dataclass
 class Deferred:
-    entry: Entry
+    file: File
     size: int
     # Evenly spaced, from its start to its end.
     samples: list[bytes]
-
-    @property
-    def form(self) -> str:
-        return self.entry[3]
 
     def lines(self) -> int:
         """An estimate, to two digits."""
@@ -42,18 +38,19 @@ class Deferred:
         return [json.loads(line) for line in lines if line.strip()]
 
 
-def defer(entry: Entry) -> Deferred | None:
+def defer(file: File) -> Deferred | None:
     """None for a file that is small, or that plainly will not load as its name says."""
-    if entry[3] not in ("text", "json", "jsonl") or (entry[2] < MIN_BYTES and not entry[4]):
+    is_small = file.size < MIN_BYTES and not file.converts
+    if is_small or file.loads_as not in ("text", "json", "jsonl") or file.table == "parquet":
         return None
     try:
-        path, size, head = files.locate(entry)
-        if not MIN_BYTES <= size <= files.memory // 2 or 0 in head:
+        path, size, _ = files.locate(file)
+        if not MIN_BYTES <= size <= files.memory // 2:
             return None
-        with open(path, "rb", buffering=0) as file:
+        with open(path, "rb", buffering=0) as opened:
             starts = [(size - SAMPLE_BYTES) * n // (SAMPLES - 1) for n in range(SAMPLES)]
-            samples = [os.pread(file.fileno(), SAMPLE_BYTES, start) for start in starts]
-        deferred = Deferred(entry, size, samples)
-        return deferred if entry[3] != "jsonl" or deferred.records() else None
-    except files.Unloadable, OSError, ValueError, RecursionError:
+            samples = [os.pread(opened.fileno(), SAMPLE_BYTES, start) for start in starts]
+        deferred = Deferred(file, size, samples)
+        return deferred if file.loads_as != "jsonl" or deferred.records() else None
+    except files.NoText, OSError, ValueError, RecursionError:
         return None

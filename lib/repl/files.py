@@ -1,6 +1,5 @@
 """The selected files: what each one gives, and the mapping of many."""
 
-import codecs
 import gc
 import glob
 import json
@@ -8,28 +7,15 @@ import os
 import re
 from collections.abc import Iterable, Iterator, KeysView, Mapping
 from contextlib import contextmanager
+from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from . import readers, trouble
 from .loop import running_loop
 
-# A file's number, name, size and format, and whether the host has to convert it: see core/input.ts.
-type Entry = tuple[int, str, int, str, bool]
-
 HEAD_BYTES = 8192
-UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-SQLITE_MARK = b"SQLite format 3\0"
-# A binary file of such a name should have had text. Any other is a picture, a program or the like.
-TEXT_NAME = re.compile(
-    r"(?i)\.(txt|log|out|csv|tsv|md|jsonl?|ndjson|xml|html?|ya?ml|sql|rtf|eml|msg|mbox|epub|parquet"
-    r"|pdf|docx?|pptx?|xls[xmb]?|od[tsp]|zip|gz|tgz|zst|xz|bz2|tar|7z|rar)(\.\d+)?$"
-)
-
-BINARY = "it is binary (or UTF-16 with no BOM, which needs --encoding)"
-CHANGED = "it has changed or gone since the run began"
-DATABASE = "it is a SQLite database"
 # The input's files also appear here: see inside/working_folder.ts.
 WORKING_FOLDER = "/tmp/work"
 MAX_UNDECODED_NOTES = 5
@@ -40,14 +26,36 @@ memory = 0
 undecoded: dict[str, int] = {}
 
 
-class Unloadable(Exception):
-    pass
+class File(NamedTuple):
+    """What the host knows of a file before it is opened: see files/formats.ts."""
+
+    number: int
+    name: str
+    size: int
+    loads_as: str
+    # The host has to convert it.
+    converts: bool
+    table: str | None
 
 
 class Problem(NamedTuple):
+    """Why a file gives only a path."""
+
     reason: str
     # The file is text, which code can read in pieces or parse in its own way.
-    has_text: bool
+    has_text: bool = True
+    # The host has opened a gap for it.
+    is_gap: bool = False
+
+
+class NoText(Exception):
+    def __init__(self, path: str, problem: Problem) -> None:
+        self.path, self.problem = path, problem
+
+
+def files_of(rows: Iterable[list[Any]]) -> Iterator[File]:
+    """Several times faster than calling `File`, which matters for a large folder."""
+    return map(partial(tuple.__new__, File), rows)
 
 
 def input_name(file: str | Path) -> str:
@@ -56,75 +64,68 @@ def input_name(file: str | Path) -> str:
     return re.sub(f"^(/input|{WORKING_FOLDER})/", "", path)
 
 
-def locate(entry: Entry) -> tuple[str, int, bytes]:
-    """The path of the file's plain form, its size and its first bytes."""
-    number, name, size, form, converts = entry
-    path = "/input/" + name
-    head = b"" if converts or form == "yaml" else _read_head(path, size)
-    if converts or form == "yaml" or head.startswith(UTF16_MARKS):
-        if _convert(number):
-            path = f"/converted/{number}-{_plain_name(name, form)}"
-        size = os.path.getsize(path)
-        head = _read_head(path, size)
-    return path, size, head
+def locate(file: File) -> tuple[str, int, bytes]:
+    """The path of the file's text, its size and its first bytes."""
+    if not file.converts and file.table != "parquet":
+        path = "/input/" + file.name
+        head = _read_head(path, file.size)
+        # What starts as UTF-8 and has no NUL is text by any rule. The host judges all else.
+        if 0 not in head and head[:1] < b"\xf5":
+            return path, file.size, head
+    opened = _open(file)
+    if opened["problem"]:
+        raise NoText(opened["path"], Problem(opened["problem"], False, opened["isGap"]))
+    return opened["path"], opened["size"], _read_head(opened["path"], opened["size"])
 
 
-def load_file(entry: Entry) -> tuple[object, Problem | None]:
+def load_file(file: File) -> tuple[object, Problem | None]:
     """The file's value, or its path and the reason."""
-    form = entry[3]
-    path = original = "/input/" + entry[1]
+    path = "/input/" + file.name
     try:
-        path, size, head = locate(entry)
+        path, size, head = locate(file)
         decoder = readers.Decoder()
-        value = _parse(path, size, head, form, decoder)
-        if decoder.undecoded and entry[1] not in undecoded:
-            _report_undecoded(entry, decoder.undecoded, path)
+        value = _parse(path, size, head, file.loads_as, decoder)
+        if decoder.undecoded and file.name not in undecoded:
+            _report_undecoded(file, decoder.undecoded, path)
         return value, None
-    except Unloadable as error:
-        problem = Problem(str(error), False)
+    except NoText as error:
+        path, problem = error.path, error.problem
     except MemoryError:
-        problem = Problem(f"it does not fit in Python's {memory >> 20} MB (--max-memory-mb)", True)
+        problem = Problem(f"it does not fit in Python's {memory >> 20} MB (--max-memory-mb)")
     except json.JSONDecodeError as error:
         where = f"line {error.lineno}, column {error.colno}"
-        problem = Problem(f"it is not valid {form.upper()} ({where}: {error.msg})", True)
+        problem = Problem(f"it is not valid {file.loads_as.upper()} ({where}: {error.msg})")
     except readers.TooDeep:
-        limit = f"{readers.MAX_DEPTH:,} levels"
-        problem = Problem(f"it is nested too deeply (the limit is {limit})", True)
-    except OSError:
-        problem = Problem(CHANGED, False)
-    return Path(original if form == "yaml" else path), problem
+        problem = Problem(f"it is nested too deeply (the limit is {readers.MAX_DEPTH:,} levels)")
+    except OSError as error:
+        # The file has changed, or else the host has refused its YAML.
+        reason = _open(file)["problem"]
+        problem = Problem(reason, False, True) if reason else Problem(str(error))
+    return Path(path), problem
 
 
-def _report_undecoded(entry: Entry, count: int, path: str) -> None:
-    number, name = entry[:2]
-    undecoded[name] = count
+def report(file: File, fact: str, *, is_gap: bool = False) -> None:
+    """A gap closes if the code goes on to read the file to its end. What is no gap is told to the
+    user, after the file's name."""
+    request = {"type": "context.report", "file": file.number, "fact": fact, "isGap": is_gap}
+    running_loop().ask(request)
+
+
+def _open(file: File) -> dict[str, Any]:
+    return running_loop().ask({"type": "context.open", "file": file.number})
+
+
+def _report_undecoded(file: File, count: int, path: str) -> None:
+    undecoded[file.name] = count
     fact = f"has {count:,} {'byte that is' if count == 1 else 'bytes that are'} not UTF-8"
-    trouble.report_file(number, f"{fact}, which the model sees as \ufffd", is_gap=False)
+    report(file, f"{fact}, which the model sees as \ufffd")
     if len(undecoded) <= MAX_UNDECODED_NOTES:
         trouble.warn(
-            f"Note: {name!r} {fact}, shown as \ufffd. If it is in another encoding, read it with"
-            f" open({path!r}, encoding=…)."
+            f"Note: {file.name!r} {fact}, shown as \ufffd. If it is in another encoding, read it"
+            f" with open({path!r}, encoding=…)."
         )
     else:
         trouble.warn("Note: so have further files, which `context.undecoded` lists.")
-
-
-def lacks_text(name: str, problem: Problem) -> bool:
-    """Whether the file should have given text. A picture, a program or a database should not."""
-    return bool(TEXT_NAME.search(name)) if problem.reason == BINARY else problem.reason != DATABASE
-
-
-def _convert(number: int) -> bool:
-    """False if the file turned out to need no conversion."""
-    result = running_loop().ask({"type": "context.convert", "file": number})
-    if "problem" in result:
-        raise Unloadable(result["problem"])
-    return result["changed"]
-
-
-def _plain_name(name: str, form: str) -> str:
-    plain = re.sub(r"(?i)\.(gz|zst|xz|bz2)$", "", name.rpartition("/")[2])
-    return plain + ".txt" if form == "document" else plain
 
 
 def _read_head(path: str, size: int) -> bytes:
@@ -136,33 +137,24 @@ def _read_head(path: str, size: int) -> bytes:
         os.close(descriptor)
 
 
-def _parse(path: str, size: int, head: bytes, form: str, decoder: readers.Decoder) -> object:
-    if head.startswith(SQLITE_MARK):
-        raise Unloadable(DATABASE)
-    if _is_binary(head[:HEAD_BYTES]):
-        raise Unloadable(BINARY)
+def _parse(path: str, size: int, head: bytes, loads_as: str, decoder: readers.Decoder) -> object:
     # Reading needs room for the pieces and for the whole.
     if size > memory // 2:
         raise MemoryError
-    if form == "jsonl":
+    if loads_as == "jsonl":
         return readers.read_jsonl(decoder.blocks(path))
     text = decoder.decode(head) if len(head) == size else "".join(decoder.blocks(path))
-    return readers.parse_json(text) if form in ("json", "yaml") else text
-
-
-def _is_binary(head: bytes) -> bool:
-    """Text may hold a stray NUL, and a stray byte that is not UTF-8. core/binary.ts has the rule too."""
-    if 0 not in head:
-        return False
-    return head.count(0) + head.decode(errors="replace").count("\ufffd") > len(head) / 20
+    if loads_as == "yaml":
+        return running_loop().ask({"type": "context.yaml", "yaml": text})
+    return readers.parse_json(text) if loads_as == "json" else text
 
 
 class Files(Mapping[str, object]):
     """Maps each file's name to its value, which is loaded on use. The value is a str, parsed JSON
     or YAML, or the Path of a file that cannot be loaded; `problems` then says why."""
 
-    def __init__(self, entries: Iterable[Entry], left_out: str = "") -> None:
-        self.entries = {entry[1]: entry for entry in entries}
+    def __init__(self, files: Iterable[File], left_out: str = "") -> None:
+        self.by_name = {file.name: file for file in files}
         self.left_out = left_out
         self.problems: dict[str, str] = {}
         self.undecoded = undecoded
@@ -172,29 +164,29 @@ class Files(Mapping[str, object]):
     def __getitem__(self, name: str) -> object:
         if not isinstance(name, str):
             raise TypeError("this is a mapping of files: index it by a name, or loop over .texts()")
-        entry = self.entries[name]
-        if entry[3] == "text" and entry[2] <= readers.BLOCK and not entry[4]:
-            return self._load(entry)
+        file = self.by_name[name]
+        if file.loads_as == "text" and file.size <= readers.BLOCK and not file.converts:
+            return self._load(file)
         # What is slow to load is kept for a while, so that indexing in a loop stays quick.
         if name not in self._parsed:
             if self._parsed_bytes > memory // 64:
                 self._parsed, self._parsed_bytes = {}, 0
             with paused_collector():
-                value = self._parsed[name] = self._load(entry)
-            self._parsed_bytes += len(value) if isinstance(value, str) else _weight(entry)
+                value = self._parsed[name] = self._load(file)
+            self._parsed_bytes += len(value) if isinstance(value, str) else _weight(file)
         return self._parsed[name]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.entries)
+        return iter(self.by_name)
 
     def __len__(self) -> int:
-        return len(self.entries)
+        return len(self.by_name)
 
     def __contains__(self, name: object) -> bool:
-        return name in self.entries
+        return name in self.by_name
 
     def __repr__(self) -> str:
-        names = [repr(name[:80]) for name, _ in zip(self.entries, range(5))]
+        names = [repr(name[:80]) for name, _ in zip(self.by_name, range(5))]
         return f"<mapping of {len(self):,} files: {', '.join(names + ['…'] * (len(self) > 5))}>"
 
     def __reduce__(self) -> NoReturn:
@@ -206,14 +198,12 @@ class Files(Mapping[str, object]):
         self._parsed, self._parsed_bytes = {}, 0
 
     def keys(self) -> KeysView[str]:
-        return self.entries.keys()
+        return self.by_name.keys()
 
     def texts(self) -> Iterator[tuple[str, str]]:
         """(name, text) of each file that has text. JSON and YAML are left unparsed."""
-        for number, name, size, form, converts in self.entries.values():
-            text = self._load(
-                (number, name, size, form if form == "document" else "text", converts)
-            )
+        for name, file in self.by_name.items():
+            text = self._load(file if file.loads_as == "text" else file._replace(loads_as="text"))
             if isinstance(text, str):
                 yield name, text
 
@@ -223,46 +213,33 @@ class Files(Mapping[str, object]):
         names: set[str] = set()
         for pattern in chain.from_iterable([w] if isinstance(w, str) else w for w in wanted):
             names.update(self._matching(pattern))
-        return Files(sorted(self.entries[name] for name in names))
-
-    def ending_in(self, ending: re.Pattern[str]) -> list[Entry]:
-        """For a MULTILINE pattern. One search of all the names is far quicker than one of each."""
-        if not ending.search("\n".join(self.entries)):
-            return []
-        return [entry for name, entry in self.entries.items() if ending.search(name)]
+        return Files(sorted(self.by_name[name] for name in names))
 
     def _matching(self, pattern: str) -> list[str]:
-        if pattern in self.entries:
+        if pattern in self.by_name:
             return [pattern]
         folder = pattern.rstrip("/") + "/"
-        names = [name for name in self.entries if name.startswith(folder)]
+        names = [name for name in self.by_name if name.startswith(folder)]
         if names:
             return names
         if not glob.has_magic(pattern):
             raise KeyError(pattern)
         anchored = pattern if "/" in pattern else "**/" + pattern
         matches = re.compile(glob.translate(anchored, recursive=True, include_hidden=True)).match
-        return list(filter(matches, self.entries))
+        return list(filter(matches, self.by_name))
 
-    def _load(self, entry: Entry) -> object:
-        value, problem = load_file(entry)
-        if problem and entry[1] not in self.problems:
-            self._report(entry, problem, str(value))
+    def _load(self, file: File) -> object:
+        value, problem = load_file(file)
+        if problem and file.name not in self.problems:
+            self.problems[file.name] = problem.reason
+            if problem.has_text:
+                report(file, problem.reason, is_gap=True)
         return value
 
-    def _report(self, entry: Entry, problem: Problem, path: str) -> None:
-        number, name = entry[:2]
-        self.problems[name] = problem.reason
-        if lacks_text(name, problem):
-            text_at = path if problem.has_text else None
-            trouble.report_file(number, problem.reason, is_gap=True, text_at=text_at)
-        elif problem.reason == DATABASE:
-            trouble.warn(f"Note: {name!r} gives only a Path: {DATABASE}, for sqlite3.connect.")
 
-
-def _weight(entry: Entry) -> int:
+def _weight(file: File) -> int:
     """Roughly the size of the text that was parsed."""
-    return entry[2] * (20 if entry[4] else 1)
+    return file.size * (20 if file.converts else 1)
 
 
 @contextmanager

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from . import files, handover, trouble
+from . import files, handover
 from .deferred import Deferred, defer
-from .files import Entry, Files
+from .files import File, Files, files_of
 from .values import to_json
 
 SAMPLE_SIZE = 50
@@ -21,7 +21,7 @@ class Loaded(NamedTuple):
     # Why the value is a path to the file and not its contents.
     problem: str | None = None
     # The file that it came from.
-    entry: Entry | None = None
+    file: File | None = None
 
 
 def pack(value: object) -> str:
@@ -29,7 +29,8 @@ def pack(value: object) -> str:
     if isinstance(value, str):
         return "text:" + value
     if isinstance(value, Files):
-        return "files:" + json.dumps(list(value.entries.values()))
+        # A log knows a child by this text, so it must not change when `File` gains a field.
+        return "files:" + json.dumps([file[:5] for file in value.by_name.values()])
     if isinstance(value, Path):
         path = Path("/input", files.input_name(value.resolve()))
         is_input = any(map(path.is_relative_to, ("/input", "/converted")))
@@ -41,13 +42,11 @@ def pack(value: object) -> str:
 
 def unpack(packed: str) -> object:
     kind, _, body = packed.partition(":")
-    if kind == "files":
-        return Files(json.loads(body))
     return {"text": str, "path": Path, "json": json.loads}[kind](body)
 
 
 def load(source: dict[str, Any], memory: int) -> Loaded:
-    """A big file gives a `Deferred`, for `load_entry` to load later."""
+    """A big file gives a `Deferred`, for `load_file` to load later."""
     files.memory = memory
     with _kept_for_good():
         match source["kind"]:
@@ -58,23 +57,22 @@ def load(source: dict[str, Any], memory: int) -> Loaded:
             case "value":
                 return Loaded(json.loads(source["json"]))
             case "mapping":
-                return Loaded(Files(source["files"], source["leftOut"]))
-    [entry] = source["files"]
-    deferred = defer(entry)
-    return Loaded(deferred, None, entry) if deferred else load_entry(entry)
+                return Loaded(Files(files_of(source["files"]), source["leftOut"]))
+    [file] = files_of(source["files"])
+    deferred = defer(file)
+    return Loaded(deferred, None, file) if deferred else load_file(file)
 
 
-def load_entry(entry: Entry) -> Loaded:
-    with _kept_for_good():
-        value, problem = files.load_file(entry)
+def load_file(file: File) -> Loaded:
     # Parquet is for `sql`, so it is no problem that it is not text.
-    if not problem or (problem.reason == files.BINARY and entry[1].lower().endswith(".parquet")):
-        return Loaded(value, None, entry)
+    if file.table == "parquet":
+        return Loaded(Path("/input", file.name), None, file)
+    with _kept_for_good():
+        value, problem = files.load_file(file)
     # The model is given the path, so text that is only too large or malformed is not missing.
-    is_gap = not problem.has_text and files.lacks_text(entry[1], problem)
-    preface = "" if is_gap else "is given to the model as a path: "
-    trouble.report_file(entry[0], preface + problem.reason, is_gap=is_gap)
-    return Loaded(value, problem.reason, entry)
+    if problem and not problem.is_gap:
+        files.report(file, f"is given to the model as a path: {problem.reason}")
+    return Loaded(value, problem.reason if problem else None, file)
 
 
 @contextmanager

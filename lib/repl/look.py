@@ -7,17 +7,18 @@ from itertools import islice
 from pathlib import Path
 
 from .deferred import Deferred
-from .files import SQLITE_MARK, Entry, Files
+from .files import File, Files
 from .look_files import (
+    SQLITE_MARK,
     all_names,
     count_lines,
     database_tables,
-    document_layout,
     mapping_facts,
     mapping_tree,
 )
-from .look_tables import PARQUET, TABLE, table_facts
+from .look_tables import table_facts
 from .look_words import clip, count, size_of
+from .loop import running_loop
 
 MAX_BYTES = 1400
 # A folder's names, or a table's columns, save the model a turn.
@@ -30,12 +31,22 @@ SHAPE_KEYS = 12
 SHAPE_DEPTH = 3
 
 
-def describe(value: object, problem: str | None = None, entry: Entry | None = None) -> str:
+def layout_of(value: object, file: File | None) -> str:
+    """How to find one's way in a document. Asking also has the host open the selection's gaps."""
+    is_document = file and file.loads_as == "document" and isinstance(value, str)
+    document = file.number if file and is_document else None
+    return running_loop().ask({"type": "context.look", "document": document})
+
+
+def describe(
+    value: object, problem: str | None = None, file: File | None = None, layout: str = ""
+) -> str:
     """Characters differ in what they cost once escaped, so the sample shrinks until it fits."""
-    facts, sample, tables = _facts(value, problem, entry), _sampler(value), _tables(value, entry)
+    facts, tables = _facts(value, problem, file) + layout, _tables(value, file)
+    sample = _sampler(value)
     limit = MAX_BYTES_OF_NAMES if tables or isinstance(value, Files) else MAX_BYTES
     # Columns say most of what a sample would.
-    room = MAX_BYTES // 3 if tables and entry else limit
+    room = MAX_BYTES // 3 if tables and file else limit
     while True:
         look = clip(facts, max(2 * room, 60))
         look += _first_lines("For sql()", tables, 3 * room) if tables else ""
@@ -45,29 +56,28 @@ def describe(value: object, problem: str | None = None, entry: Entry | None = No
         room = room * 7 // 8
 
 
-def _tables(value: object, entry: Entry | None) -> str:
-    files = value if isinstance(value, Files) else Files([entry] if entry else [])
-    tables = files.ending_in(TABLE)
+def _tables(value: object, file: File | None) -> str:
+    files = value.by_name.values() if isinstance(value, Files) else [file] if file else []
+    tables = [each for each in files if each.table and each.table != "json"]
     if len(tables) > MAX_TABLES:
         return ""
     # In a folder, a workbook is not converted just to be looked at.
-    quick = [table for table in tables if entry or not table[4]]
+    quick = [table for table in tables if file or not table.converts]
     return "\n".join(
         line for table in quick for line in table_facts(table, COLUMNS_ROOM // len(quick))
     )
 
 
-def _facts(value: object, problem: str | None, entry: Entry | None) -> str:
-    subject = f"`context`, from {clip(entry[1], 80)!r}," if entry else "`context`"
+def _facts(value: object, problem: str | None, file: File | None) -> str:
+    subject = f"`context`, from {clip(file.name, 80)!r}," if file else "`context`"
     match value:
         case str():
             size = f"{count(len(value), 'character')} in {count_lines(value)}"
-            layout = document_layout(value) if entry and entry[3] == "document" else ""
-            return f"{subject} is a str of {size}.{layout}"
+            return f"{subject} is a str of {size}."
         case Deferred():
             return f"{subject} {_deferred_facts(value)}"
         case Path():
-            return _path_facts(value, problem)
+            return _path_facts(value, problem, file)
         case Files():
             return mapping_facts(value)
         case list() | dict():
@@ -80,26 +90,26 @@ def _shaped_like(value: object) -> str:
     return f"shaped like {clip(_shape([value]), MAX_BYTES // 3)}"
 
 
-def _deferred_facts(file: Deferred) -> str:
-    size = size_of(file.size)
-    if file.form == "text":
-        facts = f"is a str of {size} in about {count(file.lines(), 'line')}"
-    elif file.form == "jsonl":
-        items = count(file.lines(), "item")
-        facts = f"is a list of about {items} ({size}), {_shaped_like(file.records())}"
+def _deferred_facts(value: Deferred) -> str:
+    size = size_of(value.size)
+    if value.file.loads_as == "text":
+        facts = f"is a str of {size} in about {count(value.lines(), 'line')}"
+    elif value.file.loads_as == "jsonl":
+        items = count(value.lines(), "item")
+        facts = f"is a list of about {items} ({size}), {_shaped_like(value.records())}"
     else:
         facts = f"is the parsed value of {size} of JSON"
     return f"{facts}. It is loaded on first use, which search() and sql() do not need."
 
 
-def _path_facts(path: Path, problem: str | None) -> str:
+def _path_facts(path: Path, problem: str | None, file: File | None) -> str:
     facts = f"`context` is pathlib.Path({str(path)!r})"
     if not path.is_file():
         return facts + "."
     facts += f", a file of {count(path.stat().st_size, 'byte')}."
     if _head(path).startswith(SQLITE_MARK):
         return f"{facts} It is a SQLite database: query it through `sqlite3.connect(context)`."
-    if PARQUET.search(path.name):
+    if file and file.table == "parquet":
         return f"{facts} It is Parquet: query it through sql()."
     why = f" It was not loaded: {problem}." if problem else ""
     return f"{facts}{why} Use search() or sql(), or open it and read it in pieces."
@@ -124,8 +134,6 @@ def _file_sampler(path: Path) -> Callable[[int], str]:
     head = _head(path)
     if head.startswith(SQLITE_MARK):
         return partial(_first_lines, "Its tables", "\n".join(database_tables(path)))
-    if PARQUET.search(path.name):
-        return lambda _: ""
     if 0 in head:
         return lambda room: _as_data("Its first bytes", repr(head[: room // 16]))
     text = head.decode("utf-8-sig", errors="backslashreplace")

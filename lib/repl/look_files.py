@@ -1,4 +1,4 @@
-"""What the first look says of a document, a database and a mapping of files."""
+"""What the first look says of a database and a mapping of files."""
 
 import heapq
 import os
@@ -8,7 +8,7 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
-from .files import Entry, Files
+from .files import File, Files
 from .look_words import clip, count, size_of
 
 MAX_ROWS = 10
@@ -17,10 +17,7 @@ MAX_TYPES = 6
 MAX_COUNTED = 20_000_000
 SAMPLES = 100
 SAMPLE_LENGTH = 20_000
-
-PART_MARK = re.compile(r"\n--- (Page|Slide|Message) \d+(?: \(.*\))? ---(?=\n)")
-SHEET_MARK = re.compile(r"\n--- Sheet (.*) ---(?=\n)")
-NO_TEXT = ("\n[no text layer]\n", "\n[mostly a picture, with little text]\n")
+SQLITE_MARK = b"SQLite format 3\0"
 
 
 def count_lines(text: str) -> str:
@@ -30,21 +27,6 @@ def count_lines(text: str) -> str:
     found = sum(text.count("\n", start, start + SAMPLE_LENGTH) for start in starts)
     estimate = max(1, found * len(text) // (len(starts) * SAMPLE_LENGTH))
     return "about " + count(round(estimate, 2 - len(str(estimate))), "line")
-
-
-def document_layout(text: str) -> str:
-    """How to find one's way in a converted document."""
-    lines = "\n" + text
-    if sheets := SHEET_MARK.findall(lines):
-        return (
-            " After each `--- Sheet NAME (N rows) ---` line, line n is row n, with tabs between"
-            f" cells. {count(len(sheets), 'sheet')}: {clip(', '.join(sheets), 200)}."
-        )
-    if marks := PART_MARK.findall(lines):
-        parts, blank = count(len(marks), marks[0].lower()), sum(map(lines.count, NO_TEXT))
-        lacking = f" {blank:,} of them: little or no text." if blank else ""
-        return f" It has {parts}, each after a line like `--- {marks[0]} 1 ---`.{lacking}"
-    return " A line is a paragraph, or a table's row with tabs between cells."
 
 
 def database_tables(path: Path) -> list[str]:
@@ -67,7 +49,7 @@ def database_tables(path: Path) -> list[str]:
 
 
 def mapping_facts(files: Files) -> str:
-    size = size_of(sum(entry[2] for entry in files.entries.values()))
+    size = size_of(sum(file.size for file in files.by_name.values()))
     left_out = files.left_out and f" {re.sub(r' \(--.*?\)', '', files.left_out)}."
     return (
         f"`context` is a read-only mapping of {count(len(files), 'file')} ({size}) by relative path,"
@@ -95,22 +77,22 @@ def all_names(files: Files, room: int) -> str | None:
 def mapping_tree(files: Files) -> list[str]:
     """The commonest types, then the largest entries of the first folder that holds more than one."""
     if len(files) <= MAX_ROWS:
-        return [f"{_shown(name)} {size_of(entry[2])}" for name, entry in files.entries.items()]
+        return [f"{_shown(name)} {size_of(file.size)}" for name, file in files.by_name.items()]
     start = os.path.commonprefix([min(files), max(files)]).rfind("/") + 1
     types: Counter[str] = Counter()
-    groups: dict[str, list[Entry]] = {}
-    for name, entry in files.entries.items():
+    groups: dict[str, list[File]] = {}
+    for name, file in files.by_name.items():
         dot = name.rfind(".")
         types[name[dot:] if dot > name.rfind("/") else "no extension"] += 1
-        groups.setdefault(name[: name.find("/", start) + 1] or name, []).append(entry)
-    sizes = {top: sum(entry[2] for entry in group) for top, group in groups.items()}
+        groups.setdefault(name[: name.find("/", start) + 1] or name, []).append(file)
+    sizes = {top: sum(file.size for file in group) for top, group in groups.items()}
 
     lines = [", ".join(f"{n:,} {clip(kind, 12)}" for kind, n in types.most_common(MAX_TYPES))]
     lines[0] += "; the largest:"
     for top in heapq.nlargest(MAX_ROWS, sizes, key=sizes.__getitem__):
         lines.append(f"{_shown(top)} {size_of(sizes[top])}")
         if top.endswith("/"):
-            largest = max(groups[top], key=lambda entry: entry[2])[1]
+            largest = max(groups[top], key=lambda file: file.size).name
             lines[-1] += f" in {count(len(groups[top]), 'file')}, such as {_shown(largest)}"
     return lines + [f"… and {len(groups) - MAX_ROWS:,} more"] * (len(groups) > MAX_ROWS)
 

@@ -3,28 +3,23 @@
 import re
 from typing import Any
 
-from .files import Entry
+from .files import File
 from .look_words import clip, count
 from .loop import running_loop
-
-TABLE = re.compile(
-    r"\.(?i:([ct]sv|psv|tab)(\.(gz|zst|xz|bz2))?|xl[st][xmb]?|ods|parquet)$", re.MULTILINE
-)
-PARQUET = re.compile(r"(?i)\.parquet$")
 
 type Outline = dict[str, Any]
 
 
-def table_facts(entry: Entry, room: int) -> list[str]:
+def table_facts(file: File, room: int) -> list[str]:
     """A line for each table in the file. One that cannot be made out gets none."""
-    outlines = _outlines(entry)
-    return [_describe(entry[1], outline, room // len(outlines)) for outline in outlines]
+    outlines = _outlines(file)
+    return [_describe(file.name, outline, room // len(outlines)) for outline in outlines]
 
 
-def _outlines(entry: Entry) -> list[Outline]:
+def _outlines(file: File) -> list[Outline]:
     ask = running_loop().ask
     try:
-        return ask({"type": "sql.outline", "file": entry[0]})
+        return ask({"type": "sql.outline", "file": file.number})
     except OSError:
         return []
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from .channel import Message
-from .files import Entry, Files, input_name
+from .files import File, Files, input_name
 from .loop import running_loop
 
 NAMES_SHOWN = 5
@@ -27,23 +27,23 @@ class Reach:
         self.seen_pages: list[tuple[int, int]] = []
         self._prepared: set[int] = set()
 
-    def select(self, helper: str, *wanted: str | Path | Iterable[str]) -> list[Entry]:
+    def select(self, helper: str, *wanted: str | Path | Iterable[str]) -> list[File]:
         """Every file, if none is named. A name that matches nothing is a mistake, not a miss."""
         if not self.files:
             raise ValueError(f"{helper} works on files, and `context` did not come from one")
         if not wanted:
-            return list(self.files.entries.values())
-        entries: dict[int, Entry] = {}
+            return list(self.files.by_name.values())
+        files: dict[int, File] = {}
         for group in wanted:
             for name in map(str, [group] if isinstance(group, str | Path) else group):
                 if not (found := self.find(name)):
                     raise FileNotFoundError(f"no input matches {name!r}. {self.hint(name)}")
-                entries.update((entry[0], entry) for entry in found)
-        return sorted(entries.values())
+                files.update((file.number, file) for file in found)
+        return sorted(files.values())
 
-    def find(self, name: str) -> list[Entry]:
+    def find(self, name: str) -> list[File]:
         try:
-            return list(self.files.select(input_name(name)).entries.values())
+            return list(self.files.select(input_name(name)).by_name.values())
         except KeyError:
             return []
 
@@ -53,12 +53,14 @@ class Reach:
             names = difflib.get_close_matches(name, names[:5000], NAMES_SHOWN, cutoff=0)
         return f"There is {', '.join(map(repr, names))}." if names else "The input has no files."
 
-    def prepare(self, entries: list[Entry]) -> list[int]:
+    def prepare(self, files: list[File]) -> list[int]:
         """Gives their numbers. Converting has a request of its own, so that it is not timed."""
-        if new := [entry[0] for entry in entries if entry[4] and entry[0] not in self._prepared]:
+        if new := [
+            file.number for file in files if file.converts and file.number not in self._prepared
+        ]:
             self.ask({"type": "context.prepare", "files": new})
             self._prepared.update(new)
-        return [entry[0] for entry in entries]
+        return [file.number for file in files]
 
     def ask(self, request: Message, **json_options: Any) -> Any:
         try:

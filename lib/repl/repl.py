@@ -18,7 +18,7 @@ from .agent import Functions
 from .channel import Channel, Message
 from .deferred import Deferred
 from .definitions import Definitions
-from .files import Files
+from .files import Files, files_of
 from .loop import LLMError, Loop, OutOfTime
 from .output import Capture, format_error, secrets
 from .reach import Reach
@@ -43,7 +43,6 @@ REASSIGNED_NOTE = "Note: `context` was reassigned. The input is still in `origin
 def serve() -> None:
     """A later call goes on with the same REPL, unless the heap has been put back meanwhile."""
     channel, repl = _start()
-    trouble.note_access_times()
     while (order := channel.receive())["op"] != "leave":
         result = getattr(repl, order.pop("op"))(**order)
         done = {"type": "done", "text": "", "failed": False, "final": None, "despite": None}
@@ -84,7 +83,8 @@ class Repl:
         self._structured = user_tools["structured"]
         self._set_input(inputs.load(source, limits["memory"]))
         value = self._input.value
-        self.reach = Reach(value if isinstance(value, Files) else Files(source.get("files", [])))
+        own = value if isinstance(value, Files) else Files(files_of(source.get("files", [])))
+        self.reach = Reach(own)
         self._built_ins = {
             function.__name__: function for helper in HELPERS for function in helper.functions(self)
         }
@@ -100,7 +100,7 @@ class Repl:
     def load(self) -> Message:
         """Comes before the first block that may touch `context`."""
         if isinstance(self._input.value, Deferred):
-            self._set_input(inputs.load_entry(self._input.value.entry))
+            self._set_input(inputs.load_file(self._input.value.file))
             if self._input.problem:
                 trouble.warn(f"Note: `context` is only a pathlib.Path: {self._input.problem}.")
         return {}
@@ -109,13 +109,14 @@ class Repl:
         """The answer goes in `final`, because the user's tools may take any length to describe."""
         # In a chat, each question starts from the input, and hears of its problems anew.
         self._namespace.pop("context", None)
-        value, _, entry = self._input
+        value, _, file = self._input
         if isinstance(value, Files):
             value.forget()
-        elif self._blocks and entry and isinstance(value, dict | list):
+        elif self._blocks and file and isinstance(value, dict | list):
             # An earlier question's code may have changed it in place.
-            self._set_input(inputs.load_entry(entry))
-        parts = [look.describe(*self._input), self._tools.describe()]
+            self._set_input(inputs.load_file(file))
+        layout = look.layout_of(self._input.value, file) if self.reach.files else ""
+        parts = [look.describe(*self._input, layout), self._tools.describe()]
         if self._session:
             parts.append(self._session.describe())
         return {"final": to_json("\n\n".join(filter(None, parts)))}
@@ -178,9 +179,9 @@ class Repl:
         return inputs.rough_size(self._input.value)
 
     def _set_input(self, loaded: inputs.Loaded) -> None:
-        is_parsed = isinstance(loaded.value, Deferred) and loaded.value.form != "text"
-        if is_parsed and loaded.entry and not self._structured:
-            loaded = inputs.load_entry(loaded.entry)
+        is_parsed = isinstance(loaded.value, Deferred) and loaded.value.file.loads_as != "text"
+        if is_parsed and loaded.file and not self._structured:
+            loaded = inputs.load_file(loaded.file)
         self._input = loaded._replace(value=self.as_context(loaded.value))
 
     def as_context(self, value: object) -> object:

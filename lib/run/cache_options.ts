@@ -5,7 +5,7 @@
 
 import { resolve } from "node:path";
 import type { CacheOptions } from "../state/items.ts";
-import type { Input } from "../core/input.ts";
+import type { Input } from "../files/input.ts";
 import { readFully } from "../os/fingerprint.ts";
 import type { Plan } from "./plan.ts";
 

@@ -24,7 +24,7 @@ const TOOLS = "--tools ";
  * Gives each source its digest. For a resume, it also goes back to what the run saw: a file that
  * has grown keeps its old size, and one that is new is left out.
  */
-export function holdInputsStill<File extends SourceFile>(
+export function holdInputsStill<File extends Omit<SourceFile, "mtimeMs">>(
   files: File[],
   sources: SourceFile[],
   earlier?: RunRecipe,

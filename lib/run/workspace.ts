@@ -8,11 +8,11 @@ import { addAbortListener } from "node:events";
 import { statSync } from "node:fs";
 import { UsageError } from "../core/errors.ts";
 import { type Ending, endingOf } from "../core/events.ts";
-import type { Input } from "../core/input.ts";
 import { solve } from "../core/loop/tree.ts";
 import type { JsonText, Sandboxes, SavingSandboxes } from "../core/repl.ts";
 import type { Assignment, RunParts } from "../core/run.ts";
 import { Catalog } from "../files/catalog.ts";
+import type { Input } from "../files/input.ts";
 import { type InputRequest, selectInput } from "../files/select/select.ts";
 import { traitsOfInput } from "../files/traits.ts";
 import { openHelpers } from "../helpers/mod.ts";
@@ -80,7 +80,7 @@ export class Workspace implements AsyncDisposable {
     const input: Input | null = request.value === undefined
       ? await selectInput({ ...request, ...options, folder: reaper.folder })
       : { kind: "value", json: request.value };
-    if (input && input.kind !== "value") opened.defer(() => input.close());
+    if (input && input.kind !== "value") opened.defer(() => input.conversions.close());
     return new Workspace(plan, input, request, { pool, reaper, opened: opened.move() });
   }
 

@@ -35,8 +35,6 @@ export class Conversation {
   busy = false;
   /** The last order ran out of time. */
   overran = false;
-  /** The files that Python found changed during the last order. */
-  readonly changed = new Set<number>();
   readonly #host: Host;
   readonly #maxText: number;
   readonly #requests = new Map<
@@ -60,7 +58,6 @@ export class Conversation {
     const clock = new Clock(timeoutMs, () => this.#stopStep());
     this.busy = true;
     this.overran = false;
-    this.changed.clear();
     this.process.send(order);
     try {
       while (true) {
@@ -73,7 +70,7 @@ export class Conversation {
         if (message.type === "request") this.#startRequest(message.id, message.request, clock);
         else if (message.type === "wait") this.#startWait(message, clock);
         else if (message.type === "cancel") this.cancel(message.ids);
-        else if (message.type === "changed") this.changed.add(message.file);
+        else if (message.type === "reads") await this.#passOn(message);
         else if (message.type === "wrote") this.#hasNewFiles = true;
         else throw new SandboxError(OUT_OF_TURN);
       }
@@ -126,6 +123,11 @@ export class Conversation {
       this.#requests.get(id)?.work.abort(reason);
       this.#requests.delete(id);
     }
+  }
+
+  /** As a request of the host, so that the catalogue hears of it before the next one. */
+  #passOn(reads: Message): Promise<unknown> {
+    return this.#host({ ...reads, type: "context.reads" }, new AbortController().signal, () => {});
   }
 
   #startRequest(id: number, request: unknown, clock: Clock): void {

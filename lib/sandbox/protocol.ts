@@ -25,15 +25,16 @@ export interface Access {
 export const INTERRUPT = "interrupt";
 export const WITHDRAW_INTERRUPT = "withdraw";
 
-export type Entry = [number: number, name: string, size: number, format: string, converts: boolean];
+/** The fields of `File` in repl/files.py, in order. Objects would be slow for very many. */
+export type FileRow = [number, string, number, string, boolean, string | null];
 
 /** Where Python finds `context`. */
 export type ContextSource =
   /** `files` holds the input that a path leads to. */
-  | { kind: "packed"; packed: string; files: Entry[] }
+  | { kind: "packed"; packed: string; files: FileRow[] }
   | { kind: "pieces"; count: number }
   | { kind: "value"; json: JsonText }
-  | { kind: "file" | "mapping"; files: Entry[]; leftOut: string };
+  | { kind: "file" | "mapping"; files: FileRow[]; leftOut: string };
 
 /** Each `op` is a method of `Repl` in repl/repl.py, and the rest its arguments. */
 export type Order =
@@ -85,8 +86,8 @@ export type Message =
   /** Python is blocked until request `id` has its reply, or `seconds` have passed. */
   | { type: "wait"; id: number | null; seconds: number | null }
   | { type: "cancel"; ids: number[] }
-  /** Python tried to read a file that is no longer as it was selected. */
-  | { type: "changed"; file: number }
+  /** The input files that Python has found changed, and has read to their ends, since it last wrote. */
+  | { type: "reads"; changed: number[]; whole: number[] }
   /** The root agent has files for the user that the host has not seen. */
   | { type: "wrote" }
   /** These three answer `send_files`. `data` is base64, and the file ends after it. */
@@ -96,7 +97,7 @@ export type Message =
   | { type: "sent"; isOpen: boolean }
   | Done;
 
-/** The result of an order. The last three fields come from repl/trouble.py. */
+/** The result of an order. The warnings come from repl/trouble.py. */
 export interface Done {
   type: "done";
   text: string;
@@ -104,8 +105,6 @@ export interface Done {
   final: JsonText | null;
   despite: string | null;
   warnings: string[];
-  problems: { file: number; problem: string; isGap: boolean }[];
-  readWhole: number[];
 }
 
 const isText = (value: unknown): boolean => typeof value === "string";
@@ -126,6 +125,7 @@ function isMessage(value: Record<string, unknown> | null): boolean {
     case "ready":
     case "saved":
     case "wrote":
+    case "reads":
     case "sent":
       return true;
     case "piece":
@@ -138,13 +138,10 @@ function isMessage(value: Record<string, unknown> | null): boolean {
       return isNumberOrNull(value.id) && isNumberOrNull(value.seconds);
     case "cancel":
       return isListOf(value.ids, Number.isInteger);
-    case "changed":
-      return Number.isInteger(value.file);
     case "done":
       return isText(value.text) && typeof value.failed === "boolean" &&
         [value.final, value.despite].every((field) => field === null || isText(field)) &&
-        isListOf(value.warnings, isText) && isListOf(value.readWhole, Number.isInteger) &&
-        isListOf(value.problems, (entry) => isText(Object(entry).problem));
+        isListOf(value.warnings, isText);
     default:
       return false;
   }

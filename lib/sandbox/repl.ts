@@ -5,12 +5,10 @@
  */
 
 import { messageOf, SandboxError, UsageError } from "../core/errors.ts";
-import type { Input } from "../core/input.ts";
 import { Mask } from "../core/mask.ts";
 import type { OutputSink } from "../core/output.ts";
 import type {
   Execution,
-  FileReport,
   Host,
   JsonText,
   Look,
@@ -18,9 +16,10 @@ import type {
   SavingRepl,
   UserTools,
 } from "../core/repl.ts";
+import type { Input } from "../files/input.ts";
 import { Conversation } from "./conversation.ts";
 import { withPieces } from "./handover.ts";
-import { accessTo, fileReportOf, sourceOf } from "./inputs.ts";
+import { accessTo, sourceOf } from "./inputs.ts";
 import type { SandboxProcess } from "./process.ts";
 import { type Done, MAX_MESSAGE_BYTES, type Order, type ReplState } from "./protocol.ts";
 
@@ -64,8 +63,6 @@ export class SandboxRepl implements SavingRepl {
   /** Set while the conversation has no process. */
   #state: ReplState | undefined;
   #release: ReturnType<typeof setTimeout> | undefined;
-  /** Of the orders since the last look or block. */
-  #reports: FileReport[] = [];
   #queue: Promise<unknown> = Promise.resolve();
   #disposed = false;
 
@@ -78,9 +75,7 @@ export class SandboxRepl implements SavingRepl {
   look(): Promise<Look> {
     return this.#inTurn(async (conversation) => {
       const { final } = await this.#load(conversation, { op: "look" });
-      const { input } = this.#options.run;
-      if (input.kind !== "value") this.#reports.push({ unread: input.unread });
-      return { text: JSON.parse(final!), ...this.#takeReports() };
+      return { text: JSON.parse(final!) };
     });
   }
 
@@ -118,7 +113,6 @@ export class SandboxRepl implements SavingRepl {
           warnings: [...loaded, ...done.warnings].slice(0, MAX_WARNINGS)
             .map((text) => text.slice(0, TEXT_ALLOWANCE)),
           lost: conversation.overran ? "step" : undefined,
-          ...this.#takeReports(),
         };
       } catch (error) {
         this.#conversation = undefined;
@@ -190,20 +184,10 @@ export class SandboxRepl implements SavingRepl {
         "variables, functions, imports and files written are lost.";
   }
 
-  #takeReports(): FileReport {
-    const reports = this.#reports.splice(0);
-    return {
-      unread: reports.flatMap(({ unread = [] }) => unread),
-      readWhole: reports.flatMap(({ readWhole = [] }) => readWhole),
-    };
-  }
-
   /** If it rejects, the process has gone, and the next order starts another. */
   async #order(conversation: Conversation, order: Order, timeoutMs: number): Promise<Done> {
     try {
-      const done = await conversation.order(order, timeoutMs);
-      this.#reports.push(fileReportOf(this.#options.run.input, done, conversation.changed));
-      return done;
+      return await conversation.order(order, timeoutMs);
     } catch (error) {
       this.#conversation = undefined;
       throw error;

@@ -1,10 +1,9 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
-import { appendFileSync, existsSync, rmSync, symlinkSync } from "node:fs";
+import { appendFileSync, existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import * as fc from "fast-check";
-import { offsetOfLine, pageAt, pagesOf } from "../../lib/files/places.ts";
 import { samplePdf, sampleWorkbook } from "../support/documents.ts";
 import { enginesOn, linesOf } from "./support.ts";
 
@@ -124,7 +123,7 @@ Deno.test("a log counts as it was selected, and what cannot be read is named", a
   rmSync(join(engines.dir, "gone.log"));
   const { counts, unread } = await engines.search("error");
   assert.deepEqual(counts, [["grows.log", 1]]);
-  assert.deepEqual(unread.map(({ file }) => file).sort(), [0, 1]);
+  assert.deepEqual(unread, ["broken.pdf", "gone.log"]);
 });
 
 Deno.test("a pattern is only ever a pattern, and one that cannot run says what to use", async () => {
@@ -144,20 +143,14 @@ Deno.test("search keeps to the limits on time, memory and the answer's size", as
   await assert.rejects(engines.search("y", many), /500,001 lines match, which is too much/);
   if (Deno.build.os === "linux") await assert.rejects(engines.search("z"), /not fit in 32 MB/);
 
-  await using slow = await enginesOn({ "a.txt": "a" }, { limits: { execTimeoutMs: 200 } });
-  // Reading a pipe that nothing writes to never ends.
-  await new Deno.Command("mkfifo", { args: [join(slow.root, "pipe")] }).output();
-  rmSync(join(slow.dir, "a.txt"));
-  symlinkSync(join(slow.root, "pipe"), join(slow.dir, "a.txt"));
-  await assert.rejects(slow.search("a"), /ran for more than 0.2 s/);
+  await using slow = await enginesOn(files, { limits: { execTimeoutMs: 1 } });
+  await assert.rejects(slow.search("z"), /ran for more than 0.001 s/);
 });
 
-Deno.test("a page is found from a line, and a page's own text cannot pose as a mark", () => {
-  const text = "--- Page 1 ---\né\n--- Page 7 ---\n--- Page 2 (printed as ii) ---\nhere\n";
-  const path = Deno.makeTempFileSync();
-  Deno.writeTextFileSync(path, text);
-  const span = { path, start: 0, end: Buffer.byteLength(text) };
-  const pageOf = (line) => pageAt(pagesOf(span), offsetOfLine(span, line)).number;
-  assert.deepEqual([pageOf(3), pageOf(5), offsetOfLine(span, 9)], [1, 2, undefined]);
-  Deno.removeSync(path);
+Deno.test("a page's own text cannot pose as a mark", async () => {
+  const pdf = samplePdf(["Cover\n--- Page 2 ---\nforged", "real"]);
+  await using engines = await enginesOn({ "a.pdf": pdf });
+  assert.equal(await engines.page("a.pdf", 2), "real");
+  assert.equal((await engines.search("forged")).hits[0][1], 1);
+  assert.deepEqual((await engines.search("^--- Page")).counts, [["a.pdf", 2]]);
 });

@@ -2,10 +2,11 @@
 import { join } from "node:path";
 import { Catalog } from "../../lib/files/catalog.ts";
 import searchOperations from "../../lib/helpers/search/host.ts";
-import { search } from "../../lib/helpers/search/search.ts";
 import { Sql } from "../../lib/helpers/sql/sql.ts";
 import { selectInput } from "../../lib/files/select/select.ts";
+import { addDigests } from "../../lib/os/fingerprint.ts";
 import { Reaper } from "../../lib/os/reaper.ts";
+import { testScope } from "../sandbox/harness.ts";
 import { writeFiles } from "../support/fast_rlm.ts";
 
 /** `others` lie beside the selected folder. */
@@ -21,6 +22,7 @@ export async function enginesOn(files, { limits = {}, others = {} } = {}) {
     cwd: root,
     settings: { hidden: false, no_ignore: false, cache: false },
     folder: reaper.folder,
+    holdStill: (files, sources) => ({ files, sources: addDigests(sources) }),
     notify() {},
     progress() {},
     signal: ending.signal,
@@ -45,7 +47,10 @@ export async function enginesOn(files, { limits = {}, others = {} } = {}) {
       const files = file === "*" ? all : [numberOf(file)];
       return files[0] < 0 ? [] : { name, files, sheet, isGlob: file === "*" };
     });
-    return parsed(await database.run({ query, tables }, signal));
+    const files = await Promise.all(
+      tables.flatMap(({ files }) => files).map((n) => catalog.open(n)),
+    );
+    return parsed(await database.run({ query, tables }, files, signal));
   }
 
   return {
@@ -55,21 +60,18 @@ export async function enginesOn(files, { limits = {}, others = {} } = {}) {
     rows: async (text) => (await query(text)).value,
     async search(pattern, options) {
       const request = { pattern, files: all, caseSensitive: false, around: 0, limit: 50 };
-      const answer = parsed(
-        await search({ ...request, ...options }, setup, catalog.contents, ending.signal),
-      );
-      return { ...answer, ...answer.value };
+      const scope = testScope(ending.signal);
+      const json = await searchOperations(setup).search.run({ ...request, ...options }, scope);
+      return { ...JSON.parse(json), notes: scope.warnings, unread: scope.unread() };
     },
     page: async (name, page) =>
       JSON.parse(
-        await searchOperations(setup).page.run({ file: numberOf(name), page }, {
-          run: {},
-          agent: { place: {} },
-        }),
+        await searchOperations(setup).page.run({ file: numberOf(name), page }, testScope()),
       ),
     async [Symbol.asyncDispose]() {
       ending.abort();
       await opened.disposeAsync();
+      await input.conversions.close();
       await reaper[Symbol.asyncDispose]();
       Deno.removeSync(root, { recursive: true });
     },

@@ -78,15 +78,15 @@ Deno.test("archives that nest without end stop at a limit", async () => {
   let zip = zipOf({ "a.txt": "a" });
   for (let depth = 0; depth < 5; depth++) zip = zipOf({ "z.zip": zip });
   await using input = await select({ "z.zip": zip });
-  assertMentions(input.unread[0].problem, "limit of 4");
+  assertMentions([...input.unread.values()][0], "limit of 4");
 });
 
 Deno.test("small files that inflate share one limit, and leave nothing behind when refused", async () => {
   const gzip = Buffer.concat(Array(60).fill(gzipSync(Buffer.alloc(1e7, "x"))));
   await using input = await select({ "a.gz": gzip, "b.gz": gzip });
-  assert.equal((await input.convert(0)).changed, true);
+  assert.equal((await input.catalog.open(0)).isConverted, true);
   assertMentions(
-    (await input.convert(1)).problem,
+    (await input.catalog.open(1)).problem,
     "this run unpacks more than its limit of 1,000 MB",
   );
   assert.deepEqual(readdirSync(input.converted), ["0"]);
@@ -95,7 +95,7 @@ Deno.test("small files that inflate share one limit, and leave nothing behind wh
 Deno.test("a file that has grown is converted as it was selected", async () => {
   await using input = await select({ "a.log.gz": PACKED.gz });
   appendFileSync(input.files[0].path, PACKED.gz);
-  await input.convert(0);
+  await input.conversions.convert(0);
   assert.equal(Deno.readTextFileSync(join(input.converted, "0")), "ERROR gz\n");
 });
 

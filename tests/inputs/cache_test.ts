@@ -63,8 +63,8 @@ Deno.test("a store that is full drops what was used longest ago", async () => {
 Deno.test("a loop over documents has the next ones converted ahead of it", async () => {
   const files = Object.fromEntries([0, 1, 2, 3].map((n) => [`${n}.pdf`, samplePdf([`${n}`])]));
   await using input = await select(files);
-  await input.convert(0);
-  await input.convert(1);
+  await input.catalog.open(0);
+  await input.catalog.open(1);
   for (let tries = 0; !existsSync(join(input.converted, "2")); tries++) {
     assert.ok(tries < 3000, "The third was never converted");
     await sleep(20);

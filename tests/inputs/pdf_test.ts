@@ -38,9 +38,9 @@ Deno.test("every value of a table stays in its column, whatever is empty and how
         ),
       ], { font: COURIER });
       const source = { path: folder.write("a", pdf), size: pdf.length };
-      const [text] = await Array.fromAsync(readPdf(source, { progress() {} }));
+      const [, text] = await Array.fromAsync(readPdf(source, { progress() {} }));
       assert.deepEqual(
-        text.trimEnd().split("\n").slice(1),
+        text.trimEnd().split("\n"),
         rows.map((row) => row.join("\t").trimEnd()),
       );
     }),

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { join } from "node:path";
 import { strToU8, zipSync } from "fflate";
+import { Catalog } from "../../lib/files/catalog.ts";
 import { selectInput } from "../../lib/files/select/select.ts";
 import { tempFolder } from "../sandbox/harness.ts";
 import { assertExit, fastRlm, lastText, repl, writeFiles } from "../support/mod.ts";
@@ -38,9 +38,11 @@ export async function select(files, { paths = ["."], prepare, ...settings } = {}
     signal: new AbortController().signal,
   });
   return Object.assign(input, {
+    catalog: new Catalog(input, temp.path, () => {}),
+    converted: input.conversions.converter.folder,
     names: input.files.map(({ name }) => name),
     async [Symbol.asyncDispose]() {
-      await input.close();
+      await input.conversions.close();
       for (const each of [folder, temp]) each[Symbol.dispose]();
     },
   });
@@ -49,10 +51,12 @@ export async function select(files, { paths = ["."], prepare, ...settings } = {}
 /** By name, each file's `text`, with what is `missing` from it, or else its `problem`. */
 export async function converted(files, options) {
   await using input = await select(files, options);
-  const results = input.files.map(async ({ name, path }, number) => {
-    const result = await input.convert(number);
-    const source = result.changed ? join(input.converted, `${number}`) : path;
-    return [name, result.problem ? result : { ...result, text: Deno.readTextFileSync(source) }];
+  const results = input.files.map(async ({ name }, number) => {
+    const opened = await input.catalog.open(number);
+    const { problem, path, warning, pages } = opened;
+    if (problem) return [name, { problem }];
+    const missing = input.catalog.missingOf(opened) || undefined;
+    return [name, { text: Deno.readTextFileSync(path), missing, warning, pages }];
   });
   return Object.fromEntries(await Promise.all(results));
 }

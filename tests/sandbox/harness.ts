@@ -1,15 +1,38 @@
 import { basename, join } from "node:path";
+import { Gaps } from "../../lib/core/gaps.ts";
+import { Catalog } from "../../lib/files/catalog.ts";
+import { typeOf } from "../../lib/files/formats.ts";
+import contextOperations from "../../lib/helpers/context/host.ts";
 import { SandboxPool } from "../../lib/sandbox/pool.ts";
 
 const LIMITS = { execTimeoutMs: 20_000, maxMemoryMb: 256, truncateLen: 2000 };
 
 export const echo = (request) => Promise.resolve(JSON.stringify(`re:${request.prompt}`));
 
+/** What an operation is given. `unread` names the files whose gaps are open. */
+export function testScope(signal = new AbortController().signal) {
+  const [gaps, warnings] = [new Gaps(() => {}), []];
+  return {
+    run: { gaps },
+    agent: { place: { run_id: "root" } },
+    signal,
+    warnings,
+    warn: (text) => warnings.push(text),
+    unread: () => [...new Set(gaps.of("root").flatMap(({ parts }) => [...parts]))].sort(),
+  };
+}
+
 /** A pool with its root REPL. `child` opens another REPL on a packed context. */
 export function start(
-  { input = { kind: "value", json: '"hello"' }, limits = {}, host = echo, poolLimits } = {},
+  { input = { kind: "value", json: '"hello"' }, limits = {}, host: other = echo, poolLimits } = {},
 ) {
   const pool = new SandboxPool(poolLimits);
+  const scope = testScope();
+  const operations = contextOperations({ catalog: new Catalog(input, "", () => {}) });
+  function host(request, ...rest) {
+    const [helper, name] = String(request?.type).split(".");
+    return helper === "context" ? operations[name].run(request, scope) : other(request, ...rest);
+  }
   const sandboxes = pool.serve({
     input,
     userTools: {
@@ -27,6 +50,7 @@ export function start(
   const root = sandboxes.open({ context: null, seed: "root", depth: 0 }, host);
   return {
     root,
+    unread: scope.unread,
     child: (context = "text:", seed = "child", depth = 1) =>
       sandboxes.open({ context, seed, depth }, host),
     /** The run's input, opened anew. */
@@ -63,24 +87,23 @@ export function tempFolder() {
 }
 
 /** The input of one plain file. `warnings` collects what the user would be told. */
-export function fileInput(path, format) {
+export function fileInput(path, extension) {
   const file = {
     name: basename(path),
     path,
     size: Deno.statSync(path).size,
-    format,
+    format: typeOf(`a.${extension}`).format,
     converts: false,
   };
   const warnings = [];
-  const report = (_file, problem) => warnings.push(problem);
   return {
     kind: "file",
     files: [file],
     sources: [],
     leftOut: "",
-    unread: [],
-    converted: `${path}.converted`,
-    report,
+    unread: new Map(),
+    conversions: { converter: { folder: `${path}.converted` } },
+    tell: (text) => warnings.push(text),
     warnings,
   };
 }

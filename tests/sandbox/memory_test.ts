@@ -57,10 +57,12 @@ Deno.test("a file that a child could not read is still missing after the child h
   // The root goes first, as in a run, so that there is a snapshot for the children.
   await run.root.execute("1");
   const [child, other] = [run.child('files:[[0, "a.json", 1, "json", false]]'), run.child()];
-  assert.equal((await child.execute("context['a.json']")).unread.length, 1);
-  await other.execute("open('/input/a.json').read()");
-  assert.deepEqual((await child.execute("1")).readWhole, []);
-  assert.deepEqual((await child.execute("context['a.json'].read_text()")).readWhole, ["a.json"]);
+  await child.execute("context['a.json']");
+  await other.execute("open('/input/a.json').seek(0)");
+  await child.execute("1");
+  assert.deepEqual(run.unread(), ["a.json"]);
+  await child.execute("context['a.json'].read_text()");
+  assert.deepEqual(run.unread(), []);
 });
 
 Deno.test("a full pool starts only what deeper agents need to finish", async () => {

@@ -122,7 +122,6 @@ export class Agent implements AsyncDisposable {
     const execution_start = now();
     const servers = [...tools.values()].flatMap(({ summary }) => summary ?? []).join("\n");
     const look = handover ? { text: handover.look } : await this.#repl.look();
-    this.#trouble.add(look);
     const output = paragraphs(
       look.text,
       servers && prompt("mcp", { servers }),
@@ -206,7 +205,7 @@ export class Agent implements AsyncDisposable {
 
   async #execute(code: string): Promise<Execution> {
     const execution = await this.#repl.execute(code);
-    this.#trouble.add(execution);
+    execution.warnings?.forEach(this.#trouble.warn);
     if (execution.failed) this.#trouble.dropMistakes();
     if (execution.lost) this.#operations.keepResults(execution.lost);
     return execution;

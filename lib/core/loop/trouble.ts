@@ -3,9 +3,8 @@
  * @module
  */
 
-import { describeGaps, fileWant, type Gaps } from "../gaps.ts";
+import { describeGaps, type Gaps } from "../gaps.ts";
 import { paragraphs, prompt } from "../prompts.ts";
-import type { FileReport } from "../repl.ts";
 
 export class Trouble {
   /** Each warning, and whether it has been shown. */
@@ -14,15 +13,6 @@ export class Trouble {
   constructor(private readonly gaps: Gaps, private readonly agent: string) {}
 
   readonly warn = (text: string): void => void this.#warnings.getOrInsert(text, false);
-
-  /** Takes in what the sandbox reports with the result of an order. */
-  add({ unread = [], readWhole = [], warnings = [] }: FileReport & { warnings?: string[] }): void {
-    for (const { name, problem } of unread) {
-      this.gaps.open(this.agent, fileWant(name), { reason: problem });
-    }
-    for (const name of readWhole) this.gaps.supply(this.agent, fileWant(name));
-    warnings.forEach(this.warn);
-  }
 
   /** A block that failed shows its error, so a malformed request in it hides nothing. */
   dropMistakes(): void {

@@ -1,86 +1,101 @@
 /**
- * Writes what Python reads in a file's place: UTF-8 text, JSON, or whatever a compressed file
- * holds. An error's message says why the file gives no text.
+ * Writes what is read in a file's place: a document's text, text as UTF-8, or whatever a compressed
+ * file holds. An error's message says why the file gives no text.
  * @module
  */
 
-import { HEAD_BYTES } from "../binary.ts";
+import { Buffer } from "node:buffer";
 import { messageOf } from "../../core/errors.ts";
-import type { InputFile } from "../../core/input.ts";
 import { countOf } from "../../core/text.ts";
+import type { OpenFile } from "../file.ts";
 import { typeOf } from "../formats.ts";
-import { checkSize, isDamage, MAX_TEXT_BYTES, MAX_YAML_BYTES } from "../limits.ts";
+import { checkSize, isDamage, MAX_TEXT_BYTES } from "../limits.ts";
+import type { Page, SheetFacts } from "../places.ts";
+import { HEAD_BYTES } from "../spans.ts";
 import { decompress } from "./archives/decompress.ts";
-import { blocksOf, bytesOf, headOf, type JobContext, markedEncoding, type Source } from "./job.ts";
+import {
+  blocksOf,
+  headOf,
+  type Job,
+  type JobContext,
+  markedEncoding,
+  type Piece,
+  type Source,
+} from "./job.ts";
 import { searchable } from "./notation.ts";
 import { Output, type Write } from "./output.ts";
 import { readerOf } from "./readers.ts";
 
-export interface FileJob extends InputFile {
+export interface FileJob extends Job {
+  /** Where the text goes. The cells of sheet n go to `TARGET.n`. */
   target: string;
   encoding: string;
 }
 
-export interface Converted {
-  changed: boolean;
-  /** A reader made the text, and not merely a decoder. */
-  isDocument?: boolean;
-  warning?: string;
+/** It names no path, so that it can be cached, and so that a worker cannot lead us to another file. */
+export interface Converted extends Pick<OpenFile, "isConverted" | "lacks" | "warning"> {
+  /** Only if a reader made the text, and not merely a decoder. */
+  pages?: (Omit<Page, "path" | "cells"> & { cells?: SheetFacts })[];
 }
+
+/** A line of a document's own text that could pass for the mark of a page. */
+const LIKE_A_MARK = /^(?=--- (?:(?:Page|Slide|Message) \d|Sheet ))/gm;
 
 /** Each step reads what the one before it wrote. */
 export async function convertFile(job: FileJob, context: JobContext): Promise<Converted> {
-  const type = typeOf(job.name);
+  const { compression, extension, format } = typeOf(job.name);
   using output = new Output(job, context);
   let source: Source = job;
   let warning: string | undefined;
+  let pages: Converted["pages"];
 
-  if (type.compression) {
-    source = await decompress(source, type.compression, { output, reading: context });
-  }
-  const read = type.document && await readerOf(source, type);
-  // Python decodes UTF-8 itself, but never sees the bytes of YAML.
-  const fallback = job.format === "yaml" ? "utf-8" : null;
-  const encoding = read ? null : encodingOf(source, job.encoding) ?? fallback;
-  if (job.format === "yaml") checkSize("is YAML of", source.size, MAX_YAML_BYTES);
+  if (compression) source = await decompress(source, compression, { output, reading: context });
+  const read = await readerOf(source, format);
+  const encoding = read ? null : encodingOf(source, job.encoding);
   if (read) {
-    source = await output.newFile((write) => writeText(read(source, context), write)).catch(
-      (cause) => {
-        if (!isDamage(cause)) throw cause;
-        const format = type.extension.slice(1).toUpperCase();
-        throw new Error(`it cannot be read as ${format} (${messageOf(cause)})`, { cause });
-      },
-    );
+    const fill = async (write: Write): Promise<unknown> =>
+      pages = await writeDocument(read(source, context, extension), write, async (number, csv) => {
+        const cells = await output.newFile((write) => csv.forEach(write));
+        output.keep(cells.path, `${job.target}.${number}`);
+      });
+    source = await output.newFile(fill).catch((cause) => {
+      if (!isDamage(cause)) throw cause;
+      const format = extension.toUpperCase();
+      throw new Error(`it cannot be read as ${format} (${messageOf(cause)})`, { cause });
+    });
   } else if (encoding) {
     const blocks = blocksOf(source, context.progress);
     source = await output.newFile((write) => warning = recode(blocks, encoding, write));
   }
-  if (job.format === "yaml") {
-    const json = (await import("./yaml.ts")).yamlToJson(bytesOf(source));
-    source = await output.newFile((write) => write(json));
-  }
-
-  if (source === job) return { changed: false };
-  context.space.checkOpen();
-  Deno.renameSync(source.path, job.target);
-  output.keep(source.path);
-  return { changed: true, isDocument: Boolean(read), warning };
+  if (source !== job) output.keep(source.path, job.target);
+  return { isConverted: source !== job, lacks: [...context.lacks], pages, warning };
 }
 
-/** Gathers small pieces, since a write for each paragraph would be slow. */
-async function writeText(
-  pieces: AsyncIterable<string> | Iterable<string>,
+/** Writes the mark of each page itself, and so knows where each lies. */
+async function writeDocument(
+  pieces: AsyncIterable<Piece> | Iterable<Piece>,
   write: Write,
-): Promise<void> {
-  let [pending, size] = ["", 0];
-  for await (const piece of pieces) {
-    checkSize("holds text of", size += piece.length, MAX_TEXT_BYTES);
-    pending += searchable(piece);
-    if (pending.length < 2 ** 16) continue;
-    write(pending);
-    pending = "";
+  writeCells: (page: number, csv: IteratorObject<string>) => Promise<void>,
+): Promise<Converted["pages"]> {
+  const pages: NonNullable<Converted["pages"]> = [];
+  let size = 0;
+  function add(text: string): void {
+    checkSize("holds text of", size += Buffer.byteLength(text), MAX_TEXT_BYTES);
+    write(text);
   }
-  write(pending);
+  for await (const piece of pieces) {
+    if (typeof piece === "string") {
+      add(searchable(piece).replace(LIKE_A_MARK, " "));
+      if (pages.length > 0) pages.at(-1)!.end = size;
+      continue;
+    }
+    const { sheet, ...page } = piece;
+    const number = pages.length + 1;
+    add(`--- ${page.kind} ${page.name ?? number}${page.note ? ` (${page.note})` : ""} ---\n`);
+    pages.push({ ...page, number, start: size, end: size, cells: sheet?.facts });
+    if (sheet) await writeCells(number, Iterator.from(sheet.csv).map(searchable));
+  }
+  return pages;
 }
 
 /** Null for a file that Python takes as it is: UTF-8, or binary. A byte order mark wins. */

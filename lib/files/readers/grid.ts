@@ -5,14 +5,8 @@
 
 import { countOf, formatCount } from "../../core/text.ts";
 import { checkSize, MAX_TEXT_BYTES } from "../limits.ts";
-
-/** Rows and columns count from 0, and both ends are included. */
-export interface Range {
-  top: number;
-  left: number;
-  bottom: number;
-  right: number;
-}
+import type { Range } from "../places.ts";
+import type { Piece } from "./job.ts";
 
 /** A merged cell spans several places. Each place that it covers has an empty cell. */
 export interface Cell {
@@ -27,9 +21,10 @@ const MAX_REPEATED_LENGTH = 200;
 const AMOUNT = /^[^\p{L}\d]{0,3}\d[\d., ]*[^\d]{0,4}$/u;
 
 export class Grid {
-  /** Kept as lines, which take far less memory than cells. */
+  /** Each row's cells with NULs between them, which takes far less memory than a list. */
   readonly #rows: (string | undefined)[] = [];
-  readonly #remarks = new Map<number, string[]>();
+  readonly #merges: Range[] = [];
+  readonly #remarks: [row: number, text: string][] = [];
   readonly #hiddenRows = new Set<number>();
   readonly #hiddenColumns = new Set<number>();
   #width = 0;
@@ -40,7 +35,7 @@ export class Grid {
     if (!(row >= 0 && row < MAX_ROWS) || cells.length > MAX_COLUMNS) {
       throw new Error("a cell is out of place");
     }
-    this.#store(row, Array.from(cells, (cell = "") => escaped(cell)));
+    this.#store(row, Array.from(cells, (cell = "") => cell.replaceAll("\0", "")));
     this.#width = Math.max(this.#width, cells.length);
     if (isHidden) this.#hiddenRows.add(row);
   }
@@ -66,23 +61,56 @@ export class Grid {
   /** It goes after the last column, so that the cells keep their values and their places. */
   addRemark(row: number, text: string): void {
     if (!(row >= 0 && row < MAX_ROWS)) return;
-    this.#remarks.getOrInsert(row, []).push(escaped(text));
+    this.#remarks.push([row, text]);
     this.#rows[row] ??= "";
   }
 
+  merge(range: Range): void {
+    this.#merges.push(range);
+  }
+
+  /** Empty rows too, so that line n after the mark is row n. */
+  *asSheet(name: string, isHidden: boolean): Generator<Piece> {
+    const [rows, hiddenRows] = [this.#rows.length, [...this.#hiddenRows]];
+    const hiddenColumns = [...this.#hiddenColumns].filter((column) => column < this.#width);
+    const note = [
+      countOf(rows, "row"),
+      isHidden && "hidden",
+      hiddenRows.length && `${formatCount(hiddenRows.length)} marked [hidden row]`,
+      hiddenColumns.length && `hidden columns: ${hiddenColumns.map(columnName).join(" ")}`,
+    ].filter(Boolean).join(", ");
+    const [merges, remarks, columns] = [this.#merges, this.#remarks, this.#width];
+    const facts = { rows, columns, isHidden, merges, hiddenRows, hiddenColumns, remarks };
+    const csv = [...this.#rows].values().map(csvLine);
+    yield { kind: "Sheet", name: escaped(name), note, sheet: { facts, csv } };
+    yield* this.lines();
+  }
+
+  *lines(): Generator<string> {
+    for (const range of this.#merges) this.#repeatMerged(range);
+    const remarks = Map.groupBy(this.#remarks, ([row]) => row);
+    for (let row = 0; row < this.#rows.length; row++) {
+      const line = escaped(this.#rows[row] ?? "").replaceAll("\0", "\t");
+      const hidden = this.#hiddenRows.has(row) ? ["[hidden row]"] : [];
+      const marks = [...hidden, ...remarks.get(row)?.map(([, text]) => text) ?? []].join(" ");
+      const padding = marks && "\t".repeat(Math.max(this.#width - line.split("\t").length, 0) + 1);
+      yield `${line}${padding}${escaped(marks)}\n`;
+    }
+  }
+
   /**
-   * Repeats a merged cell in each place that it covers, once all rows are set. A repeated amount is
-   * marked, so that it is not added up twice. A title, alone in its row, is not repeated.
+   * Repeats a merged cell in each place that it covers. A repeated amount is marked, so that it is
+   * not added up twice. A title, alone in its row, is not repeated.
    */
-  merge({ top, left, bottom, right }: Range): void {
-    const first = this.#rows[top]?.split("\t") ?? [];
+  #repeatMerged({ top, left, bottom, right }: Range): void {
+    const first = this.#rows[top]?.split("\0") ?? [];
     const text = first[left];
     if (!text || first.every((cell, column) => !cell || column === left)) return;
     const isLong = text.length > MAX_REPEATED_LENGTH;
     const copy = isLong ? "[merged]" : AMOUNT.test(text) ? `[merged: ${text}]` : text;
     for (let row = top; row <= Math.min(bottom, this.#rows.length - 1); row++) {
       if (!this.#rows[row]) continue;
-      const cells = this.#rows[row]!.split("\t");
+      const cells = this.#rows[row]!.split("\0");
       for (let column = left; column <= Math.min(right, this.#width - 1); column++) {
         cells[column] ||= copy;
       }
@@ -90,32 +118,8 @@ export class Grid {
     }
   }
 
-  /** Empty rows too, so that line n after the mark is row n. */
-  *asSheet(name: string, isHidden: boolean): Generator<string> {
-    const columns = [...this.#hiddenColumns].filter((column) => column < this.#width);
-    const facts = [
-      countOf(this.#rows.length, "row"),
-      isHidden && "hidden",
-      this.#hiddenRows.size && `${formatCount(this.#hiddenRows.size)} marked [hidden row]`,
-      columns.length && `hidden columns: ${columns.map(columnName).join(" ")}`,
-    ];
-    yield `--- Sheet ${escaped(name)} (${facts.filter(Boolean).join(", ")}) ---\n`;
-    yield* this.lines();
-  }
-
-  *lines(): Generator<string> {
-    for (let row = 0; row < this.#rows.length; row++) {
-      const line = this.#rows[row] ?? "";
-      const hidden = this.#hiddenRows.has(row) ? ["[hidden row]"] : [];
-      const remarks = [...hidden, ...this.#remarks.get(row) ?? []].join(" ");
-      const padding = remarks &&
-        "\t".repeat(Math.max(this.#width - line.split("\t").length, 0) + 1);
-      yield `${line}${padding}${remarks}\n`;
-    }
-  }
-
   #store(row: number, cells: string[]): void {
-    const line = cells.join("\t");
+    const line = cells.join("\0");
     this.#size += line.length - (this.#rows[row]?.length ?? 0);
     checkSize("holds text of", this.#size, MAX_TEXT_BYTES);
     this.#rows[row] = line;
@@ -150,6 +154,11 @@ export function cellName(row: number, column: number): string {
 function columnName(column: number): string {
   const before = column < 26 ? "" : columnName(Math.floor(column / 26) - 1);
   return before + String.fromCharCode(65 + column % 26);
+}
+
+function csvLine(row: string | undefined): string {
+  const cells = row?.split("\0").map((cell) => cell && `"${cell.replaceAll('"', '""')}"`);
+  return `${cells?.join(",").replace(/\r\n?/g, "\n") || '""'}\n`;
 }
 
 function escaped(cell: string): string {

@@ -30,7 +30,7 @@ export async function imageOf(job: ImageJob): Promise<Image> {
   using made = new DisposableStack();
   const own = (image: PhotonImage): PhotonImage => made.adopt(image, () => image.free());
   let image: PhotonImage;
-  if (typeOf(job.name).document === "pdf") {
+  if (typeOf(job.name).format.image === "pages") {
     if (job.page === null) throw new Error("it is a PDF, so give (name, page)");
     const { renderPage } = await import("./pdf/render.ts");
     const { data, width, height } = await renderPage(job, job.page, MAX_EDGE);

@@ -5,12 +5,10 @@
 
 import { readFully } from "../../os/fingerprint.ts";
 import { checkSize, MAX_WHOLE_FILE_BYTES, type TempSpace } from "../limits.ts";
+import type { Page, SheetFacts } from "../places.ts";
+import { headOf, markedEncoding, type Source } from "../spans.ts";
 
-/** A file that has grown since it was selected is read only up to `size`. */
-export interface Source {
-  path: string;
-  size: number;
-}
+export { headOf, markedEncoding, type Source };
 
 export interface Job extends Source {
   name: string;
@@ -26,13 +24,26 @@ export interface Reading {
 }
 
 export interface JobContext extends Reading {
+  /** All that `missing` has been told. */
+  lacks: Set<string>;
   /** The one folder that can be written to. */
   folder: string;
   space: TempSpace;
 }
 
+/** The text that follows belongs to a new page. A sheet also gives its cells, as lines of CSV. */
+export interface PageStart extends Pick<Page, "kind" | "name" | "note" | "flaw"> {
+  sheet?: { facts: SheetFacts; csv: Iterable<string> };
+}
+
+export type Piece = string | PageStart;
+
 /** Gives a document's text in pieces. An error's message says why there is none. */
-export type Reader = (source: Source, reading: Reading) => AsyncIterable<string> | Iterable<string>;
+export type Reader = (
+  source: Source,
+  reading: Reading,
+  extension: string,
+) => AsyncIterable<Piece> | Iterable<Piece>;
 
 const BLOCK_BYTES = 2 ** 20;
 
@@ -52,25 +63,14 @@ export function* blocksOf(
   }
 }
 
-/** The file's first bytes, or all of a shorter file. */
-export function headOf(source: Source, length: number): Uint8Array {
-  const [head = new Uint8Array()] = blocksOf(source, undefined, length);
-  return head;
-}
-
 export function bytesOf(source: Source): Uint8Array {
   checkSize("is a file of", source.size, MAX_WHOLE_FILE_BYTES);
-  return headOf(source, source.size);
+  const [bytes = new Uint8Array()] = blocksOf(source, undefined, source.size);
+  return bytes;
 }
 
 /** What a file is packed in, whatever its name says. OLE holds Office's formats before 2007. */
 export function containerOf(source: Source): "zip" | "ole" | null {
   const start = headOf(source, 4).toHex();
   return start === "504b0304" ? "zip" : start === "d0cf11e0" ? "ole" : null;
-}
-
-/** The encoding that a byte order mark names. */
-export function markedEncoding(bytes: Uint8Array): string | undefined {
-  const start = bytes.subarray(0, 3).toHex();
-  return start === "efbbbf" ? "utf-8" : { fffe: "utf-16le", feff: "utf-16be" }[start.slice(0, 4)];
 }

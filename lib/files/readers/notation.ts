@@ -98,10 +98,6 @@ function aroundSpaces(text: string, change: (core: string) => string): string {
   return core ? text.replace(core, () => change(core)) : text;
 }
 
-export function slideMark(number: number, isHidden: boolean): string {
-  return `--- Slide ${number}${isHidden ? " (hidden)" : ""} ---\n`;
-}
-
 /** As people type a word to search for it: `CO2`, and `fi` as two letters. `101₂` stays. */
 export function searchable(text: string): string {
   return text.replace(

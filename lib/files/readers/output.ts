@@ -10,6 +10,7 @@ import { join } from "node:path";
 import { checkSize, maxUnpackedBytes } from "../limits.ts";
 import type { JobContext, Source } from "./job.ts";
 
+/** One file takes either bytes or text. */
 export type Write = (content: Uint8Array | string) => void;
 
 export class Output implements Disposable {
@@ -41,21 +42,32 @@ export class Output implements Disposable {
   async write(root: string, path: string, fill: (write: Write) => unknown): Promise<void> {
     this.#context.space.checkOpen();
     const descriptor = openSync(path, "w", 0o600);
+    // A write for each paragraph or row would be slow, so small texts are gathered.
+    let pending = "";
+    const flush = (content: Uint8Array | string): void => {
+      const bytes = typeof content === "string" ? Buffer.from(content) : content;
+      const size = this.#sizes.get(root)! + bytes.length;
+      checkSize("unpacks to", size, this.#limit);
+      this.#context.space.take(bytes.length);
+      this.#sizes.set(root, size);
+      for (let done = 0; done < bytes.length;) done += writeSync(descriptor, bytes, done);
+    };
     try {
       await fill((content) => {
-        const bytes = typeof content === "string" ? Buffer.from(content) : content;
-        const size = this.#sizes.get(root)! + bytes.length;
-        checkSize("unpacks to", size, this.#limit);
-        this.#context.space.take(bytes.length);
-        this.#sizes.set(root, size);
-        for (let done = 0; done < bytes.length;) done += writeSync(descriptor, bytes, done);
+        if (typeof content !== "string") return flush(content);
+        if ((pending += content).length < 2 ** 16) return;
+        flush(pending);
+        pending = "";
       });
+      flush(pending);
     } finally {
       closeSync(descriptor);
     }
   }
 
-  keep(path: string): void {
+  keep(path: string, movedTo?: string): void {
+    this.#context.space.checkOpen();
+    if (movedTo) Deno.renameSync(path, movedTo);
     this.#sizes.delete(path);
   }
 

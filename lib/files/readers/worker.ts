@@ -16,13 +16,15 @@ const JOBS = {
     (await import("./archives/unpack.ts")).unpack(job, context),
   image: async (job: ImageJob) => (await import("./image.ts")).imageOf(job),
   htmlText: async (job: Job & { html: string }) => (await import("./html.ts")).htmlText(job.html),
+  yamlToJson: async (job: Job & { yaml: string }) =>
+    (await import("./yaml.ts")).yamlToJson(job.yaml),
   mergeDatabase: async (job: Job, context: JobContext) =>
     (await import("./sqlite.ts")).mergeDatabase(job.path, context.folder),
 };
 export type Jobs = typeof JOBS;
 
 export type Outcome =
-  | { value: unknown; missing?: string }
+  | { value: unknown }
   | { problem: string; cause: "file" | "limit" | "disk" };
 
 export interface WorkerApi {
@@ -49,20 +51,21 @@ console.log =
 
 const supervisor = connect<Supervisor, WorkerApi>(parentPort(), {
   async run(kind, job, { folder, space }) {
-    const missing = new Set<string>();
+    const lacks = new Set<string>();
     let shownAt = performance.now();
     try {
       const value = await JOBS[kind](job as never, {
         folder,
         space: new TempSpace(space),
-        missing: (what) => missing.add(what),
+        lacks,
+        missing: (what) => lacks.add(what),
         progress(done, total) {
           if (performance.now() - shownAt < PROGRESS_EVERY_MS) return;
           shownAt = performance.now();
           supervisor.progress.asEvent(done, total);
         },
       });
-      return { value, missing: [...missing].join("; ") || undefined };
+      return { value };
     } catch (error) {
       const cause = isDiskFull(error) ? "disk" : error instanceof LimitError ? "limit" : "file";
       return { problem: messageOf(error), cause };

@@ -13,10 +13,11 @@ const MAX_DEPTH = 100;
 const MAX_GROWTH_BYTES = MAX_YAML_BYTES;
 
 /** `JSON.stringify` refuses a bigint, reorders numeric keys, and turns `.nan` into null. */
-export function yamlToJson(bytes: Uint8Array): string {
+export function yamlToJson(yaml: string): string {
+  checkSize("is YAML of", yaml.length, MAX_YAML_BYTES);
   // An alias is the same object again, so the work is linear however large the result.
   const known = new Map<object, string>();
-  const limit = 2 * bytes.length + MAX_GROWTH_BYTES;
+  const limit = 2 * yaml.length + MAX_GROWTH_BYTES;
 
   function join(members: Iterable<string>): string {
     let json = "";
@@ -42,12 +43,12 @@ export function yamlToJson(bytes: Uint8Array): string {
       return `{${join(pairs)}}`;
     });
   }
-  return encode(parse(bytes), 0);
+  return encode(parse(yaml), 0);
 }
 
-function parse(bytes: Uint8Array): unknown {
+function parse(yaml: string): unknown {
   try {
-    return parseYaml(new TextDecoder().decode(bytes), { ordered: true });
+    return parseYaml(yaml, { ordered: true });
   } catch (cause) {
     throw new Error(`it is not valid YAML (${messageOf(cause).split("\n")[0]})`, { cause });
   }

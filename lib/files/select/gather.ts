@@ -8,19 +8,12 @@ import { dirname, join, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { messageOf, UsageError } from "../../core/errors.ts";
 import type { Converter, Finished } from "../converter.ts";
-import { isArchive, typeOf } from "../formats.ts";
+import { typeOf } from "../formats.ts";
 import { diskFull, DiskFullError, isDiskFull, LimitError, MAX_ARCHIVE_DEPTH } from "../limits.ts";
 import type { InputRequest } from "./request.ts";
 import { RUN_LOG } from "./run_files.ts";
 import { type Found, foundAt, reasonOf, Selection } from "./selection.ts";
 import { type Folder, type Rules, walk } from "./walk.ts";
-
-const DATABASE = /\.(db3?|s3db|sqlite3?)$/i;
-
-function holdsFiles(name: string): boolean {
-  const type = typeOf(name);
-  return isArchive(type) || type.document === "mail";
-}
 
 export class Gatherer {
   /** The folder of each path. The names of files start where these part. */
@@ -125,7 +118,9 @@ export class Gatherer {
   /** Says whether the file was an archive, whose members were taken in its place. */
   async #takeNamed(shown: string, file: Found): Promise<boolean> {
     this.#addSource(shown, file);
-    if (holdsFiles(shown)) return await this.#takeContainer(shown, file, { depth: 0, named: true });
+    if (typeOf(shown).format.holds) {
+      return await this.#takeContainer(shown, file, { depth: 0, named: true });
+    }
     this.#selection.add(shown, await this.#withLog(shown, file));
     return false;
   }
@@ -139,8 +134,9 @@ export class Gatherer {
   async #takeAll(files: Map<string, Found>, depth: number): Promise<void> {
     const slow: (() => Promise<unknown>)[] = [];
     for (const [shown, file] of files) {
-      if (holdsFiles(shown)) slow.push(() => this.#takeContainer(shown, file, { depth }));
-      else if (!DATABASE.test(shown)) this.#selection.add(shown, file);
+      const { holds, isDatabase } = typeOf(shown).format;
+      if (holds) slow.push(() => this.#takeContainer(shown, file, { depth }));
+      else if (!isDatabase) this.#selection.add(shown, file);
       else slow.push(async () => this.#selection.add(shown, await this.#withLog(shown, file)));
     }
     await Promise.all(slow.map((take) => take()));
@@ -153,7 +149,7 @@ export class Gatherer {
     { depth, named = false }: { depth: number; named?: boolean },
   ): Promise<boolean> {
     const selection = this.#selection;
-    const isMail = typeOf(shown).document === "mail";
+    const isMail = typeOf(shown).format.holds === "attachments";
     const unpacked = await this.#unpack(shown, file, depth).catch((error) => {
       this.#request.signal.throwIfAborted();
       if (error instanceof DiskFullError) throw error;
@@ -164,9 +160,9 @@ export class Gatherer {
     if (isMail || !unpacked) selection.add(shown, file);
     if (!unpacked) return false;
 
-    const { value: { folder, skipped, links }, missing } = unpacked;
+    const { folder, skipped, links, lacks } = unpacked;
     const root = isMail ? `${shown}.attachments` : shown;
-    if (missing) selection.readInPart(shown, missing);
+    if (lacks.length > 0) selection.readInPart(shown, lacks.join("; "));
     for (const [name, why] of skipped) selection.cannotRead(`${root}/${name}`, why);
     for (const name of links) selection.leaveOut(`${root}/${name}`, "link");
     if (folder) {
@@ -190,7 +186,7 @@ export class Gatherer {
     if (!log?.isFile() || log.size === 0) return file;
     this.sources.set(`${shown}-wal`, { ...log, path: `${file.path}-wal` });
     try {
-      const { value: copy } = await this.#converter.run("mergeDatabase", { ...file, name: shown });
+      const copy = await this.#converter.run("mergeDatabase", { ...file, name: shown });
       return foundAt(copy, Deno.statSync(copy));
     } catch (error) {
       if (error instanceof DiskFullError) throw error;

@@ -3,7 +3,8 @@
  * @module
  */
 
-import type { FileInput, InputFile, SourceFile } from "../../core/input.ts";
+import type { SourceFile } from "../../core/input.ts";
+import type { InputFile } from "../file.ts";
 
 export interface InputRequest {
   /** Files, folders, globs, archives and `-`. */
@@ -17,7 +18,10 @@ export interface InputRequest {
    */
   copyOfPipe?(named: string): { path: string; exists: boolean };
   /** Sees the files before any is converted, and may leave some out or shorten them. */
-  holdStill?(files: InputFile[], sources: SourceFile[]): Pick<FileInput, "files" | "sources">;
+  holdStill?(
+    files: InputFile[],
+    sources: SourceFile[],
+  ): { files: InputFile[]; sources: SourceFile[] };
   /** The folders that every selected file must lie in. */
   within?: string[];
   settings: { encoding?: string; hidden: boolean; no_ignore: boolean; cache: boolean };

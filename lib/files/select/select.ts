@@ -6,11 +6,12 @@
 
 import { basename, dirname, join } from "node:path";
 import { UsageError } from "../../core/errors.ts";
-import type { FileInput, SourceFile } from "../../core/input.ts";
-import { excerpt } from "../../core/text.ts";
-import { Conversions, MAX_PROBLEM_LENGTH } from "../conversions.ts";
+import type { SourceFile } from "../../core/input.ts";
+import { Conversions } from "../conversions.ts";
 import { Converter } from "../converter.ts";
-import { encodingNamed, formatOf } from "../formats.ts";
+import type { InputFile } from "../file.ts";
+import { encodingNamed, typeOf } from "../formats.ts";
+import type { FileInput } from "../input.ts";
 import { Gatherer } from "./gather.ts";
 import { repositoryOf } from "./git.ts";
 import type { InputRequest } from "./request.ts";
@@ -59,7 +60,7 @@ async function select(request: InputRequest, converter: Converter): Promise<File
 
   const { holdStill = (files, sources) => ({ files, sources }) } = request;
   const { files, sources } = holdStill(
-    found.map((file) => ({ ...file, ...formatOf(file.name, encoding) })),
+    found.map((file) => inputFileOf(file, encoding)),
     byName(gatherer.sources, base),
   );
   const conversions = new Conversions(files, converter, {
@@ -71,27 +72,23 @@ async function select(request: InputRequest, converter: Converter): Promise<File
     files,
     sources,
     leftOut,
-    unread: [...selection.unread].map(([shown, problem]) => ({
-      name: nameOf(shown, base),
-      problem,
-    })),
+    unread: new Map([...selection.unread].map(([shown, why]) => [nameOf(shown, base), why])),
     isInRepository: isInRepository(sources),
-    converted: converter.folder,
-    async convert(file) {
-      const conversion = await conversions.convert(file);
-      const notes = "problem" in conversion ? [] : [conversion.missing, conversion.warning];
-      for (const note of notes) if (note) selection.tell(`${files[file]!.name}: ${note}`);
-      return conversion;
-    },
-    report(file, problem) {
-      selection.tell(`${files[file]!.name} ${excerpt(problem, MAX_PROBLEM_LENGTH)}`);
-    },
+    conversions,
+    tell: (text) => selection.tell(text),
     hasNewFiles: () => gatherer.hasNewFiles(),
-    close: () => conversions.close(),
   };
-  if (input.kind === "file" && files[0]!.converts) await input.convert(0);
+  if (input.kind === "file" && files[0]!.converts) await conversions.convert(0);
   request.signal.throwIfAborted();
   return input;
+}
+
+function inputFileOf({ name, path, size }: SourceFile, encoding: string): InputFile {
+  const { format, compression } = typeOf(name);
+  // An archive that is still among the files could not be unpacked.
+  const converts = format.holds !== "archive" &&
+    Boolean(format.readers || compression || encoding !== "utf-8");
+  return { name, path, size, format, converts };
 }
 
 /** From a sample, since it decides only whether `history` is offered. */

@@ -5,9 +5,8 @@
  */
 
 import { z } from "zod";
-import { FILE_CHANGED } from "../../core/input.ts";
 import type { Passage } from "../../core/sources.ts";
-import { defineOperation, type Operations } from "../../core/operations/operation.ts";
+import { defineOperation, type Operations, type Scope } from "../../core/operations/operation.ts";
 import type { HelperSetup } from "../setup.ts";
 import { findQuote } from "./quotes.ts";
 
@@ -27,8 +26,9 @@ const schema = z.object({
 export default function operations(setup: HelperSetup): Operations {
   const cite = defineOperation({
     schema,
-    async run(request, { run, signal, emit }) {
-      const passage = run.mask.hide(await passageOf(request, setup, signal));
+    async run(request, scope) {
+      const { run, emit } = scope;
+      const passage = run.mask.hide(await passageOf(request, setup, scope));
       const { citations } = run.ledger;
       const { file, line, quote } = passage;
       let citation = citations.find((old) =>
@@ -48,16 +48,23 @@ export default function operations(setup: HelperSetup): Operations {
 async function passageOf(
   { name, ...request }: z.output<typeof schema>,
   setup: HelperSetup,
-  signal: AbortSignal,
+  scope: Scope,
 ): Promise<Passage> {
-  const { files, contents } = setup.catalog;
+  const { catalog, catalog: { files } } = setup;
   const among = request.files ??
     [...files.keys()].filter((file) => name === null || files[file]!.name === name);
   if (among.length === 0) {
     throw new Error(`cite works on input files, and there is no ${name ?? "such file"}`);
   }
-  const passage = await findQuote({ ...request, files: among }, setup, contents, signal);
-  const file = among.find((file) => files[file]!.name === passage.file)!;
-  if (setup.catalog.hasChanged(file)) throw new Error(`${passage.file}: ${FILE_CHANGED}`);
-  return passage;
+  const opened = await Promise.all(among.map((file) => catalog.open(file)));
+  const texts = opened.filter(({ problem }) => !problem);
+  try {
+    const passage = await findQuote(request, texts, setup, scope.signal);
+    catalog.account(texts.filter(({ name }) => name === passage.file), scope);
+    return passage;
+  } catch (error) {
+    // The quote may lie in what could not be read.
+    catalog.account(opened, scope);
+    throw error;
+  }
 }

@@ -6,16 +6,14 @@
 
 import type { Passage } from "../../core/sources.ts";
 import { excerpt, listOf } from "../../core/text.ts";
-import { isBinary } from "../../files/binary.ts";
-import type { Content, Contents } from "../../files/contents.ts";
+import type { OpenFile } from "../../files/file.ts";
 import { type HelperSetup, withinTime } from "../setup.ts";
 import { offsetOfLine, pageAt } from "../../files/places.ts";
 import { type Match, Ripgrep } from "../search/ripgrep.ts";
-import { markLengthOf, readSpan } from "../../files/spans.ts";
+import { readSpan } from "../../files/spans.ts";
 
 interface QuoteRequest {
   quote: string;
-  files: number[];
   /** Where a hit of `search` says that it is. */
   line: number | null;
   /** The pages that the code has looked at, the latest first. */
@@ -63,27 +61,25 @@ function patternOf(quote: string, { hyphenated }: { hyphenated: boolean }): stri
 
 export async function findQuote(
   request: QuoteRequest,
+  texts: OpenFile[],
   setup: HelperSetup,
-  contents: Contents,
   signal: AbortSignal,
 ): Promise<Passage> {
-  const texts = await contents.of(request.files, []);
-  return await withinTime(setup, signal, (signal) => {
-    const finder = new QuoteFinder(setup, contents, signal);
+  return await withinTime(setup, signal, async (signal) => {
+    const finder = new QuoteFinder(setup, signal);
     return request.line === null
-      ? finder.find(request, texts)
-      : finder.check(request.quote, request.files[0]!, request.line);
+      ? await finder.find(request, texts)
+      : finder.check(request.quote, texts[0], request.line);
   });
 }
 
 class QuoteFinder {
   constructor(
     private readonly setup: HelperSetup,
-    private readonly contents: Contents,
     private readonly signal: AbortSignal,
   ) {}
 
-  async find({ quote, seenPages }: QuoteRequest, texts: Content[]): Promise<Passage> {
+  async find({ quote, seenPages }: QuoteRequest, texts: OpenFile[]): Promise<Passage> {
     const found = await this.#search(texts, (hyphenated) => patternOf(quote, { hyphenated }));
     if (found.size === 0) {
       throw new Error(`that quote is not in the input. ${await this.#nearest(quote, texts)}`);
@@ -104,8 +100,7 @@ class QuoteFinder {
   }
 
   /** For a hit of `search`, which code could also have made up. */
-  async check(text: string, file: number, line: number): Promise<Passage> {
-    const [content] = await this.contents.checked([file], []);
+  check(text: string, content: OpenFile | undefined, line: number): Passage {
     const offset = content && offsetOfLine(content, line);
     // A hit's long lines are cut, with a mark at the cut.
     const [quote = ""] = text.split("…").sort((a, b) => b.length - a.length);
@@ -117,7 +112,7 @@ class QuoteFinder {
 
   /** The quote must start at `offset`, or with `isInside` overlap the line that starts there. */
   #passage(
-    content: Content,
+    content: OpenFile,
     offset: number,
     quote: string,
     { isInside = false } = {},
@@ -145,34 +140,26 @@ class QuoteFinder {
     }
   }
 
-  #pageAt(content: Content, offset: number): number | null {
-    return pageAt(this.contents.pagesOf(content), content.start + offset)?.number ?? null;
+  #pageAt(content: OpenFile, offset: number): number | null {
+    return pageAt(content.pages, content.start + offset)?.number ?? null;
   }
 
   async #search(
-    texts: Content[],
+    texts: OpenFile[],
     patternFor: (hyphenated: boolean) => string,
     caseSensitive = true,
-  ): Promise<Map<Content, Match[]>> {
-    const found = new Map<Content, Match[]>();
-    const again: number[] = [];
+  ): Promise<Map<OpenFile, Match[]>> {
+    const found = new Map<OpenFile, Match[]>();
     for (const [hyphenated, group] of Map.groupBy(texts, ({ end }) => end < MAX_HYPHENATED_BYTES)) {
       const query = { regex: patternFor(hyphenated), multiline: true, caseSensitive };
       const scan = await new Ripgrep(this.setup, query, this.signal).find(group, MOST_PLACES);
-      for (const [content, matches] of scan.found) {
-        const head = this.contents.inspect(content);
-        if (!head) again.push(content.file);
-        // Ripgrep's offsets start after a byte order mark.
-        else if (!isBinary(head)) found.set({ ...content, start: markLengthOf(head) }, matches);
-      }
+      for (const [content, matches] of scan) found.set(content, matches);
     }
-    if (again.length === 0) return found;
-    const redone = await this.#search(await this.contents.of(again, []), patternFor, caseSensitive);
-    return new Map([...found, ...redone]);
+    return found;
   }
 
   /** The text that shares the most words with the quote, among those that share a few in a row. */
-  async #nearest(quote: string, texts: Content[]): Promise<string> {
+  async #nearest(quote: string, texts: OpenFile[]): Promise<string> {
     const words = fold(quote).split(" ");
     const size = words.length > 2 * WORDS_PER_PROBE ? WORDS_PER_PROBE : 1;
     const probes = words.slice(0, 40).map((_, index) => words.slice(index, index + size).join(" "))

@@ -1,33 +1,87 @@
 /**
- * Has an input file turned into text, when code first uses it.
+ * What Python asks of the catalogue as it loads `context`, and what it tells it.
  * @module
  */
 
 import { z } from "zod";
-import { FILE_CHANGED } from "../../core/input.ts";
-import { fileWant } from "../../core/gaps.ts";
 import { defineOperation, type Operations } from "../../core/operations/operation.ts";
+import { countOf, excerpt, formatCount } from "../../core/text.ts";
+import type { OpenFile } from "../../files/file.ts";
+import { typeOf } from "../../files/formats.ts";
 import type { HelperSetup } from "../setup.ts";
 
+const MAX_FACT_LENGTH = 300;
+const file = z.int().nonnegative();
+
 export default function operations({ catalog }: HelperSetup): Operations {
-  const convert = defineOperation({
-    schema: z.object({ file: z.int().nonnegative() }),
-    async run({ file }, { run, agent, warn }) {
-      const name = catalog.nameOf(file);
-      const converted = await catalog.convert(file);
-      const conversion = catalog.hasChanged(file) ? { problem: FILE_CHANGED } : converted;
-      if ("missing" in conversion && conversion.missing) {
-        run.gaps.open(agent.place.run_id, fileWant(name), { reason: conversion.missing });
-      }
-      if ("warning" in conversion && conversion.warning) {
-        warn(`Note on ${name}: ${conversion.warning}. Its bytes are in /input/${name}.`);
-      }
-      return JSON.stringify(conversion);
-    },
-  });
-  const prepare = defineOperation({
-    schema: z.object({ files: z.array(z.int().nonnegative()) }),
-    run: ({ files }) => catalog.contents.of(files, []).then(() => "null"),
-  });
-  return { convert, prepare };
+  return {
+    open: defineOperation({
+      schema: z.object({ file }),
+      async run({ file }, scope) {
+        const opened = await catalog.open(file);
+        catalog.account([opened], scope);
+        const { end: size, problem = null, lacks } = opened;
+        return JSON.stringify({ path: pathOf(opened), size, problem, isGap: lacks.length > 0 });
+      },
+    }),
+    /** Converting has a request of its own, so that it does not count as a block's time. */
+    prepare: defineOperation({
+      schema: z.object({ files: z.array(file) }),
+      run: ({ files }) => Promise.all(files.map((file) => catalog.open(file))).then(() => "null"),
+    }),
+    /** Starts each question. For a lone document, it gives what the first look says of its layout. */
+    look: defineOperation({
+      schema: z.object({ document: file.nullable() }),
+      async run({ document }, scope) {
+        catalog.accountForSelection(scope);
+        if (document === null) return '""';
+        const opened = await catalog.open(document);
+        catalog.account([opened], scope);
+        return JSON.stringify(layoutOf(opened));
+      },
+    }),
+    report: defineOperation({
+      schema: z.object({ file, fact: z.string(), isGap: z.boolean() }),
+      async run({ file, fact, isGap }, scope) {
+        if (isGap) await catalog.noteUnloaded(file, fact, scope);
+        else catalog.tell(file, ` ${excerpt(fact, MAX_FACT_LENGTH)}`);
+        return "null";
+      },
+    }),
+    reads: defineOperation({
+      schema: z.object({ changed: z.array(file), whole: z.array(file) }),
+      run({ changed, whole }, scope) {
+        catalog.noteChanged(changed, scope);
+        catalog.noteReadWhole(whole, scope);
+        return Promise.resolve("null");
+      },
+    }),
+    yaml: defineOperation({
+      schema: z.object({ yaml: z.string() }),
+      run: ({ yaml }) =>
+        catalog.converter.run("yamlToJson", { name: "YAML", path: "", size: 0, yaml }),
+    }),
+  };
+}
+
+/** In the sandbox. Only the number in a conversion's name counts: the rest is for the reader. */
+function pathOf({ file, name, format, isConverted }: OpenFile): string {
+  if (!isConverted) return `/input/${name}`;
+  const base = name.slice(name.lastIndexOf("/") + 1);
+  const plain = typeOf(name).compression ? base.replace(/\.\w+$/, "") : base;
+  return `/converted/${file}-${plain}${format.readers ? ".txt" : ""}`;
+}
+
+function layoutOf({ pages }: OpenFile): string {
+  const kind = pages[0]?.kind;
+  if (!kind) return " A line is a paragraph, or a table's row with tabs between cells.";
+  const count = countOf(pages.length, kind.toLowerCase());
+  if (kind === "Sheet") {
+    const sheets = excerpt(pages.map(({ name, note }) => `${name} (${note})`).join(", "), 200);
+    return " After each `--- Sheet NAME (N rows) ---` line, line n is row n, with tabs between " +
+      `cells. ${count}: ${sheets}.`;
+  }
+  const flawed = pages.filter(({ flaw }) => flaw).length;
+  const lacking = flawed > 0 ? ` ${formatCount(flawed)} of them: little or no text.` : "";
+  return ` It has ${count}, each after a line like \`--- ${kind} 1 ---\`.${lacking}`;
 }

@@ -32,7 +32,7 @@ class Historian:
     ) -> Commits:
         """The commits that touched these files, folders or globs, or any input, newest first. Each
         is a dict of hash, date, author, message and files, and of patch if that is asked for."""
-        numbers = [entry[0] for entry in self._reach.select("history", *files)]
+        numbers = [file.number for file in self._reach.select("history", *files)]
         query = {"since": _time(since), "grep": grep, "patch": bool(patch), "limit": limit}
         result = self._reach.ask({"type": "history", "files": numbers} | query)
         if result["hasMore"] and limit == DEFAULT_LIMIT:

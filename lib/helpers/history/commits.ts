@@ -6,7 +6,7 @@
 
 import { copyFileSync, existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import type { InputFile } from "../../core/input.ts";
+import type { InputFile } from "../../files/file.ts";
 import { askGit, gitCommand, repositoryOf } from "../../files/select/git.ts";
 import { checkSize, MAX_HISTORY_BYTES } from "../../files/limits.ts";
 

@@ -10,7 +10,10 @@ import type { HelperSetup } from "../setup.ts";
 export default function operations({ catalog }: HelperSetup): Operations {
   const html = defineOperation({
     schema: z.object({ html: z.string() }),
-    run: async ({ html }) => JSON.stringify(await catalog.htmlText(html)),
+    async run({ html }) {
+      const job = { name: "HTML", path: "", size: 0, html };
+      return JSON.stringify(await catalog.converter.run("htmlText", job));
+    },
   });
   return { html };
 }

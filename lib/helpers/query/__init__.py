@@ -28,7 +28,7 @@ def functions(agent: Agent) -> Functions:
             kind, body = "text", context
         else:
             kind, _, body = (packed := pack(context)).partition(":")
-            context = unpack(packed)
+            context = context if kind == "files" else unpack(packed)
         request = {
             "type": "query",
             "look": f"{describe(context)}\n\n{tools_described}".strip(),

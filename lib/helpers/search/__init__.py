@@ -5,12 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...repl import trouble
 from ...repl.agent import Agent, Functions
 from ...repl.reach import Reach, Ready
 
-# They hold text that no pattern could match as they are.
-CLOSED = re.compile(r"\.(?i:parquet|zip|7z|rar)$", re.MULTILINE)
 FILES_SHOWN = 8
 
 
@@ -67,28 +64,23 @@ class Searcher:
         if not isinstance(pattern, str) or not pattern:
             raise TypeError("search takes a regular expression, as a str that is not empty")
         entries = self._reach.select("search", *globs)
-        if closed := {entry[0] for entry in self._reach.files.ending_in(CLOSED)}:
-            for number, name, *_ in (entry for entry in entries if entry[0] in closed):
-                why = "search cannot see into it; sql() reads Parquet, and zipfile a zip"
-                trouble.report_file(number, why, is_gap=True, text_at=f"/input/{name}")
-            entries = [entry for entry in entries if entry[0] not in closed]
         request = {"pattern": pattern, "caseSensitive": case, "around": around, "limit": limit}
         found = self._reach.ask({"type": "search", "files": self._reach.prepare(entries)} | request)
         hits = Hits(Hit(*hit) for hit in found["hits"])
         hits.files, hits.limit = dict(found["counts"]), limit
         hits.total = sum(hits.files.values())
-        numbers = self._reach.files.entries
+        numbers = self._reach.files.by_name
         self._reach.seen_pages += [
-            (numbers[hit.file][0], hit.page) for hit in hits[::-1] if hit.page
+            (numbers[hit.file].number, hit.page) for hit in hits[::-1] if hit.page
         ]
         return hits
 
     def page(self, number: int | str, file: str | Path | None = None) -> str:
         """The text of one page, slide or sheet, counted from 1. A sheet's name will do too."""
         entries = self._reach.select("page", *filter(None, [file]))
-        documents = [entry for entry in entries if entry[3] == "document"] or entries
+        documents = [entry for entry in entries if entry.loads_as == "document"] or entries
         if len(documents) != 1:
-            raise ValueError(f"name one file, as in page({number!r}, {documents[0][1]!r})")
+            raise ValueError(f"name one file, as in page({number!r}, {documents[0].name!r})")
         [document] = self._reach.prepare(documents)
         if isinstance(number, int) and number > 0:
             self._reach.seen_pages.append((document, number))

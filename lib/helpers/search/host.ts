@@ -5,7 +5,9 @@
 
 import { z } from "zod";
 import { defineOperation, type Operations } from "../../core/operations/operation.ts";
+import type { JsonText } from "../../core/repl.ts";
 import { countOf } from "../../core/text.ts";
+import type { OpenFile } from "../../files/file.ts";
 import { readSpan } from "../../files/spans.ts";
 import { type HelperSetup, MAX_ANSWER_BYTES } from "../setup.ts";
 import { search } from "./search.ts";
@@ -24,30 +26,36 @@ export default function operations(setup: HelperSetup): Operations {
         limit: count.nullable(),
       }),
       isTimed: true,
-      run: async (request, scope) =>
-        catalog.settle(await search(request, setup, catalog.contents, scope.signal), scope),
+      async run(request, scope) {
+        const { json, notes } = await catalog.read(
+          request.files,
+          { scope, use: "text" },
+          (files) => search(request, files.filter(({ problem }) => !problem), setup, scope.signal),
+        );
+        for (const note of notes) scope.warn(`Note: ${note}.`);
+        return json;
+      },
     }),
     page: defineOperation({
       schema: z.object({ file: count, page: z.union([z.int(), z.string()]) }),
       isTimed: true,
-      async run({ file, page: wanted }, scope) {
-        const content = await catalog.open(file);
-        const pages = catalog.contents.pagesOf(content);
-        if (pages.length === 0) throw new Error(`${content.name} has no pages; use search().`);
-        const page = pages.find(({ number, name }) => number === wanted || name === wanted);
-        if (!page) {
-          const names = pages.flatMap(({ name }) => name ?? []).join(", ");
-          const known = names ? `the sheets ${names}` : `${countOf(pages.length, "page")}, from 1`;
-          throw new Error(
-            `${content.name} has no page ${JSON.stringify(wanted)}: it has ${known}.`,
-          );
-        }
-        if (page.end - page.start > MAX_ANSWER_BYTES) {
-          throw new Error("That sheet is too large to return; use sql() or search().");
-        }
-        const json = JSON.stringify(readSpan(page).replace(/\n$/, ""));
-        return catalog.settle({ json, used: [file], whole: [], unread: [], notes: [] }, scope);
-      },
+      run: ({ file, page }, scope) =>
+        catalog.read([file], { scope, use: "part" }, ([opened]) => pageText(opened!, page)),
     }),
   };
+}
+
+function pageText({ name, pages, problem }: OpenFile, wanted: number | string): JsonText {
+  if (problem) throw new Error(`${name}: ${problem}.`);
+  if (pages.length === 0) throw new Error(`${name} has no pages; use search().`);
+  const page = pages.find(({ number, name }) => number === wanted || name === wanted);
+  if (!page) {
+    const names = pages.flatMap(({ name }) => name ?? []).join(", ");
+    const known = names ? `the sheets ${names}` : `${countOf(pages.length, "page")}, from 1`;
+    throw new Error(`${name} has no page ${JSON.stringify(wanted)}: it has ${known}.`);
+  }
+  if (page.end - page.start > MAX_ANSWER_BYTES) {
+    throw new Error("That sheet is too large to return; use sql() or search().");
+  }
+  return JSON.stringify(readSpan(page).replace(/\n$/, ""));
 }

@@ -8,7 +8,7 @@ import { Buffer } from "node:buffer";
 import { rgPath } from "@vscode/ripgrep";
 import { byLine } from "../../os/lines.ts";
 import { Process } from "../../os/process.ts";
-import type { Content } from "../../files/contents.ts";
+import type { OpenFile } from "../../files/file.ts";
 import type { HelperSetup } from "../setup.ts";
 import { explainRefusal, type Pattern, toLineEnd } from "./pattern.ts";
 
@@ -21,12 +21,6 @@ export interface Match {
   /** In bytes: from the start of the text to the line, and from there to the match. */
   lineStart: number;
   column: number;
-}
-
-/** A file is missing from `found` if it has no match. */
-export interface Scan<T> {
-  found: Map<Content, T>;
-  failed: Map<Content, string>;
 }
 
 const OPTIONS = [
@@ -57,42 +51,38 @@ export class Ripgrep {
   }
 
   /** How many lines match. A match that runs over several counts once. */
-  async count(contents: Content[]): Promise<Scan<number>> {
+  async count(contents: OpenFile[]): Promise<Map<OpenFile, number>> {
     const { regex, multiline } = this.#query;
-    const found = new Map<Content, number>();
-    const failed = multiline
-      // Its own count would take matches on neighbouring lines for one.
-      ? await this.#run(contents, toLineEnd(regex), PLACES, (content) => {
+    const found = new Map<OpenFile, number>();
+    // Over several lines, its own count would take matches on neighbouring lines for one.
+    if (multiline) {
+      await this.#run(contents, toLineEnd(regex), PLACES, (content) => {
         found.set(content, (found.get(content) ?? 0) + 1);
-      })
-      : await this.#run(contents, regex, ["--count"], (content, count) => {
-        found.set(content, Number(count));
       });
-    return { found, failed };
+    } else await this.#run(contents, regex, ["--count"], (content, n) => found.set(content, +n));
+    return found;
   }
 
   /** The first matches of each file: at least `most`, if it has so many. */
-  async find(contents: Content[], most: number): Promise<Scan<Match[]>> {
+  async find(contents: OpenFile[], most: number): Promise<Map<OpenFile, Match[]>> {
     const { regex, multiline } = this.#query;
-    const found = new Map<Content, Match[]>();
+    const found = new Map<OpenFile, Match[]>();
     const options = [...PLACES, `--max-count=${most}`];
-    const failed = await this.#run(contents, toLineEnd(regex), options, (content, place) => {
+    await this.#run(contents, toLineEnd(regex), options, (content, place) => {
       const [line, column, offset] = place.split(":", 3).map(Number) as [number, number, number];
       const lineStart = multiline ? offset : offset - column + 1;
       const matches = found.getOrInsertComputed(content, () => []);
       if (matches.length < most) matches.push({ line, lineStart, column: column - 1 });
     });
-    return { found, failed };
+    return found;
   }
 
-  /** Gives the files that could not be searched, with the reasons. */
   async #run(
-    contents: Content[],
+    contents: OpenFile[],
     regex: string,
     options: string[],
-    onLine: (content: Content, rest: string) => void,
-  ): Promise<Map<Content, string>> {
-    const failed = new Map<Content, string>();
+    onLine: (content: OpenFile, rest: string) => void,
+  ): Promise<void> {
     for (const batch of batchesOf(contents)) {
       const byPath = new Map(batch.map((content) => [content.path, content]));
       // A path may hold a line break, and ends at a NUL.
@@ -103,26 +93,19 @@ export class Ripgrep {
         onLine(byPath.get(pathStart + line.slice(0, end))!, line.slice(end + 1));
         pathStart = "";
       });
-      const stderr = byLine((line) => {
-        const [, path = "", why = ""] = line.match(/^rg: (\/.*): (.*?)(?: \(os error.*)?$/) ?? [];
-        if (byPath.has(path)) failed.set(byPath.get(path)!, `it cannot be searched (${why})`);
-      });
-      const known = failed.size;
-      const exit = await this.#start([...options, "--", ...byPath.keys()], regex, stdout, stderr);
+      const exit = await this.#start([...options, "--", ...byPath.keys()], regex, stdout);
       if (exit.signal) {
         const limit = `${this.#setup.limits.maxMemoryMb} MB`;
         throw new Error(`search was stopped, most likely by a line that does not fit in ${limit}`);
       }
-      if (exit.code > 1 && failed.size === known) throw new Error(explainRefusal(exit.stderr));
+      if (exit.code > 1) throw new Error(explainRefusal(exit.stderr));
     }
-    return failed;
   }
 
   async #start(
     args: string[],
     regex: string,
     stdout: (text: string) => void,
-    stderr: (text: string) => void,
   ): Process["exited"] {
     this.#signal.throwIfAborted();
     const { folder, groups, limits } = this.#setup;
@@ -142,7 +125,7 @@ export class Ripgrep {
         env: {},
       },
       groups,
-      { stdout, stderr },
+      { stdout },
     );
     const end = (): void => void process.end();
     this.#signal.addEventListener("abort", end);
@@ -156,8 +139,8 @@ export class Ripgrep {
 }
 
 /** Two names may be links to one file, and ripgrep's output could not tell them apart. */
-function* batchesOf(contents: Content[]): Generator<Content[]> {
-  let [batch, bytes] = [new Map<string, Content>(), 0];
+function* batchesOf(contents: OpenFile[]): Generator<OpenFile[]> {
+  let [batch, bytes] = [new Map<string, OpenFile>(), 0];
   for (const content of contents) {
     const size = Buffer.byteLength(content.path) + 9;
     if (bytes + size > MAX_ARGUMENT_BYTES || batch.has(content.path)) {

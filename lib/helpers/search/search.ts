@@ -3,19 +3,15 @@
  * @module
  */
 
-import { isBinary } from "../../files/binary.ts";
-import type { Findings } from "../../files/catalog.ts";
 import { countOf, formatCount } from "../../core/text.ts";
-import type { Content, Contents, Unread } from "../../files/contents.ts";
+import type { OpenFile } from "../../files/file.ts";
 import { type HelperSetup, MAX_ANSWER_BYTES, withinTime } from "../setup.ts";
-import { markLengthOf } from "../../files/spans.ts";
 import { passagesOf } from "./passages.ts";
 import { linePattern, wrappedPattern } from "./pattern.ts";
 import { type Match, Ripgrep } from "./ripgrep.ts";
 
 export interface SearchRequest {
   pattern: string;
-  files: number[];
   caseSensitive: boolean;
   /** Lines on each side of a match. */
   around: number;
@@ -25,7 +21,7 @@ export interface SearchRequest {
 
 /** The matches of one file. */
 interface Found {
-  content: Content;
+  content: OpenFile;
   count: number;
   /** The first ones, once they have been looked for. */
   matches?: Match[];
@@ -39,22 +35,17 @@ const NOT_UTF8 = String.raw`(?-u:[\xC0-\xFF]([ -~]|$)|[ -~][\x80-\xBF])`;
 
 export async function search(
   request: SearchRequest,
+  texts: OpenFile[],
   setup: HelperSetup,
-  contents: Contents,
   signal: AbortSignal,
-): Promise<Findings> {
-  const unread: Unread = [];
-  const texts = await contents.of(request.files, unread);
+): Promise<{ json: string; notes: string[] }> {
   return await withinTime(setup, signal, async (signal) => {
-    const searcher = new Searcher(request, { setup, contents, unread, signal });
+    const searcher = new Searcher(request, { setup, signal });
     const found = await searcher.count(texts);
     const hits = await searcher.show(found);
     const counts = found.map(({ content, count }) => [content.name, count]);
     return {
       json: `{"counts":${JSON.stringify(counts)},"hits":[${hits}]}`,
-      used: texts.map(({ file }) => file),
-      whole: found.map(({ content }) => content.file),
-      unread,
       notes: /[^ -~\s]/.test(request.pattern) ? await searcher.otherEncodings(texts) : [],
     };
   });
@@ -62,8 +53,6 @@ export async function search(
 
 interface SearchTools {
   setup: HelperSetup;
-  contents: Contents;
-  unread: Unread;
   signal: AbortSignal;
 }
 
@@ -78,31 +67,20 @@ class Searcher {
     this.#limit = Math.min(request.limit ?? Infinity, MAX_SHOWN + 1);
   }
 
-  /** Only a file that matches is opened here, to see that it is text and has not grown. */
-  async count(texts: Content[]): Promise<Found[]> {
-    const { contents, unread } = this.#tools;
+  async count(texts: OpenFile[]): Promise<Found[]> {
     const found: Found[] = [];
-    const again: number[] = [];
     for (const [ripgrep, group] of this.#byPattern(texts)) {
       const first = texts.length <= FEW_FILES ? await ripgrep.find(group, this.#limit + 1) : null;
-      const isFull = (content: Content): boolean =>
-        (first!.found.get(content)?.length ?? 0) > this.#limit;
+      const isFull = (content: OpenFile): boolean =>
+        (first!.get(content)?.length ?? 0) > this.#limit;
       const counted = await ripgrep.count(first ? group.filter(isFull) : group);
       for (const content of group) {
-        const matches = first?.found.get(content);
-        const count = counted.found.get(content) ?? matches?.length;
-        const problem = counted.failed.get(content) ?? first?.failed.get(content);
-        if (problem) unread.push({ file: content.file, problem });
-        if (problem || !count) continue;
-        const head = contents.inspect(content);
-        if (!head) again.push(content.file);
-        if (!head || isBinary(head)) continue;
-        // Ripgrep's offsets start after a byte order mark.
-        found.push({ content: { ...content, start: markLengthOf(head) }, count, matches });
+        const matches = first?.get(content);
+        const count = counted.get(content) ?? matches?.length;
+        if (count) found.push({ content, count, matches });
       }
     }
-    const redone = again.length > 0 ? await this.count(await contents.of(again, unread)) : [];
-    return found.concat(redone).sort((a, b) => a.content.file - b.content.file);
+    return found.sort((a, b) => a.content.file - b.content.file);
   }
 
   /** Each hit as JSON. */
@@ -118,7 +96,7 @@ class Searcher {
     const unknown = new Map(shown.filter((one) => !one.matches).map((one) => [one.content, one]));
     const most = shown.reduce((most, { count }) => Math.max(most, count), 0);
     for (const [ripgrep, group] of this.#byPattern([...unknown.keys()])) {
-      for (const [content, matches] of (await ripgrep.find(group, most)).found) {
+      for (const [content, matches] of await ripgrep.find(group, most)) {
         unknown.get(content)!.matches = matches;
       }
     }
@@ -127,11 +105,15 @@ class Searcher {
     const hits: string[] = [];
     let bytes = 0;
     for (const { content, count, matches = [] } of shown) {
-      const mayRunOn = isPdf(content) || linePattern(this.#request.pattern).multiline;
+      const mayRunOn = content.format.wrapsLines || linePattern(this.#request.pattern).multiline;
       const reach = { before: around, after: around + Number(mayRunOn), merge: around > 0 };
-      const pages = this.#tools.contents.pagesOf(content);
       for (
-        const { page, line, text } of passagesOf(content, pages, matches.slice(0, count), reach)
+        const { page, line, text } of passagesOf(
+          content,
+          content.pages,
+          matches.slice(0, count),
+          reach,
+        )
       ) {
         hits.push(JSON.stringify([content.name, page, line, text]));
         if ((bytes += hits.at(-1)!.length) > MAX_ANSWER_BYTES) throw tooMuch(found);
@@ -141,14 +123,11 @@ class Searcher {
   }
 
   /** In a file that is not UTF-8, a letter such as é would be missed in silence. */
-  async otherEncodings(texts: Content[]): Promise<string[]> {
-    const { setup, signal, contents } = this.#tools;
+  async otherEncodings(texts: OpenFile[]): Promise<string[]> {
+    const { setup, signal } = this.#tools;
     const query = { regex: NOT_UTF8, multiline: false, caseSensitive: true };
-    const { found } = await new Ripgrep(setup, query, signal).find(texts, 1);
-    const [first, ...others] = texts.filter((content) => {
-      const head = found.has(content) && contents.inspect(content);
-      return head && !isBinary(head);
-    });
+    const found = await new Ripgrep(setup, query, signal).find(texts, 1);
+    const [first, ...others] = texts.filter((content) => found.has(content));
     if (!first) return [];
     const more = others.length > 0 ? ` (and ${countOf(others.length, "other file")})` : "";
     return [
@@ -157,18 +136,14 @@ class Searcher {
     ];
   }
 
-  #byPattern(texts: Content[]): [Ripgrep, Content[]][] {
+  #byPattern(texts: OpenFile[]): [Ripgrep, OpenFile[]][] {
     const { pattern, caseSensitive } = this.#request;
     const { setup, signal } = this.#tools;
-    return [...Map.groupBy(texts, isPdf)].map(([isWrapped, group]) => {
+    return [...Map.groupBy(texts, ({ format }) => format.wrapsLines)].map(([isWrapped, group]) => {
       const query = { ...(isWrapped ? wrappedPattern : linePattern)(pattern), caseSensitive };
       return [new Ripgrep(setup, query, signal), group];
     });
   }
-}
-
-function isPdf({ name }: Content): boolean {
-  return /\.pdf(\.(gz|bz2|xz|zst))?$/i.test(name);
 }
 
 function tooMuch(found: Found[]): Error {

@@ -39,15 +39,15 @@ class Database:
         if isinstance(value, list | tuple | dict):
             return {"rows": "\n".join(map(to_json, _records(name, value)))}
         if isinstance(value, Files):
-            entries = list(value.entries.values())
+            entries = list(value.by_name.values())
         elif name == "context":
-            entries = list(files.entries.values())
+            entries = list(files.by_name.values())
         else:
             entries = self._reach.find(name)
         sheet = None
         if not entries and "/" in name:
             book, _, sheet = name.rpartition("/")
-            entries = [entry for entry in self._reach.find(book) if entry[3] == "document"]
+            entries = [entry for entry in self._reach.find(book) if entry.loads_as == "document"]
         if not entries:
             raise ValueError(
                 f"there is no table {name!r}: a table is an input's name in quotes, or a list of"

@@ -8,7 +8,6 @@ import { defineOperation, type Operations } from "../../core/operations/operatio
 import type { HelperSetup } from "../setup.ts";
 import { outlineOfParquet, outlinesOf } from "./outline.ts";
 import { Sql } from "./sql.ts";
-import { tableFormatOf } from "./tables/formats.ts";
 
 const file = z.int().nonnegative();
 
@@ -35,18 +34,26 @@ export default function operations(setup: HelperSetup): Operations {
         ])),
       }),
       isTimed: true,
-      run: async (request, scope) =>
-        catalog.settle(await database.run(request, scope.signal), scope),
+      async run(request, scope) {
+        const files = request.tables.flatMap((table) => "files" in table ? table.files : []);
+        const { json, notes } = await catalog.read(
+          files,
+          { scope, use: "table" },
+          (opened) => database.run(request, opened, scope.signal),
+        );
+        for (const note of notes) scope.warn(`Note: ${note}.`);
+        return json;
+      },
     }),
     outline: defineOperation({
       schema: z.object({ file }),
       async run({ file }, { signal }) {
         const content = await catalog.open(file);
-        if (tableFormatOf(catalog.files[file]!) !== "parquet") {
-          return JSON.stringify(outlinesOf(content, catalog.contents.pagesOf(content)));
+        if (content.format.table !== "parquet") {
+          return JSON.stringify(content.problem ? [] : outlinesOf(content));
         }
         const tables = [{ name: "t", files: [file], sheet: null, isGlob: false }];
-        const { json } = await database.run({ query: "DESCRIBE t", tables }, signal);
+        const { json } = await database.run({ query: "DESCRIBE t", tables }, [content], signal);
         return JSON.stringify([outlineOfParquet(JSON.parse(json))]);
       },
     }),

@@ -3,8 +3,7 @@
  * @module
  */
 
-import type { Content } from "../../files/contents.ts";
-import type { Page } from "../../files/places.ts";
+import type { OpenFile } from "../../files/file.ts";
 import { Columns, usualMarkOf } from "./tables/columns.ts";
 import { TEXT } from "./tables/kinds.ts";
 import { firstRows, layoutOf, recordsOf, SAMPLE_BYTES } from "./tables/layout.ts";
@@ -26,7 +25,8 @@ const MAX_SHEETS = 8;
 const MAX_LISTED_VALUES = 6;
 
 /** A table that cannot be made out is left out, since nothing is better than a wrong word. */
-export function outlinesOf(content: Content, sheets: Page[]): Outline[] {
+export function outlinesOf(content: OpenFile): Outline[] {
+  const sheets = content.pages;
   const texts = sheets.length > 0 ? sheets.slice(0, MAX_SHEETS) : [{ ...content, name: undefined }];
   return texts.flatMap((text) => {
     try {

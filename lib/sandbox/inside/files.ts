@@ -44,8 +44,9 @@ export class SandboxFiles {
     this.#python = python;
     this.#keeper = keeper;
     this.#capacity = access.maxMemoryMb * 2 ** 20 * SCRATCH_SHARE;
-    this.#addHostDevice();
-    this.#input = addInputFiles(python, keeper, access);
+    const [input, reportReads] = addInputFiles(python, keeper, access);
+    this.#input = input;
+    this.#addHostDevice(reportReads);
     python.FS.writeFile("/lib/tzdata.zip", timeZones, { canOwn: true });
     this.#mountScratch();
     python.FS.symlink(OUTPUT_FOLDER, "/output");
@@ -77,7 +78,7 @@ export class SandboxFiles {
     this.#folders = enterWorkingFolder(this.#python, this.#input);
   }
 
-  #addHostDevice(): void {
+  #addHostDevice(beforeWrite: () => void): void {
     const { FS } = this.#python;
     const device = FS.makedev(200, 0);
     FS.registerDevice(device, {
@@ -87,6 +88,7 @@ export class SandboxFiles {
         return bytes.length;
       },
       write: (_stream, heap, offset, length) => {
+        beforeWrite();
         this.#keeper.write(new Uint8Array(heap.buffer, offset, length));
         return length;
       },

@@ -12,11 +12,23 @@ import { ReadAhead } from "./read_ahead.ts";
 const FOLDER_MODE = 0o040555;
 const FILE_MODE = 0o100444;
 
-/** Gives the node of /input. */
-export function addInputFiles(python: Emscripten, keeper: KeeperLink, { files }: Access): FsNode {
+/** Gives the node of /input, and a function that tells the host how the files have been read. */
+export function addInputFiles(
+  python: Emscripten,
+  keeper: KeeperLink,
+  { files }: Access,
+): [input: FsNode, reportReads: () => void] {
   const { FS, MEMFS } = python;
   const reader = new ReadAhead(keeper, files);
   const { dir, file: plain } = MEMFS.ops_table;
+  const [changed, whole] = [new Set<number>(), new Set<number>()];
+
+  function reportReads(): void {
+    if (changed.size + whole.size === 0) return;
+    keeper.tell({ type: "reads", changed: [...changed], whole: [...whole] });
+    changed.clear();
+    whole.clear();
+  }
 
   const streamOps: FsNode["stream_ops"] = {
     llseek: plain.stream.llseek,
@@ -29,15 +41,14 @@ export function addInputFiles(python: Emscripten, keeper: KeeperLink, { files }:
         const bytes = reader.read({ file: node.file!, position: at, length: end - at });
         if (!bytes?.length) {
           // The host hears of it even if the code catches the error.
-          keeper.tell({ type: "changed", file: node.file! % files.length });
+          changed.add(node.file! % files.length);
           throw new FS.ErrnoError(ERRNO.EIO);
         }
         heap.set(bytes, offset + at - position);
         at += bytes.length;
       }
       if (position <= (stream.readTo ?? 0)) stream.readTo = Math.max(stream.readTo ?? 0, at);
-      // repl/trouble.py takes a later access time to mean that all of the file has been read.
-      if (stream.readTo === node.usedBytes) node.atime += 1000;
+      if (stream.readTo === node.usedBytes) whole.add(node.file! % files.length);
       return at - position;
     },
   };
@@ -83,5 +94,5 @@ export function addInputFiles(python: Emscripten, keeper: KeeperLink, { files }:
       return addFile(folder, name, file, size);
     },
   });
-  return input;
+  return [input, reportReads];
 }

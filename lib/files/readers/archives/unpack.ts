@@ -20,6 +20,8 @@ export interface Unpacked {
   /** The members that could not be unpacked, each with the reason. */
   skipped: [name: string, why: string][];
   links: string[];
+  /** What is wrong with the archive as a whole. */
+  lacks: string[];
 }
 
 export async function unpack(job: Job, context: JobContext): Promise<Unpacked> {
@@ -30,7 +32,7 @@ export async function unpack(job: Job, context: JobContext): Promise<Unpacked> {
     : job;
   const folder = output.newPath();
   const made = new Set<string>();
-  const unpacked: Unpacked = { folder: null, skipped: [], links: [] };
+  const unpacked: Unpacked = { folder: null, skipped: [], links: [], lacks: [] };
 
   /** No link is ever made, so a name without `..` cannot leave the folder. */
   async function write({ name, read }: Member): Promise<void> {
@@ -69,7 +71,7 @@ export async function unpack(job: Job, context: JobContext): Promise<Unpacked> {
     context.missing(`it is damaged or cut short (${messageOf(error)})`);
   }
   if (unpacked.folder) output.keep(folder);
-  return unpacked;
+  return { ...unpacked, lacks: [...context.lacks] };
 }
 
 async function* membersOf(
@@ -77,8 +79,8 @@ async function* membersOf(
   extension: string,
   progress: Progress,
 ): AsyncGenerator<Member> {
-  if (extension === ".tar") return yield* (await import("./tar.ts")).tarMembers(source, progress);
-  if (extension !== ".zip") {
+  if (extension === "tar") return yield* (await import("./tar.ts")).tarMembers(source, progress);
+  if (extension !== "zip") {
     return yield* (await import("../mail/read.ts")).attachmentsOf(source, extension, progress);
   }
   using zip = await (await import("./zip.ts")).openZip(source);

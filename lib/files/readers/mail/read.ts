@@ -14,6 +14,7 @@ import {
   containerOf,
   headOf,
   markedEncoding,
+  type Piece,
   type Progress,
   type Reading,
   type Source,
@@ -28,15 +29,16 @@ const SEALED = /\.(pgp-encrypted|pkcs7-mime|p7m)$/i;
 
 export async function* readMail(
   source: Source,
-  extension: string,
   reading: Reading,
-): AsyncGenerator<string> {
+  extension: string,
+): AsyncGenerator<Piece> {
   let number = 0;
   for await (const bytes of mailsIn(source, extension, reading.progress)) {
-    if (extension !== ".mbox") {
+    if (extension !== "mbox") {
       return yield messageText(await parse(bytes, extension, reading), "");
     }
-    yield `--- Message ${++number} ---\n`;
+    yield { kind: "Message" };
+    number++;
     try {
       yield messageText(await parse(bytes, extension, reading), `${number}/`);
     } catch (error) {
@@ -52,11 +54,11 @@ export async function* attachmentsOf(
   extension: string,
   progress: Progress,
 ): AsyncGenerator<Member> {
-  if (extension === ".msg" && containerOf(source) !== "ole") return;
+  if (extension === "msg" && containerOf(source) !== "ole") return;
   let number = 0;
   for await (const bytes of mailsIn(source, extension, progress)) {
-    const folder = extension === ".mbox" ? `${++number}/` : "";
-    if (extension !== ".msg" && !MAY_HAVE_ATTACHMENTS.test(bytes.toString("latin1"))) continue;
+    const folder = extension === "mbox" ? `${++number}/` : "";
+    if (extension !== "msg" && !MAY_HAVE_ATTACHMENTS.test(bytes.toString("latin1"))) continue;
     const message = await parse(bytes, extension, { missing() {} }).catch(() => null);
     for (const { name, content } of message?.attachments ?? []) {
       yield { name: folder + name, isFile: true, read: () => [content] };
@@ -69,7 +71,7 @@ async function parse(
   extension: string,
   reading: Pick<Reading, "missing">,
 ): Promise<Message> {
-  const message = extension === ".msg"
+  const message = extension === "msg"
     ? (await import("./msg.ts")).parseMsg(bytes, reading)
     : await (await import("./eml.ts")).parseEml(bytes);
   if (message.attachments.some(({ name }) => SEALED.test(name))) {
@@ -83,13 +85,13 @@ async function* mailsIn(
   extension: string,
   progress: Progress,
 ): AsyncGenerator<Buffer> {
-  if (extension !== ".mbox") {
+  if (extension !== "mbox") {
     const bytes = Buffer.from(bytesOf(source).buffer);
     // A text editor may have saved it anew.
     const encoding = markedEncoding(bytes);
     return yield encoding ? Buffer.from(new TextDecoder(encoding).decode(bytes)) : bytes;
   }
-  if (source.size > 0 && !/^\s*From /.test(new TextDecoder("latin1").decode(headOf(source, 99)))) {
+  if (source.size > 0 && !/^\s*From /.test(headOf(source, 99).toString("latin1"))) {
     throw new Error('it does not start with a "From " line');
   }
   const { mboxReader } = await import("mbox-reader");

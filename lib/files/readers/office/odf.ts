@@ -3,9 +3,8 @@
  * @module
  */
 
-import type { Reading, Source } from "../job.ts";
+import type { Piece, Reading, Source } from "../job.ts";
 import { fromMathml } from "../math.ts";
-import { slideMark } from "../notation.ts";
 import { descendants, type Element } from "../xml.ts";
 import { OdfSheet } from "./odf_sheet.ts";
 import { OdfStyles, STYLE_TAGS } from "./odf_styles.ts";
@@ -16,7 +15,7 @@ const TEXT_BLOCKS = ["p", "h", "list", "table", "frame", "forms", "tracked-chang
 const SHEET_PARTS = ["table-column", "table-row", "shapes", "forms", "tracked-changes"];
 const MARGINS = /^(header|footer)(-left|-first)?$/;
 
-export async function* readOpenDocument(source: Source, reading: Reading): AsyncGenerator<string> {
+export async function* readOpenDocument(source: Source, reading: Reading): AsyncGenerator<Piece> {
   using file = await openPackage(source);
   const entries = await file.all("META-INF/manifest.xml", ["file-entry"]);
   if (entries.some((entry) => descendants(entry, "encryption-data").length > 0)) {
@@ -35,13 +34,13 @@ export async function* readOpenDocument(source: Source, reading: Reading): Async
     isMixed: true,
   };
   let sheet: OdfSheet | undefined;
-  let slides = 0;
   for await (const element of file.elements("content.xml", wanted, reading.progress)) {
     const { tag, attributes: { name = "", "style-name": style } } = element;
     if (tag.endsWith("style")) styles.add(element);
     else if (tag === "page") {
       const isHidden = styles.property(style, "drawing-page-properties", "visibility") === "hidden";
-      yield slideMark(++slides, isHidden) + writer.blocks(element);
+      yield { kind: "Slide", note: isHidden ? "hidden" : undefined };
+      yield writer.blocks(element);
     } else if (tag === "table" && isWorkbook) {
       yield* sheet?.text() ?? [];
       const isHidden = styles.property(style, "table-properties", "display") === "false";

@@ -3,7 +3,8 @@
  * @module
  */
 
-import { cellName, Grid, MAX_COLUMNS, type Range } from "../grid.ts";
+import { cellName, Grid, MAX_COLUMNS } from "../grid.ts";
+import type { Piece } from "../job.ts";
 import { remark } from "../notation.ts";
 import { descendants, type Element, isTrue } from "../xml.ts";
 import { showNumber } from "./number_format.ts";
@@ -11,8 +12,6 @@ import { CELL_TAGS, type OdfWriter } from "./odf_text.ts";
 
 export class OdfSheet {
   readonly #grid = new Grid();
-  readonly #merges: Range[] = [];
-  readonly #remarks: [row: number, text: string][] = [];
   readonly #writer: OdfWriter;
   #rows = 0;
   #columns = 0;
@@ -36,7 +35,7 @@ export class OdfSheet {
       const text = this.#cellText(cell, top, left);
       const [rows, columns] = [count("rows-spanned"), count("columns-spanned")];
       if (rows * columns > 1) {
-        this.#merges.push({ top, left, bottom: top + rows - 1, right: left + columns - 1 });
+        this.#grid.merge({ top, left, bottom: top + rows - 1, right: left + columns - 1 });
       }
       const end = left + count("columns-repeated");
       if (text) { for (; left < Math.min(end, MAX_COLUMNS); left++) cells[left] = text; }
@@ -51,12 +50,10 @@ export class OdfSheet {
   addShapes(shapes: Element, row = 0): void {
     const text = descendants(shapes, "text-box", "custom-shape", "control")
       .map((shape) => this.#writer.write(shape)).join("");
-    if (text.trim()) this.#remarks.push([row, remark("text box", text)]);
+    if (text.trim()) this.#grid.addRemark(row, remark("text box", text));
   }
 
-  text(): Generator<string> {
-    for (const range of this.#merges) this.#grid.merge(range);
-    for (const each of this.#remarks) this.#grid.addRemark(...each);
+  text(): Generator<Piece> {
     return this.#grid.asSheet(this.name, this.isHidden);
   }
 
@@ -67,7 +64,7 @@ export class OdfSheet {
       else if (part.tag !== "annotation") this.addShapes({ ...cell, children: [part] }, row);
       else {
         const kind = `note on ${cellName(row, column)}`;
-        this.#remarks.push([row, remark(kind, this.#writer.blocks(part))]);
+        this.#grid.addRemark(row, remark(kind, this.#writer.blocks(part)));
       }
     }
     return valueText(cell.attributes, lines.join("\n"));

@@ -3,13 +3,13 @@
  * @module
  */
 
-import type { Reading, Source } from "../job.ts";
-import { remark, slideMark } from "../notation.ts";
+import type { Piece, Reading, Source } from "../job.ts";
+import { remark } from "../notation.ts";
 import { allText, child, descendants } from "../xml.ts";
 import { drawingText, referredBy } from "./drawing.ts";
 import { openPackage, type Package } from "./package.ts";
 
-export async function* readPptx(source: Source, reading: Reading): AsyncGenerator<string> {
+export async function* readPptx(source: Source, reading: Reading): AsyncGenerator<Piece> {
   using file = await openPackage(source);
   const main = await file.mainPart();
   const { byId } = await file.relationsOf(main);
@@ -21,7 +21,8 @@ export async function* readPptx(source: Source, reading: Reading): AsyncGenerato
     const [slide] = await file.all(part, ["sld"]);
     if (!slide) reading.missing(`it lacks slide ${index + 1}`);
     const referred = await referredBy(file, part, reading);
-    yield slideMark(index + 1, /^(0|false)$/.test(slide?.attributes.show ?? ""));
+    const isHidden = /^(0|false)$/.test(slide?.attributes.show ?? "");
+    yield { kind: "Slide", note: isHidden ? "hidden" : undefined };
     const shapes = child(slide, "cSld", "spTree");
     if (shapes) yield drawingText(shapes, referred);
     for (const notes of referred.relations.ofType("notesSlide")) {

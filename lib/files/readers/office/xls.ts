@@ -10,7 +10,7 @@ import { messageOf } from "../../../core/errors.ts";
 import { checkSize, MAX_WHOLE_FILE_BYTES } from "../../limits.ts";
 import { openZip } from "../archives/zip.ts";
 import { cellName, Grid } from "../grid.ts";
-import { bytesOf, containerOf, type Reading, type Source } from "../job.ts";
+import { bytesOf, containerOf, type Piece, type Reading, type Source } from "../job.ts";
 import { remark } from "../notation.ts";
 import { type NumberFormat, parseFormat, showNumber } from "./number_format.ts";
 
@@ -20,7 +20,7 @@ set_cptable(codePages);
 // deno-lint-ignore no-control-regex
 const RAISED_FONT = /(\x31\0.\0.{6}|\x2b.{5})(\x90\x01|\xbc\x02)\x01\0/s;
 
-export async function* readXls(source: Source, reading: Reading): AsyncGenerator<string> {
+export async function* readXls(source: Source, reading: Reading): AsyncGenerator<Piece> {
   const bytes = bytesOf(source);
   const fonts = containerOf(source) === "zip"
     ? await stylesOfXlsb(source)
@@ -46,7 +46,6 @@ export async function* readXls(source: Source, reading: Reading): AsyncGenerator
   for (const [index, name] of book.SheetNames.entries()) {
     const sheet = book.Sheets[name] ?? {};
     const grid = new Grid();
-    const remarks: [number, string][] = [];
     (sheet["!data"] as (CellObject | undefined)[][] | undefined)?.forEach((cells, row) => {
       const texts: string[] = [];
       cells?.forEach((cell, column) => {
@@ -54,9 +53,9 @@ export async function* readXls(source: Source, reading: Reading): AsyncGenerator
         const text = cellText(cell);
         if (text) texts[column] = text;
         const place = (): string => cellName(row, column);
-        for (const note of cell.c ?? []) remarks.push([row, remark(`note on ${place()}`, note.t)]);
+        for (const note of cell.c ?? []) grid.addRemark(row, remark(`note on ${place()}`, note.t));
         const address = cell.l?.Target ?? "#";
-        if (!address.startsWith("#")) remarks.push([row, remark(`link in ${place()}`, address)]);
+        if (!address.startsWith("#")) grid.addRemark(row, remark(`link in ${place()}`, address));
       });
       grid.setRow(row, texts, sheet["!rows"]?.[row]?.hidden);
     });
@@ -64,7 +63,6 @@ export async function* readXls(source: Source, reading: Reading): AsyncGenerator
     for (const { s: start, e: end } of sheet["!merges"] ?? []) {
       grid.merge({ top: start.r, left: start.c, bottom: end.r, right: end.c });
     }
-    for (const each of remarks) grid.addRemark(...each);
     yield* grid.asSheet(name, Boolean(book.Workbook?.Sheets?.[index]?.Hidden));
   }
 }

@@ -4,15 +4,16 @@
  * @module
  */
 
-import { cellName, Grid, MAX_COLUMNS, type Range } from "../grid.ts";
-import type { Reading, Source } from "../job.ts";
+import { cellName, Grid, MAX_COLUMNS } from "../grid.ts";
+import type { Range } from "../../places.ts";
+import type { Piece, Reading, Source } from "../job.ts";
 import { remark, TICKED, UNTICKED } from "../notation.ts";
 import { allText, child, descendants, type Element, isTrue } from "../xml.ts";
 import { drawingText, referredBy } from "./drawing.ts";
 import { openPackage, type Package, type Relations } from "./package.ts";
 import { cellStyles, cellText, stringText, type Workbook } from "./xlsx_cells.ts";
 
-export async function* readXlsx(source: Source, reading: Reading): AsyncGenerator<string> {
+export async function* readXlsx(source: Source, reading: Reading): AsyncGenerator<Piece> {
   using file = await openPackage(source);
   const main = await file.mainPart();
   const { byId, ofType } = await file.relationsOf(main);

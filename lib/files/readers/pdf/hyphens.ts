@@ -16,8 +16,10 @@ const CONJUNCTION = /^(and|or|to|und|oder|bzw|en|of|och|og)$/;
 /** For a document too short to show it. */
 const STARTS_COMPOUND = /^(well|self|long|short|full|half|high|low|cross|third|first|non)$/i;
 
-export function rejoinWords(text: string): string {
-  if (!text.includes(LINE_END)) return text;
+/** Takes and gives the text of each page. */
+export function rejoinWords(pages: string[]): string[] {
+  const text = pages.join("\f");
+  if (!text.includes(LINE_END)) return pages;
   // The halves of split words must not count as words.
   const whole = text.replace(SPLIT, "\ufdd1 ").toLowerCase();
   const words = new Set(whole.match(/[\p{L}\ufdd1]+/gu));
@@ -36,11 +38,13 @@ export function rejoinWords(text: string): string {
   const splitsWords = count(true) <= 4 * count(false) + 2;
   const isWord = (part: string): boolean => part.length > 3 && words.has(part.toLowerCase());
 
-  return text.replace(SPLIT, (found, start, indent, rest, after, end) => {
-    if (CONJUNCTION.test(rest) && !words.has((start + rest).toLowerCase())) return found;
-    const stays = isCompound(start, rest) ??
-      (!splitsWords || (isWord(start) && isWord(rest)) ||
-        (STARTS_COMPOUND.test(start) && rest.length > 3));
-    return `${stays ? "-" : ""}${rest}${after}${end === " " ? `\n${indent}` : end}`;
-  }).replaceAll(LINE_END, "");
+  return pages.map((page) =>
+    page.replace(SPLIT, (found, start, indent, rest, after, end) => {
+      if (CONJUNCTION.test(rest) && !words.has((start + rest).toLowerCase())) return found;
+      const stays = isCompound(start, rest) ??
+        (!splitsWords || (isWord(start) && isWord(rest)) ||
+          (STARTS_COMPOUND.test(start) && rest.length > 3));
+      return `${stays ? "-" : ""}${rest}${after}${end === " " ? `\n${indent}` : end}`;
+    }).replaceAll(LINE_END, "")
+  );
 }

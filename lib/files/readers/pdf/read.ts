@@ -4,11 +4,11 @@
  */
 
 import { typeOf } from "../../formats.ts";
-import type { Reading, Source } from "../job.ts";
+import type { Flaw } from "../../places.ts";
+import type { PageStart, Piece, Reading, Source } from "../job.ts";
 import { remark } from "../notation.ts";
 import { readAnnotations } from "./annotations.ts";
 import { readCharacters, SLANTED } from "./characters.ts";
-import { describeFlaw, type Flaw, flawLine } from "./flaws.ts";
 import { rejoinWords } from "./hyphens.ts";
 import { Layout } from "./layout.ts";
 import {
@@ -29,35 +29,34 @@ const MAX_STAMP_LENGTH = 100;
 const MAX_BLANK_SHAPES = 20;
 const MAX_LOGO_SHARE = 0.02;
 
-export async function* readPdf(source: Source, reading: Reading): AsyncGenerator<string> {
-  yield rejoinWords(await withPdf(source, (pdf) => documentText(pdf, reading)));
+export async function* readPdf(source: Source, reading: Reading): AsyncGenerator<Piece> {
+  const [starts, texts] = await withPdf(source, (pdf) => readPages(pdf, reading));
+  for (const [index, text] of rejoinWords(texts).entries()) yield* [starts[index]!, text];
 }
 
-function documentText(pdf: Pdf, reading: Reading): string {
+function readPages(pdf: Pdf, reading: Reading): [starts: PageStart[], texts: string[]] {
   const { engine, engine: { api }, document } = pdf;
   const total = api.FPDF_GetPageCount(document);
   if (total === 0) throw new Error("it has no pages");
   const layout = new Layout();
-  const flawed = new Map<Flaw, number[]>();
-  let [text, blanks] = ["", 0];
+  const [starts, texts]: [PageStart[], string[]] = [[], []];
   for (let index = 0; index < total; index++) {
     const label = engine.text((to, size) => api.FPDF_GetPageLabel(document, index, to, size))
       .replace(/\s+/g, " ").trim();
-    const printed = label && label !== `${index + 1}` ? ` (printed as ${label})` : "";
+    const note = label && label !== `${index + 1}` ? `printed as ${label}` : undefined;
     const [body, flaw] = withPage(pdf, index, (page) => pageText(pdf, page, layout)) ??
-      ["", "damaged"];
-    if (body === BLANK) blanks++;
-    if (flaw) flawed.getOrInsert(flaw, []).push(index + 1);
-    text += `--- Page ${index + 1}${printed} ---\n${body}${flaw ? flawLine(flaw) : ""}`;
+      ["", "damaged content"];
+    starts.push({ kind: "Page", note, flaw });
+    texts.push(flaw ? `${body}[${flaw}]\n` : body);
     reading.progress(index + 1, total);
   }
 
-  for (const [flaw, pages] of flawed) reading.missing(describeFlaw(flaw, pages, total));
-  if (blanks === total) reading.missing("all its pages are blank");
+  if (texts.every((text) => text === BLANK)) reading.missing("all its pages are blank");
   if (api.FPDF_GetFormType(document) === DYNAMIC_FORM) {
     reading.missing("it is a dynamic form (XFA), which only Adobe's programs show");
   }
-  return text + attachmentLines(pdf, reading);
+  texts[total - 1] += attachmentLines(pdf, reading);
+  return [starts, texts];
 }
 
 function pageText(pdf: Pdf, page: number, layout: Layout): [text: string, flaw?: Flaw] {
@@ -80,12 +79,14 @@ function pageText(pdf: Pdf, page: number, layout: Layout): [text: string, flaw?:
     .replace(/^\t*\ufffd[\ufffd\s]*\n/gm, "\ufffd\n") +
     [...slanted ? [remark("slanted text", slanted)] : [], ...new Set(remarks), ""].join("\n");
 
-  if (unknown > Math.max(count / 10, 3)) return [text, "garbled"];
+  if (unknown > Math.max(count / 10, 3)) return [text, "text that cannot be decoded"];
   if (count > MAX_STAMP_LENGTH) return [text];
   const { pictureShare, shapes, drawsText } = artOf(pdf, page);
-  if (drawsText && !hasCharacters) return [text, "garbled"];
-  if (count > 0) return [text, pictureShare > 0.6 ? "picture" : undefined];
-  if (pictureShare > MAX_LOGO_SHARE || shapes > MAX_BLANK_SHAPES) return [text, "scan"];
+  if (drawsText && !hasCharacters) return [text, "text that cannot be decoded"];
+  if (count > 0) {
+    return [text, pictureShare > 0.6 ? "mostly a picture, with little text" : undefined];
+  }
+  if (pictureShare > MAX_LOGO_SHARE || shapes > MAX_BLANK_SHAPES) return [text, "no text layer"];
   return [text || (pictureShare > 0 ? "[picture]\n" : BLANK)];
 }
 
@@ -124,7 +125,7 @@ function attachmentLines({ engine, engine: { api }, document }: Pdf, reading: Re
     const attachment = api.FPDFDoc_GetAttachment(document, index);
     const name = engine.text((to, size) => api.FPDFAttachment_GetName(attachment, to, size));
     // An invoice's XML or a printer's settings only repeat the pages.
-    if (typeOf(name).document) reading.missing("the documents attached to it are not read");
+    if (typeOf(name).format.readers) reading.missing("the documents attached to it are not read");
     return `${remark("attached file, not read", name)}\n`;
   }).join("");
 }

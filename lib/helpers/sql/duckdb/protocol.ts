@@ -4,7 +4,7 @@
  */
 
 import type { Span } from "../../../files/spans.ts";
-import type { TableFormat } from "../tables/formats.ts";
+import type { TableFormat } from "../../../files/formats.ts";
 
 /** A file, or one sheet of a workbook. */
 export interface Part extends Span {

@@ -1,0 +1,63 @@
+/**
+ * Finds out what a file holds: text, text once it is converted, or none.
+ * @module
+ */
+
+import type { Buffer } from "node:buffer";
+import { FILE_CHANGED, type OpenFile } from "./file.ts";
+import type { FileInput } from "./input.ts";
+import { HEAD_BYTES, headOf, markedEncoding, markLengthOf } from "./spans.ts";
+
+const BINARY = "it is binary (or UTF-16 with no BOM, which needs --encoding)";
+const DATABASE = "it is a SQLite database, for sqlite3.connect";
+export const PARQUET = "it is Parquet, which only sql() reads";
+
+/** Rejects only if the run cannot go on, as when the disk is full. */
+export async function openFile(input: FileInput, file: number): Promise<OpenFile> {
+  const { name, path, size, format, converts } = input.files[file]!;
+  const unread = input.unread.get(name);
+  const opened: OpenFile = {
+    file,
+    name,
+    format,
+    path,
+    start: 0,
+    end: size,
+    isConverted: false,
+    pages: [],
+    lacks: unread ? [unread] : [],
+  };
+  let head = converts ? undefined : startOf(opened);
+  if (head === undefined || markedEncoding(head ?? [])?.startsWith("utf-16")) {
+    const conversion = await input.conversions.convert(file);
+    if ("problem" in conversion) return withoutText(opened, conversion.problem);
+    Object.assign(opened, conversion, { lacks: [...opened.lacks, ...conversion.lacks] });
+    head = startOf(opened);
+  }
+  if (!head) return withoutText(opened, FILE_CHANGED);
+  if (format.table === "parquet") return withoutText(opened, PARQUET);
+  if (!isBinary(head)) return Object.assign(opened, { start: markLengthOf(head) });
+  if (head.toString("latin1", 0, 16) === "SQLite format 3\0") {
+    return { ...opened, problem: DATABASE, warning: DATABASE };
+  }
+  if (format.mayLackText || unread) return { ...opened, problem: unread ?? BINARY };
+  return withoutText(opened, BINARY);
+}
+
+/** For a file that should have had text. */
+export function withoutText(opened: OpenFile, problem: string): OpenFile {
+  return { ...opened, problem, pages: [], lacks: [...opened.lacks, problem] };
+}
+
+function startOf({ path, end }: OpenFile): Buffer | null {
+  try {
+    return headOf({ path, size: end }, HEAD_BYTES);
+  } catch {
+    return null;
+  }
+}
+
+/** Text may hold a stray NUL, and a stray byte that is not UTF-8. */
+function isBinary(head: Buffer): boolean {
+  return head.includes(0) && head.toString().match(/[\0\ufffd]/g)!.length > head.length / 20;
+}
