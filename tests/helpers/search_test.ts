@@ -99,7 +99,7 @@ Deno.test("a letter outside ASCII is not missed in silence in another encoding",
   });
   assert.match(
     (await engines.search("café")).notes.join(),
-    /^b.txt holds bytes that are not UTF-8/,
+    /^Note: b.txt holds bytes that are not UTF-8/,
   );
   assert.deepEqual((await engines.search("caf")).notes, []);
 });
