@@ -48,7 +48,7 @@ export async function showCommand(
     print(names.join("\n"));
     return 0;
   } finally {
-    await input.conversions.close();
+    input.conversions.converter.close();
   }
 }
 

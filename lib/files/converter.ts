@@ -6,7 +6,7 @@
 
 import { basename, join } from "node:path";
 import type { Job } from "./readers/job.ts";
-import type { Jobs, Outcome } from "./readers/worker.ts";
+import type { Jobs } from "./readers/worker.ts";
 import { ConverterThread } from "./converter_thread.ts";
 import { diskFull, isDiskFull, LimitError, TempSpace } from "./limits.ts";
 import type { InputRequest } from "./select/request.ts";
@@ -54,12 +54,10 @@ export class Converter {
     job: Parameters<Jobs[Kind]>[0],
     urgency: Urgency = { isAwaited: true },
   ): Promise<Finished<Kind>> {
-    const outcome = await this.#runOnThread(kind, job, urgency).catch((error) => {
-      throw isDiskFull(error) ? diskFull(job.name, this.#request.folder) : error;
-    });
-    if ("value" in outcome) return outcome.value as Finished<Kind>;
-    if (outcome.cause === "disk") throw diskFull(job.name, this.#request.folder);
-    throw new (outcome.cause === "limit" ? LimitError : Error)(outcome.problem);
+    return await this.#runOnThread(kind, job, urgency).catch((error) => {
+      if (isDiskFull(error)) throw diskFull(job.name, this.#request.folder);
+      throw error.name === LimitError.name ? new LimitError(error.message) : error;
+    }) as Finished<Kind>;
   }
 
   /** Must come before anything is written to `folder`. */
@@ -78,7 +76,7 @@ export class Converter {
     for (const thread of this.#threads) this.#stop(thread, reason);
   }
 
-  async #runOnThread(kind: keyof Jobs, job: Job, urgency: Urgency): Promise<Outcome> {
+  async #runOnThread(kind: keyof Jobs, job: Job, urgency: Urgency): Promise<unknown> {
     this.prepare();
     if (OUT_OF_REACH.test(this.folder)) {
       throw new Error(

@@ -6,7 +6,7 @@
 
 import { connect, startWorker } from "../os/threads.ts";
 import type { Progress } from "./readers/job.ts";
-import type { Outcome, Supervisor, WorkerApi } from "./readers/worker.ts";
+import type { Supervisor, WorkerApi } from "./readers/worker.ts";
 import { LimitError, MAX_STALL_SECONDS } from "./limits.ts";
 
 export class ConverterThread {
@@ -28,7 +28,7 @@ export class ConverterThread {
   }
 
   /** One job at a time. A job that stalls stops the thread. */
-  async run(request: Parameters<WorkerApi["run"]>, progress: Progress): Promise<Outcome> {
+  async run(request: Parameters<WorkerApi["run"]>, progress: Progress): Promise<unknown> {
     // Ticks are counted, rather than time, so that a machine's sleep is no stall.
     let quietSeconds = 0;
     const watch = setInterval(() => {

@@ -12,6 +12,7 @@ import { join } from "node:path";
 import { deserialize, serialize } from "node:v8";
 import { crc32 } from "node:zlib";
 import manifest from "../../deno.json" with { type: "json" };
+import { Slots } from "../core/calls/slots.ts";
 import { Store } from "../state/store.ts";
 import type { InputFile } from "./file.ts";
 import { typeOf } from "./formats.ts";
@@ -27,25 +28,19 @@ const MAX_TEXT_BYTES = MAX_BYTES / 5;
 export class DocumentCache {
   readonly #store = new Store("documents-v1", MAX_BYTES);
   readonly #version = converterVersion();
+  /** A search asks for thousands of documents at once, and each look-up holds a file open. */
+  readonly #lookUps = new Slots(4);
 
-  async keyOf({ name, path, size }: InputFile): Promise<string> {
+  async find({ name, path, size }: InputFile): Promise<{ key: string; entry?: Entry }> {
+    using _slot = await this.#lookUps.take(new AbortController().signal);
     const hash = createHash("sha256").update(JSON.stringify([this.#version, typeOf(name)]));
     const options = { end: Math.max(size - 1, 0), highWaterMark: 2 ** 20 };
     for await (const block of createReadStream(path, options)) hash.update(block);
-    return hash.digest("hex");
-  }
-
-  /** Writes the files that the converter would. A power cut can leave part of an entry. */
-  async restore(key: string, target: string): Promise<Converted | undefined> {
-    const bytes = await this.#store.read(key);
-    if (!bytes || bytes.length < 4) return;
-    const [checksum, body] = [Buffer.from(bytes.subarray(0, 4)), bytes.subarray(4)];
-    if (checksum.readUInt32BE() !== crc32(body)) return;
-    const [converted, files]: Entry = deserialize(body);
-    for (const [suffix, bytes] of files) {
-      await Deno.writeFile(target + suffix, bytes, { mode: 0o600 });
-    }
-    return converted;
+    const key = hash.digest("hex");
+    // A power cut can leave part of an entry, so each starts with a checksum.
+    const bytes = Buffer.from(await this.#store.read(key) ?? []);
+    const isSound = bytes.length > 4 && bytes.readUInt32BE() === crc32(bytes.subarray(4));
+    return { key, entry: isSound ? deserialize(bytes.subarray(4)) : undefined };
   }
 
   async keep(key: string, converted: Converted, target: string): Promise<void> {

@@ -34,11 +34,7 @@ export class LimitError extends Error {
   override name = "LimitError";
 }
 
-/** The temp disk is full. No file is at fault, so it ends the run. */
-export class DiskFullError extends Error {
-  override name = "DiskFullError";
-}
-
+/** No file is at fault, so it ends the run. */
 export function isDiskFull(error: unknown): boolean {
   const { code, cause } = Object(error);
   return code === "ENOSPC" || code === "EDQUOT" || (cause !== undefined && isDiskFull(cause));
@@ -49,10 +45,9 @@ export function isDamage(error: unknown): boolean {
   return !(error instanceof LimitError || isDiskFull(error));
 }
 
-export function diskFull(name: string, folder: string): DiskFullError {
-  return new DiskFullError(
-    `Cannot read ${name}: the disk that holds ${folder} is full; free some space or set TMPDIR`,
-  );
+export function diskFull(name: string, folder: string): Error {
+  const why = `the disk that holds ${folder} is full; free some space or set TMPDIR`;
+  return Object.assign(new Error(`Cannot read ${name}: ${why}`), { code: "ENOSPC" });
 }
 
 export function checkFileCount(count: number): void {

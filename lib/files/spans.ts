@@ -30,10 +30,10 @@ export function readAt(file: Deno.FsFile, start: number, length: number): Buffer
   return bytes.subarray(0, readFully(file, bytes));
 }
 
-export function* blocksOf({ path, start, end }: Span): Generator<Buffer> {
+export function* blocksOf({ path, start, end }: Span, blockBytes = BLOCK_BYTES): Generator<Buffer> {
   using file = Deno.openSync(path);
-  for (let at = start; at < end; at += BLOCK_BYTES) {
-    yield readAt(file, at, Math.min(BLOCK_BYTES, end - at));
+  for (let at = start; at < end; at += blockBytes) {
+    yield readAt(file, at, Math.min(blockBytes, end - at));
   }
 }
 

@@ -97,7 +97,7 @@ def load_file(file: File) -> tuple[object, Problem | None]:
         problem = Problem(f"it is not valid {file.loads_as.upper()} ({where}: {error.msg})")
     except readers.TooDeep:
         problem = Problem(f"it is nested too deeply (the limit is {readers.MAX_DEPTH:,} levels)")
-    except OSError as error:
+    except (OSError, ValueError) as error:
         # The file has changed, or else the host has refused its YAML.
         reason = _open(file)["problem"]
         problem = Problem(reason, False, True) if reason else Problem(str(error))

@@ -80,7 +80,7 @@ export class Workspace implements AsyncDisposable {
     const input: Input | null = request.value === undefined
       ? await selectInput({ ...request, ...options, folder: reaper.folder })
       : { kind: "value", json: request.value };
-    if (input && input.kind !== "value") opened.defer(() => input.conversions.close());
+    if (input && input.kind !== "value") opened.defer(() => input.conversions.converter.close());
     return new Workspace(plan, input, request, { pool, reaper, opened: opened.move() });
   }
 

@@ -71,7 +71,7 @@ export async function enginesOn(files, { limits = {}, others = {} } = {}) {
     async [Symbol.asyncDispose]() {
       ending.abort();
       await opened.disposeAsync();
-      await input.conversions.close();
+      input.conversions.converter.close();
       await reaper[Symbol.asyncDispose]();
       Deno.removeSync(root, { recursive: true });
     },

@@ -41,8 +41,8 @@ export async function select(files, { paths = ["."], prepare, ...settings } = {}
     catalog: new Catalog(input, temp.path, () => {}),
     converted: input.conversions.converter.folder,
     names: input.files.map(({ name }) => name),
-    async [Symbol.asyncDispose]() {
-      await input.conversions.close();
+    [Symbol.dispose]() {
+      input.conversions.converter.close();
       for (const each of [folder, temp]) each[Symbol.dispose]();
     },
   });

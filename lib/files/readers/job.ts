@@ -3,10 +3,10 @@
  * @module
  */
 
-import { readFully } from "../../os/fingerprint.ts";
+import type { Buffer } from "node:buffer";
 import { checkSize, MAX_WHOLE_FILE_BYTES, type TempSpace } from "../limits.ts";
 import type { Page, SheetFacts } from "../places.ts";
-import { headOf, markedEncoding, type Source } from "../spans.ts";
+import { blocksOf as blocksOfSpan, headOf, markedEncoding, type Source } from "../spans.ts";
 
 export { headOf, markedEncoding, type Source };
 
@@ -45,28 +45,22 @@ export type Reader = (
   extension: string,
 ) => AsyncIterable<Piece> | Iterable<Piece>;
 
-const BLOCK_BYTES = 2 ** 20;
-
 export function* blocksOf(
   { path, size }: Source,
   progress?: Progress,
-  blockBytes: number = BLOCK_BYTES,
-): Generator<Uint8Array> {
-  using file = Deno.openSync(path);
-  for (let done = 0; done < size;) {
-    const block = new Uint8Array(Math.min(blockBytes, size - done));
-    if (readFully(file, block) < block.length) {
-      throw new Error("it has become shorter since it was selected");
-    }
+  blockBytes?: number,
+): Generator<Buffer> {
+  let done = 0;
+  for (const block of blocksOfSpan({ path, start: 0, end: size }, blockBytes)) {
     progress?.(done += block.length, size);
     yield block;
   }
+  if (done < size) throw new Error("it has become shorter since it was selected");
 }
 
-export function bytesOf(source: Source): Uint8Array {
+export function bytesOf(source: Source): Buffer {
   checkSize("is a file of", source.size, MAX_WHOLE_FILE_BYTES);
-  const [bytes = new Uint8Array()] = blocksOf(source, undefined, source.size);
-  return bytes;
+  return headOf(source, source.size);
 }
 
 /** What a file is packed in, whatever its name says. OLE holds Office's formats before 2007. */

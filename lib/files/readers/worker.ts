@@ -3,9 +3,8 @@
  * @module
  */
 
-import { messageOf } from "../../core/errors.ts";
 import { connect, parentPort } from "../../os/threads.ts";
-import { isDiskFull, LimitError, TempSpace } from "../limits.ts";
+import { TempSpace } from "../limits.ts";
 import { convertFile } from "./file.ts";
 import type { ImageJob } from "./image.ts";
 import type { Job, JobContext } from "./job.ts";
@@ -23,16 +22,12 @@ const JOBS = {
 };
 export type Jobs = typeof JOBS;
 
-export type Outcome =
-  | { value: unknown }
-  | { problem: string; cause: "file" | "limit" | "disk" };
-
 export interface WorkerApi {
   run(
     kind: keyof Jobs,
     job: Job,
     place: { folder: string; space: SharedArrayBuffer },
-  ): Promise<Outcome>;
+  ): Promise<unknown>;
 }
 
 export interface Supervisor {
@@ -53,22 +48,16 @@ const supervisor = connect<Supervisor, WorkerApi>(parentPort(), {
   async run(kind, job, { folder, space }) {
     const lacks = new Set<string>();
     let shownAt = performance.now();
-    try {
-      const value = await JOBS[kind](job as never, {
-        folder,
-        space: new TempSpace(space),
-        lacks,
-        missing: (what) => lacks.add(what),
-        progress(done, total) {
-          if (performance.now() - shownAt < PROGRESS_EVERY_MS) return;
-          shownAt = performance.now();
-          supervisor.progress.asEvent(done, total);
-        },
-      });
-      return { value };
-    } catch (error) {
-      const cause = isDiskFull(error) ? "disk" : error instanceof LimitError ? "limit" : "file";
-      return { problem: messageOf(error), cause };
-    }
+    return await JOBS[kind](job as never, {
+      folder,
+      space: new TempSpace(space),
+      lacks,
+      missing: (what) => lacks.add(what),
+      progress(done, total) {
+        if (performance.now() - shownAt < PROGRESS_EVERY_MS) return;
+        shownAt = performance.now();
+        supervisor.progress.asEvent(done, total);
+      },
+    });
   },
 });

@@ -9,7 +9,7 @@ import { pipeline } from "node:stream/promises";
 import { messageOf, UsageError } from "../../core/errors.ts";
 import type { Converter, Finished } from "../converter.ts";
 import { typeOf } from "../formats.ts";
-import { diskFull, DiskFullError, isDiskFull, LimitError, MAX_ARCHIVE_DEPTH } from "../limits.ts";
+import { diskFull, isDiskFull, LimitError, MAX_ARCHIVE_DEPTH } from "../limits.ts";
 import type { InputRequest } from "./request.ts";
 import { RUN_LOG } from "./run_files.ts";
 import { type Found, foundAt, reasonOf, Selection } from "./selection.ts";
@@ -43,7 +43,7 @@ export class Gatherer {
       else if (existsSync(path) || !await this.#gatherGlob(named)) await this.#gatherPath(path);
     } catch (cause) {
       this.#request.signal.throwIfAborted();
-      if (cause instanceof DiskFullError) throw cause;
+      if (isDiskFull(cause)) throw cause;
       const wayOut = cause instanceof LimitError ? "name a part of it" : "check the path";
       const message = `Cannot read the input ${named}: ${reasonOf(cause)}; ${wayOut}`;
       throw new UsageError(message, { cause });
@@ -152,7 +152,7 @@ export class Gatherer {
     const isMail = typeOf(shown).format.holds === "attachments";
     const unpacked = await this.#unpack(shown, file, depth).catch((error) => {
       this.#request.signal.throwIfAborted();
-      if (error instanceof DiskFullError) throw error;
+      if (isDiskFull(error)) throw error;
       if (error instanceof LimitError && named && !isMail) throw error;
       const what = isMail ? "its attachments cannot be read" : "it cannot be unpacked";
       selection.readInPart(shown, `${what}: ${messageOf(error)}`);
@@ -189,7 +189,7 @@ export class Gatherer {
       const copy = await this.#converter.run("mergeDatabase", { ...file, name: shown });
       return foundAt(copy, Deno.statSync(copy));
     } catch (error) {
-      if (error instanceof DiskFullError) throw error;
+      if (isDiskFull(error)) throw error;
       const problem = `it lacks the changes in its -wal file: ${messageOf(error)}`;
       this.#selection.readInPart(shown, problem);
       return file;

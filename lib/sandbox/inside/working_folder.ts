@@ -22,7 +22,10 @@ export function enterWorkingFolder(
   const inputNames = (): string[] => input.node_ops.readdir!(input) as string[];
 
   function join(folder: FsNode, twin: FsNode, inputs?: FsNode): void {
-    const ownerOf = (name: string): FsNode => Object.hasOwn(folder.contents, name) ? folder : twin;
+    function toChange(name: string): FsNode {
+      refuseIfInput({ FS }, folder, name);
+      return Object.hasOwn(folder.contents, name) ? folder : twin;
+    }
     folder.node_ops = Object.assign(Object.create(usual), {
       // Only a name that the folder does not hold itself is looked up.
       lookup(_: FsNode, name: string): FsNode {
@@ -37,16 +40,9 @@ export function enterWorkingFolder(
           ...Object.keys({ ...folder.contents, ...twin.contents }),
         ]),
       ],
-      unlink: (
-        _: FsNode,
-        name: string,
-      ) => (refuse(folder, name), usual.unlink!(ownerOf(name), name)),
-      rmdir: (_: FsNode, name: string) => (refuse(folder, name), usual.rmdir!(ownerOf(name), name)),
+      unlink: (_: FsNode, name: string) => usual.unlink!(toChange(name), name),
+      rmdir: (_: FsNode, name: string) => usual.rmdir!(toChange(name), name),
     });
-  }
-
-  function refuse(folder: FsNode, name: string): void {
-    refuseIfInput({ FS }, folder, name);
   }
 
   join(working, output, input);

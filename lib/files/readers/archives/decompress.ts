@@ -4,7 +4,6 @@
  * @module
  */
 
-import { Buffer } from "node:buffer";
 import { pipeline } from "node:stream/promises";
 import { createGunzip } from "node:zlib";
 import { messageOf } from "../../../core/errors.ts";
@@ -38,7 +37,7 @@ const DECODERS: Record<Compression, (blocks: Iterable<Uint8Array>, write: Write)
       decoder.on("data", write).on("error", (error: Error) => {
         throw error;
       });
-      for (const block of blocks) decoder.write(Buffer.from(block.buffer));
+      for (const block of blocks) decoder.write(block);
       decoder.end();
     },
   };

@@ -3,7 +3,7 @@
  * @module
  */
 
-import { Buffer } from "node:buffer";
+import type { Buffer } from "node:buffer";
 import { Readable } from "node:stream";
 import { extract } from "tar-stream";
 import { blocksOf, type Progress, type Source } from "../job.ts";
@@ -11,7 +11,7 @@ import type { Member } from "./member.ts";
 
 export async function* tarMembers(source: Source, progress: Progress): AsyncGenerator<Member> {
   const entries = extract();
-  const blocks = Readable.from(blocksOf(source, progress).map(({ buffer }) => Buffer.from(buffer)));
+  const blocks = Readable.from(blocksOf(source, progress));
   blocks.on("error", (error) => entries.destroy(error));
   blocks.pipe(entries as unknown as NodeJS.WritableStream);
   try {

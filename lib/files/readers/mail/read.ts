@@ -86,7 +86,7 @@ async function* mailsIn(
   progress: Progress,
 ): AsyncGenerator<Buffer> {
   if (extension !== "mbox") {
-    const bytes = Buffer.from(bytesOf(source).buffer);
+    const bytes = bytesOf(source);
     // A text editor may have saved it anew.
     const encoding = markedEncoding(bytes);
     return yield encoding ? Buffer.from(new TextDecoder(encoding).decode(bytes)) : bytes;
@@ -95,6 +95,6 @@ async function* mailsIn(
     throw new Error('it does not start with a "From " line');
   }
   const { mboxReader } = await import("mbox-reader");
-  const blocks = blocksOf(source, progress, 2 ** 16).map(({ buffer }) => Buffer.from(buffer));
+  const blocks = blocksOf(source, progress, 2 ** 16);
   for await (const { content } of mboxReader(Readable.from(blocks))) yield content;
 }

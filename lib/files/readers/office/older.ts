@@ -69,7 +69,7 @@ function symbolFontsOf(file: string): number[] {
 }
 
 export async function* readDoc(source: Source, reading: Reading): AsyncGenerator<string> {
-  const bytes = Buffer.from(bytesOf(source).buffer);
+  const bytes = bytesOf(source);
   yield textOf(bytes.toString("latin1"), "doc", { markers: DOC_MARKERS, reading });
   const holds = (word: string): boolean =>
     bytes.includes(word) || bytes.includes(word, 0, "utf16le");
@@ -97,7 +97,7 @@ export async function* readDoc(source: Source, reading: Reading): AsyncGenerator
 
 export function* readRtf(source: Source, reading: Reading): Generator<string> {
   // anydoc passes over comments, page headers and boxes, but reads footnotes and plain text.
-  const rtf = Buffer.from(bytesOf(source)).toString("latin1")
+  const rtf = bytesOf(source).toString("latin1")
     .replace(/\{\\\*\\annotation\b/g, "{\\footnote comment: ")
     .replace(/\{\\(header|footer)[lrf]?\b/g, "{\\footnote page $1: ")
     .replace(

@@ -22,9 +22,7 @@ const RAISED_FONT = /(\x31\0.\0.{6}|\x2b.{5})(\x90\x01|\xbc\x02)\x01\0/s;
 
 export async function* readXls(source: Source, reading: Reading): AsyncGenerator<Piece> {
   const bytes = bytesOf(source);
-  const fonts = containerOf(source) === "zip"
-    ? await stylesOfXlsb(source)
-    : Buffer.from(bytes.buffer);
+  const fonts = containerOf(source) === "zip" ? await stylesOfXlsb(source) : bytes;
   const book = parse(bytes);
   // The library does not say which characters are in that font.
   if (RAISED_FONT.test(fonts.toString("latin1", 0, 2 ** 20))) {
