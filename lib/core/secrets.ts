@@ -3,7 +3,6 @@
  * @module
  */
 
-import { randomBytes } from "node:crypto";
 import { stripVTControlCharacters } from "node:util";
 
 const SECRET_NAME = /key|token|secret|passw|credential|authorization|headers|cookie/i;
@@ -16,7 +15,7 @@ const MARK = "[secret]";
 
 /** Guards a loopback port against the machine's other users. */
 export function newToken(): string {
-  return randomBytes(32).toString("hex");
+  return crypto.getRandomValues(new Uint8Array(32)).toHex();
 }
 
 /** The strings in `data` that sit under a name such as `apiKey`, longest first. */

@@ -1,4 +1,4 @@
-// The official clients against the loopback model.
+// The API back ends against the loopback model.
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import {

@@ -7,7 +7,7 @@ import { Anthropic } from "@anthropic-ai/sdk";
 import { type Model, ModelError, type Reply } from "../../core/model.ts";
 import { usageOf } from "../../core/usage.ts";
 import { imageBlockOf } from "../images.ts";
-import { apiModel, CLIENT_OPTIONS } from "./model.ts";
+import { apiModel } from "./model.ts";
 import type { ApiPlan } from "./plan.ts";
 
 const MAX_TOKENS = 16_000;
@@ -17,7 +17,10 @@ const CACHED = { cache_control: { type: "ephemeral" } } as const;
 
 export function createAnthropicModel(plan: ApiPlan): Model {
   const client = new Anthropic({
-    ...CLIENT_OPTIONS,
+    // core/calls has the timeout and the retries.
+    maxRetries: 0,
+    timeout: 2 ** 31 - 1,
+    logLevel: "off",
     baseURL: plan.baseUrl,
     apiKey: plan.key,
     authToken: null,

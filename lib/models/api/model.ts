@@ -17,9 +17,6 @@ import { asText } from "../cli/match.ts";
 import { withoutEcho } from "../echo.ts";
 import type { ApiPlan } from "./plan.ts";
 
-/** The one path for calls has the timeout and the retries. */
-export const CLIENT_OPTIONS = { maxRetries: 0, timeout: 2 ** 31 - 1, logLevel: "off" } as const;
-
 /** `open` gives the function that sends one chat's requests. */
 export function apiModel(plan: ApiPlan, open: (options: ChatOptions) => Chat["reply"]): Model {
   return {
@@ -41,7 +38,7 @@ export function apiModel(plan: ApiPlan, open: (options: ChatOptions) => Chat["re
   };
 }
 
-/** Both official clients give their errors this shape. With no status, the connection failed. */
+/** The shape of both back ends' errors. With no status, the connection failed. */
 interface HttpError extends Error {
   status?: number;
   headers?: Headers;

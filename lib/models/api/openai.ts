@@ -1,10 +1,11 @@
 /**
  * OpenAI-compatible chat completions: OpenAI, OpenRouter, Vertex AI, Ollama, llama.cpp, vLLM.
+ * It is one POST, so it uses `fetch`: the official client takes longer to load than a step to run.
  * @module
  */
 
-import { OpenAI } from "openai/client";
 import { messageOf } from "../../core/errors.ts";
+import { isJson } from "../../core/json.ts";
 import {
   type ChatOptions,
   type Message,
@@ -16,7 +17,7 @@ import { quote } from "../../core/secrets.ts";
 import { excerpt } from "../../core/text.ts";
 import { figureOf, usageOf } from "../../core/usage.ts";
 import { dataUrlOf } from "../images.ts";
-import { apiModel, CLIENT_OPTIONS, type ErrorBody } from "./model.ts";
+import { apiModel, type ErrorBody } from "./model.ts";
 import { type ApiPlan, OPENROUTER } from "./plan.ts";
 import { CutDetector } from "./silent_cut.ts";
 
@@ -28,31 +29,56 @@ const THINKS_BY_DEFAULT =
 const AFFORDABLE_TOKENS = /can only afford (\d+)/;
 const SHORTEST_USEFUL_REPLY = 1000;
 
-type Body = OpenAI.ChatCompletionCreateParamsNonStreaming;
-
-/** With the fields that OpenRouter, vLLM and DeepSeek add. */
-type Completion = OpenAI.ChatCompletion & {
+/** With the fields that OpenRouter, vLLM and DeepSeek add. A server may leave out any of them. */
+interface Completion {
+  model?: string;
+  system_fingerprint?: string;
   error?: ErrorBody;
-  choices?: { message?: { reasoning?: string; reasoning_content?: string } }[];
-  usage?: { cost?: number; is_byok?: boolean; cost_details?: { upstream_inference_cost?: number } };
-};
+  choices?: {
+    finish_reason?: string;
+    message?: Partial<Record<"content" | "refusal" | "reasoning" | "reasoning_content", string>>;
+  }[];
+  usage?:
+    & Partial<Record<`${"prompt" | "completion" | "total"}_tokens` | "cost" | "is_byok", unknown>>
+    & Partial<
+      Record<`${"prompt_tokens" | "completion_tokens" | "cost"}_details`, Record<string, unknown>>
+    >;
+}
+
+/** A GET, or with a body a POST. */
+type Send = <Result>(url: string, signal: AbortSignal, body?: object) => Promise<Result>;
+
+function senderFor(plan: ApiPlan, token?: () => Promise<string>): Send {
+  const isOpenAi = new URL(plan.baseUrl).host === "api.openai.com";
+  return async (url, signal, body) => {
+    const key = token ? await token() : plan.key;
+    const headers = Object.entries({
+      "content-type": "application/json",
+      authorization: key && `Bearer ${key}`,
+      "openai-organization": isOpenAi && Deno.env.get("OPENAI_ORG_ID"),
+      "openai-project": isOpenAi && Deno.env.get("OPENAI_PROJECT_ID"),
+    }).filter((header): header is [string, string] => Boolean(header[1]));
+    const method = body ? "POST" : "GET";
+    const response = await fetch(url, { method, headers, body: JSON.stringify(body), signal });
+    const text = await response.text();
+    const parsed = isJson(text) ? JSON.parse(text) : text;
+    if (response.ok) return parsed;
+    const { status } = response;
+    const error = new Error(`${status} ${text || "with no body"}`);
+    throw Object.assign(error, { status, headers: response.headers, error: parsed });
+  };
+}
 
 export function createOpenAiModel(plan: ApiPlan, token?: () => Promise<string>): Model {
-  const client = new OpenAI({
-    ...CLIENT_OPTIONS,
-    baseURL: plan.baseUrl,
-    apiKey: token ?? plan.key ?? "none",
-    ...new URL(plan.baseUrl).host !== "api.openai.com" && withoutOpenAiAccount(plan.key ?? token),
-  });
+  const send = senderFor(plan, token);
+  const url = `${plan.baseUrl.replace(/\/$/, "")}/chat/completions`;
   let maxTokens: number | undefined;
   let window: number | undefined;
 
-  async function complete(body: Body, signal: AbortSignal): Promise<Completion> {
+  async function complete(body: object, signal: AbortSignal): Promise<Completion> {
     const cap = maxTokens;
     try {
-      return await client.chat.completions.create({ ...body, ...cap && { max_tokens: cap } }, {
-        signal,
-      });
+      return await send(url, signal, { ...body, ...cap && { max_tokens: cap } });
     } catch (error) {
       // Half, since other calls draw on the same credit.
       const half = Math.floor(Number(messageOf(error).match(AFFORDABLE_TOKENS)?.[1]) / 2);
@@ -68,14 +94,14 @@ export function createOpenAiModel(plan: ApiPlan, token?: () => Promise<string>):
       const completion = await complete(bodyOf(history, options, plan), signal);
       const reply = toReply(completion, plan);
       const isOllama = completion.system_fingerprint === "fp_ollama";
-      if (isOllama) window ??= await ollamaWindow(client, plan, signal);
+      if (isOllama) window ??= await ollamaWindow(send, plan, signal);
       cuts.check(history, reply, window);
       return reply;
     };
   });
 }
 
-function bodyOf(history: readonly Message[], { system, role }: ChatOptions, plan: ApiPlan): Body {
+function bodyOf(history: readonly Message[], { system, role }: ChatOptions, plan: ApiPlan): object {
   const isPlain = role === "plain";
   const effort = plan.effort ?? (isPlain && THINKS_BY_DEFAULT.test(plan.modelId) ? "low" : null);
   return {
@@ -91,7 +117,7 @@ function bodyOf(history: readonly Message[], { system, role }: ChatOptions, plan
       { cache_control: { type: "ephemeral" } },
     ...plan.extraBody,
     stream: undefined,
-  } as Body;
+  };
 }
 
 /** Some servers take nothing but a string, so parts are used only where they must be. */
@@ -107,25 +133,14 @@ function contentOf({ text, images = [] }: Message): string | object[] {
 
 /** Ollama lists the window that it has loaded a model with. A proxy in front of it may not. */
 async function ollamaWindow(
-  client: OpenAI,
+  send: Send,
   { baseUrl, modelId }: ApiPlan,
   signal: AbortSignal,
 ): Promise<number | undefined> {
   type Loaded = { models?: { name: string; context_length?: number }[] };
   const url = baseUrl.replace(/(\/v1)?\/?$/, "/api/ps");
-  const { models } = await client.get<Loaded>(url, { signal }).catch((): Loaded => ({}));
+  const { models } = await send<Loaded>(url, signal).catch((): Loaded => ({}));
   return models?.find(({ name }) => [modelId, `${modelId}:latest`].includes(name))?.context_length;
-}
-
-/** The client would send these from the environment to any server. */
-function withoutOpenAiAccount(key: unknown): ConstructorParameters<typeof OpenAI>[0] {
-  const custom = Deno.env.get("OPENAI_CUSTOM_HEADERS")?.match(/^[^:\n]+(?=:)/gm) ?? [];
-  const names = [...custom.map((name) => name.trim()), ...key ? [] : ["Authorization"]];
-  return {
-    organization: null,
-    project: null,
-    defaultHeaders: Object.fromEntries(names.map((name) => [name, null])),
-  };
 }
 
 function toReply(completion: Completion, plan: ApiPlan): Reply {
@@ -157,7 +172,7 @@ function toReply(completion: Completion, plan: ApiPlan): Reply {
   if (finish_reason === "content_filter" || message?.refusal) {
     throw new ModelError("rejected", `${plan.label} declined to answer`, { usage: spent });
   }
-  if (finish_reason as string === "error") {
+  if (finish_reason === "error") {
     throw new ModelError("transient", `${plan.label} failed in mid-reply`, { usage: spent });
   }
   // Some servers give a list of parts.
