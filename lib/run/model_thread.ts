@@ -8,28 +8,24 @@ import type { BirpcReturn } from "birpc";
 import type { Model } from "../core/model.ts";
 import type { Tool } from "../core/run.ts";
 import { connect, errorToData, startWorker } from "../os/threads.ts";
-import type { LauncherApi, ModelFacts, WorkerApi } from "./model_worker.ts";
+import type { Connections, ConnectionServices } from "./connections.ts";
+import type { ModelFacts, WorkerApi } from "./model_worker.ts";
 import type { Plan } from "./plan.ts";
-
-export interface Connections {
-  primary: Model;
-  sub: Model;
-  tools: [string, Tool][];
-}
 
 /** How long the worker may take to end a call that was cancelled, or to close. */
 const PATIENCE_MS = 5000;
 
-export class ModelThread implements AsyncDisposable {
+export class ModelThread implements Connections {
+  models: Model[] = [];
+  tools = new Map<string, Tool>();
   /** Set once the worker has crashed or stopped answering. */
   loss?: Error;
   readonly #thread: Worker;
-  readonly #worker: BirpcReturn<WorkerApi, LauncherApi>;
-  #connections?: Promise<Connections>;
+  readonly #worker: BirpcReturn<WorkerApi, ConnectionServices>;
   #lastId = 0;
 
   /** The worker is scoped as `--allow-run=PROGRAMS` would scope a process. */
-  constructor(private readonly plan: Plan, launcher: LauncherApi) {
+  constructor(private readonly plan: Plan, launcher: ConnectionServices) {
     const run = plan.programs.length > 0 && plan.programs;
     const permissions = { run, read: true, write: true, env: true, net: true, sys: true };
     this.#thread = startWorker(new URL("model_worker.ts", import.meta.url), permissions);
@@ -37,14 +33,7 @@ export class ModelThread implements AsyncDisposable {
       event.preventDefault();
       this.#giveUp(event.message);
     };
-    this.#worker = connect<WorkerApi, LauncherApi>(this.#thread, launcher);
-  }
-
-  /** What the first question opens serves the later ones too. */
-  open(folder: string, signal: AbortSignal): Promise<Connections> {
-    return this.#connections ??= this.#open(folder, signal).catch((error) => {
-      throw this.loss ??= error;
-    });
+    this.#worker = connect<WorkerApi, ConnectionServices>(this.#thread, launcher);
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
@@ -53,15 +42,14 @@ export class ModelThread implements AsyncDisposable {
     this.#thread.terminate();
   }
 
-  async #open(folder: string, signal: AbortSignal): Promise<Connections> {
+  async open(folder: string, signal: AbortSignal): Promise<void> {
     const opened = await this.#call(signal, (call) => this.#worker.open(call, this.plan, folder));
-    const [primary, sub] = opened.models.map((facts, index) => this.#modelOf(facts, index));
-    const tools = opened.tools.map(([name, summary]): [string, Tool] => [name, {
+    this.models = opened.models.map((facts, index) => this.#modelOf(facts, index));
+    this.tools = new Map(opened.tools.map(([name, summary]): [string, Tool] => [name, {
       summary,
       call: (input, signal) =>
         this.#call(signal, (call) => this.#worker.callTool(call, name, input)),
-    }]);
-    return { primary: primary!, sub: sub ?? primary!, tools };
+    }]));
   }
 
   #modelOf(facts: ModelFacts, index: number): Model {

@@ -9,6 +9,7 @@ import { statSync } from "node:fs";
 import { UsageError } from "../core/errors.ts";
 import { type Ending, endingOf } from "../core/events.ts";
 import { solve } from "../core/loop/tree.ts";
+import type { Model } from "../core/model.ts";
 import type { JsonText, Sandboxes, SavingSandboxes } from "../core/repl.ts";
 import type { Assignment, RunParts } from "../core/run.ts";
 import { Catalog } from "../files/catalog.ts";
@@ -20,7 +21,7 @@ import { Reaper } from "../os/reaper.ts";
 import { SandboxPool } from "../sandbox/pool.ts";
 import { ItemStore } from "../state/items.ts";
 import { cacheOptionsOf } from "./cache_options.ts";
-import { ModelThread } from "./model_thread.ts";
+import { type Connections, openConnections } from "./connections.ts";
 import { OutputStaging } from "./output_staging.ts";
 import { type Plan, type PlanRequest, planRun } from "./plan.ts";
 
@@ -49,7 +50,8 @@ export interface QuestionServices extends Pick<RunParts, "ledger" | "observe" | 
 
 export class Workspace implements AsyncDisposable {
   readonly output: OutputStaging;
-  readonly #models: ModelThread;
+  /** What the first question opens serves the later ones too. */
+  #connections?: Connections & { loss?: Error };
   /** Of the latest question. */
   #services?: QuestionServices;
 
@@ -61,14 +63,6 @@ export class Workspace implements AsyncDisposable {
     private readonly parts: { pool: SandboxPool; reaper: Reaper; opened: AsyncDisposableStack },
   ) {
     this.output = new OutputStaging(parts.reaper.folder);
-    this.#models = parts.opened.use(
-      new ModelThread(plan, {
-        notify: (text) => this.#services?.notify(text),
-        transcribe: (name, text) => this.#services?.transcribe(name, text),
-        watch: (pid) => parts.reaper.watch(pid),
-        end: (pid) => parts.reaper.end(pid),
-      }),
-    );
   }
 
   /** Rejects with the user's mistakes. Nothing is spent here. */
@@ -87,7 +81,7 @@ export class Workspace implements AsyncDisposable {
   /** False once a file has changed, grown or been added, or the model worker has been lost. */
   async isCurrent(): Promise<boolean> {
     const { input } = this;
-    if (this.#models.loss) return false;
+    if (this.#connections?.loss) return false;
     if (!input || input.kind === "value") return true;
     const areUnchanged = input.sources.every(({ path, size, mtimeMs }) => {
       const now = statSync(path, { throwIfNoEntry: false });
@@ -121,6 +115,27 @@ export class Workspace implements AsyncDisposable {
     return this.parts.opened.disposeAsync();
   }
 
+  /** Whatever might start a program is kept in a worker that may start only the planned ones. */
+  async #connect(signal: AbortSignal): Promise<Connections> {
+    const { plan, parts: { reaper, opened } } = this;
+    const services = {
+      notify: (text: string) => this.#services!.notify(text),
+      transcribe: (name: string, text: string) => this.#services!.transcribe(name, text),
+      watch: (pid: number) => reaper.watch(pid),
+      end: (pid: number) => reaper.end(pid),
+    };
+    // Google's library may look for credentials by running a program.
+    if (plan.programs.length === 0 && ![plan.primary.kind, plan.sub?.kind].includes("vertex")) {
+      return opened.use(
+        await openConnections(plan, { ...services, folder: reaper.folder, signal }),
+      );
+    }
+    const { ModelThread } = await import("./model_thread.ts");
+    const thread = opened.use(new ModelThread(plan, services));
+    await thread.open(reaper.folder, signal);
+    return thread;
+  }
+
   async #solve(
     root: Pick<Assignment, "place" | "task">,
     { input, wrap, aborter, ledger, observe, approve }: QuestionServices,
@@ -140,8 +155,9 @@ export class Workspace implements AsyncDisposable {
     opened.use(addAbortListener(aborter.signal, () => ended.abort(new Error("The run was ended"))));
     const catalog = opened.use(new Catalog(input, folder, (error) => aborter.abort(error)));
     const sandboxes = pool.serve({ input, userTools, limits, output });
-    const { primary, sub, tools: servers } = await this.#models.open(folder, signal);
-    const tools = new Map(servers);
+    const connections = this.#connections ??= await this.#connect(signal);
+    const [primary, sub = primary] = connections.models as [Model, Model?];
+    const tools = new Map(connections.tools);
     for (const name of Object.keys(userTools.functions)) {
       tools.set(`function:${name}`, {
         call: (input) => this.request.functions![name]!.call(input),

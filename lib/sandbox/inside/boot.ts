@@ -24,6 +24,8 @@ export async function startInterpreter(
   // Python's monotonic clock must not jump when an agent moves to another process.
   const sinceStart = performance.now.bind(performance);
   performance.now = () => performance.timeOrigin + sinceStart();
+  // Where there is a `require`, Pyodide leaves out the modules for sockets and subprocesses.
+  Object.assign(globalThis, { require() {} });
   const snapshot = openSnapshot();
   const pyodide = await loadPyodide({
     ...(snapshot ? { _loadSnapshot: snapshot.header } : { _makeSnapshot: true }),
