@@ -49,18 +49,9 @@ export interface Completion {
   toolCall?: { name: string; namespace?: string; input: Record<string, unknown> };
 }
 
-export type Refusal =
-  | "rejected"
-  | "unauthorized"
-  | "rate_limit"
-  | "usage_limit"
-  | "overloaded"
-  | "too_long";
-
 export type Answer =
   | string
   | (Partial<Omit<Completion, "usage">> & { usage?: Partial<Spend> })
-  | { failure: Refusal; retryAfterSeconds?: number }
   /** A response as it stands, for a service's own wording. An object is sent as JSON. */
   | { status: number; body: unknown; headers?: Record<string, string> }
   /** The response ends after `text`, before the model has finished. */

@@ -13,7 +13,7 @@ import type { Answer, Completion, ModelRequest, Respond, Spend } from "./exchang
 import { anthropic } from "./protocols/anthropic.ts";
 import { chat } from "./protocols/chat.ts";
 import { CODE_ASSIST_SETUP, codeAssist, gemini } from "./protocols/gemini.ts";
-import { type Protocol, STATUS, type StreamEvent } from "./protocols/protocol.ts";
+import type { Protocol, StreamEvent } from "./protocols/protocol.ts";
 import { responses } from "./protocols/responses.ts";
 
 const PROTOCOLS: Protocol[] = [anthropic, responses, chat, gemini, codeAssist];
@@ -86,25 +86,11 @@ export class Loopback implements AsyncDisposable {
   }
 }
 
-/** An answer that never comes. */
-export function hang(signal: AbortSignal): Promise<never> {
-  return new Promise((_, reject) => {
-    signal.throwIfAborted();
-    signal.addEventListener("abort", () => reject(signal.reason));
-  });
-}
-
 function render(answer: Answer, protocol: Protocol, request: ModelRequest): HttpReply {
   if (typeof answer === "string") return render({ text: answer }, protocol, request);
   if ("status" in answer) {
     const { status, body, headers = {} } = answer;
     return typeof body === "string" ? { status, body, headers } : json(body, status, headers);
-  }
-  if ("failure" in answer && answer.failure !== "cut_stream") {
-    const { body, headers = {} } = protocol.refuse(answer.failure);
-    const wait = answer.retryAfterSeconds;
-    if (wait !== undefined) headers["retry-after"] = String(wait);
-    return json(body, STATUS[answer.failure], headers);
   }
   const cut = "failure" in answer;
   const completion: Completion = {

@@ -38,7 +38,7 @@ export class OwnProcess {
   /** If the process has died, it rejects with the end of its stderr. */
   async receiveLine(): Promise<string> {
     const { done, value } = await this.#lines.next();
-    if (!done) return value.toString();
+    if (!done) return value.toString("utf8", 0, value.length - 1);
     this.isAlive = false;
     throw new Error((await this.#stderr).trim() || "its process ended");
   }

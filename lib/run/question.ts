@@ -78,7 +78,7 @@ export async function ask(workspace: Workspace, question: Question): Promise<Out
   const { ending, files } = await withFiles(solved, workspace, recorder);
 
   const { status, answer, error, gaps, despite } = ending;
-  const made = [...ledger.citations, ...recorder.citations];
+  const made = ledger.citations;
   const citations = citedIn(answer ?? "null", made, recorder.code);
   await session?.finish(ending, {
     remarks: [...gaps, ...recorder.caveats],

@@ -14,7 +14,6 @@ import {
   type RunRecipe,
 } from "../core/events.ts";
 import { Mask } from "../core/mask.ts";
-import { type Citation, citationOf } from "../core/sources.ts";
 import { addCachedItems, addCall, noTotals, type Totals } from "../core/usage.ts";
 import { Journal } from "../state/log/writer.ts";
 import type { Progress } from "../views/progress.ts";
@@ -41,8 +40,6 @@ export class Recorder implements Disposable {
   readonly notes = new Set<string>();
   /** A child that is not run again in a resume does not repeat its own. */
   readonly caveats = new Set<string>();
-  /** Made since the run last started. */
-  readonly citations: Citation[] = [];
   /** All that the models have written, in this run and its replay. */
   code = "";
   readonly earlier?: EarlierRun;
@@ -88,7 +85,6 @@ export class Recorder implements Disposable {
     const event = masked(raw, this.mask);
     if (event.event_type === "run_start") this.#isRunning = true;
     this.#tally(event);
-    if (event.event_type === "citation") this.citations.push(citationOf(event));
     if (event.event_type === "step_start") this.code += event.code;
     if (event.event_type === "notice") this.notes.add(event.text);
     try {

@@ -50,7 +50,8 @@ async function checkMode(
 ): Promise<Verdict> {
   const replies = SCRIPT.values();
   await using loopback = await Loopback.start(() =>
-    replies.next().value ?? { failure: "rejected" }
+    replies.next().value ??
+      { status: 400, body: { error: { message: "The check has no further reply" } } }
   );
   await using scratch = new Reaper();
   const { url, requests } = loopback;

@@ -6,7 +6,8 @@
 import { writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ModelRequest, Respond } from "../../lib/loopback/exchange.ts";
-import type { RateLimit } from "../../lib/loopback/rate_limits.ts";
+import { refusalOf } from "../../tests/support/refusals.ts";
+import type { RateLimit } from "./rate_limits.ts";
 import { isRoot } from "./model.ts";
 import type { Workload } from "./workloads.ts";
 
@@ -28,7 +29,12 @@ value = sum(await llm_map(items, "Give its number.", {"type": "integer"}))`;
 function limitedModel(root: Respond, waitFor: RateLimit): Respond {
   return async (request, signal) => {
     const waitMs = waitFor(performance.now());
-    if (waitMs > 0) return { failure: "rate_limit", retryAfterSeconds: Math.ceil(waitMs / 1000) };
+    if (waitMs > 0) {
+      return refusalOf(
+        { failure: "rate_limit", retryAfterSeconds: Math.ceil(waitMs / 1000) },
+        request,
+      );
+    }
     if (isRoot(request)) return await root(request, signal);
     await sleep(LATENCY_MS, null, { signal });
     return request.messages.at(-1)!.text.match(/^\d{3}\|\d+/gm)!.join("\n");

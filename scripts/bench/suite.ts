@@ -5,7 +5,7 @@
 
 import { settingsSchema } from "../../lib/config/settings.ts";
 import { CLI_SETUPS } from "../../lib/loopback/clis.ts";
-import { perMinute, tokenBucket } from "../../lib/loopback/rate_limits.ts";
+import { perMinute, tokenBucket } from "./rate_limits.ts";
 import { isOffline } from "../offline.ts";
 import { type Contestant, engineAlone, fastRlm, OURS, throughCli } from "./contestants.ts";
 import { limitedMap } from "./rate_limit.ts";

@@ -6,7 +6,7 @@ import { Stop } from "../../lib/core/errors.ts";
 import { Mask } from "../../lib/core/mask.ts";
 import { ModelError } from "../../lib/core/model.ts";
 import { usageOf } from "../../lib/core/usage.ts";
-import { perMinute, tokenBucket } from "../../lib/loopback/rate_limits.ts";
+import { perMinute, tokenBucket } from "../../scripts/bench/rate_limits.ts";
 import {
   assertAnswer,
   assertExit,

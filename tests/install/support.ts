@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { mkdirSync, realpathSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { Loopback } from "../../lib/loopback/server.ts";
+import { Loopback } from "../support/loopback.ts";
 import { samplePdf } from "../support/documents.ts";
 import {
   assertAnswer,

@@ -1,6 +1,6 @@
 // The real CLIs check the streamed forms. These are the plain ones, and Code Assist.
 import assert from "node:assert/strict";
-import { Loopback } from "../../lib/loopback/server.ts";
+import { Loopback } from "../support/loopback.ts";
 
 const HISTORY = [{ role: "user", content: "a" }, { role: "assistant", content: "b" }];
 const GEMINI = {

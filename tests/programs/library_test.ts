@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { z } from "zod";
-import { Loopback } from "../../lib/loopback/server.ts";
+import { Loopback } from "../support/loopback.ts";
 import { resume, run, RunError, Session, tool, UsageError } from "../../lib/mod.ts";
 import { assertMentions, hang, lastText, play, repl } from "../support/mod.ts";
 

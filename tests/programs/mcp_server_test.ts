@@ -4,7 +4,7 @@ import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { CLI_SETUPS } from "../../lib/loopback/clis.ts";
 import { plantHome } from "../../lib/loopback/home.ts";
-import { Loopback } from "../../lib/loopback/server.ts";
+import { Loopback } from "../support/loopback.ts";
 import {
   assertMentions,
   hang,

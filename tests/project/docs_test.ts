@@ -7,7 +7,7 @@ import { settingsSchema } from "../../lib/config/settings.ts";
 import { parseYaml } from "../../lib/config/yaml.ts";
 import { CLI_SETUPS } from "../../lib/loopback/clis.ts";
 import { plantHome } from "../../lib/loopback/home.ts";
-import { Loopback } from "../../lib/loopback/server.ts";
+import { Loopback } from "../support/loopback.ts";
 import { samplePdf, sampleWorkbook } from "../support/documents.ts";
 import { configurationPage } from "../../scripts/config_reference.ts";
 import {

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { CLI_SETUPS } from "../../lib/loopback/clis.ts";
 import { plantHome } from "../../lib/loopback/home.ts";
-import { Loopback } from "../../lib/loopback/server.ts";
+import { Loopback } from "../support/loopback.ts";
 import { assertMentions, offlineTest } from "../support/mod.ts";
 
 const STOCK = {

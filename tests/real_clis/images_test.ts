@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { CLI_SETUPS } from "../../lib/loopback/clis.ts";
 import { plantHome } from "../../lib/loopback/home.ts";
-import { Loopback } from "../../lib/loopback/server.ts";
+import { Loopback } from "../support/loopback.ts";
 import { allText, assertMentions, offlineTest } from "../support/mod.ts";
 
 /** One red pixel. */

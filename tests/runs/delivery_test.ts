@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Loopback } from "../../lib/loopback/server.ts";
+import { Loopback } from "../support/loopback.ts";
 import {
   assertAnswer,
   assertBestEffort,

@@ -9,7 +9,7 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { ItemStore } from "../../lib/state/items.ts";
-import { Loopback } from "../../lib/loopback/server.ts";
+import { Loopback } from "../support/loopback.ts";
 import { cacheFolder } from "../../lib/os/folders.ts";
 import {
   assertAnswer,

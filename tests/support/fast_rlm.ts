@@ -10,7 +10,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
-import { Loopback } from "../../lib/loopback/server.ts";
+import { Loopback } from "./loopback.ts";
 import { cacheFolder } from "../../lib/os/folders.ts";
 import { descendantsOf, leftovers } from "./leftovers.ts";
 import { isPlain, play } from "./script.ts";

@@ -1,4 +1,4 @@
-export { hang } from "../../lib/loopback/server.ts";
+export { hang } from "./loopback.ts";
 export * from "./expect.ts";
 export * from "./fast_rlm.ts";
 export * from "./offline.ts";

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
-import { Loopback } from "../../lib/loopback/server.ts";
+import { Loopback } from "../support/loopback.ts";
 import { markdownForTerminal } from "../../lib/views/markdown.ts";
 import { assertMentions, fastRlm, lastText, repl, startFastRlm } from "../support/mod.ts";
 import { MAIN, openTerminal } from "./terminal.ts";

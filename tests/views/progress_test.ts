@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { Loopback } from "../../lib/loopback/server.ts";
+import { Loopback } from "../support/loopback.ts";
 import { assertMentions, hang, isPlain, mapping, play, repl, scripted } from "../support/mod.ts";
 import { scriptedBackEnd } from "../support/scripted_agent.ts";
 import { event, logOf, spent, wideRunSoFar } from "./logs.ts";

@@ -3,8 +3,8 @@
  * @module
  */
 
-import type { Completion, Refusal } from "../exchange.ts";
-import { type Content, type Protocol, resetTime, splitSystem } from "./protocol.ts";
+import type { Completion } from "../exchange.ts";
+import { type Content, type Protocol, splitSystem } from "./protocol.ts";
 
 interface Body {
   model: string;
@@ -13,15 +13,6 @@ interface Body {
   tools?: { name: string }[];
   stream?: boolean;
 }
-
-const ERRORS: Record<Refusal, [type: string, message: string]> = {
-  rejected: ["invalid_request_error", "The request is not valid"],
-  too_long: ["invalid_request_error", "prompt is too long: 250000 tokens > 200000 maximum"],
-  unauthorized: ["authentication_error", "Invalid authentication credentials"],
-  rate_limit: ["rate_limit_error", "Rate limit reached"],
-  usage_limit: ["rate_limit_error", "Usage limit reached"],
-  overloaded: ["overloaded_error", "Overloaded"],
-};
 
 /** Each content block: whole, as a stream opens it, and the delta that fills it. */
 function blocksOf({ reasoning, text, toolCall }: Completion) {
@@ -88,17 +79,5 @@ export const anthropic: Protocol<Body> = {
       ],
       ending: [{ type: "message_delta", delta: { stop_reason }, usage }, { type: "message_stop" }],
     };
-  },
-
-  refuse(refusal) {
-    const [type, message] = ERRORS[refusal];
-    const body = { type: "error", error: { type, message } };
-    if (refusal !== "usage_limit") return { body };
-    const headers = {
-      "anthropic-ratelimit-unified-status": "rejected",
-      "anthropic-ratelimit-unified-reset": String(resetTime()),
-      "anthropic-ratelimit-unified-representative-claim": "five_hour",
-    };
-    return { body, headers };
   },
 };

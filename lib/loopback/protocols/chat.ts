@@ -4,7 +4,6 @@
  */
 
 import type { Completion } from "../exchange.ts";
-import { refuse } from "./openai_errors.ts";
 import { type Content, type Protocol, splitSystem } from "./protocol.ts";
 
 interface Body {
@@ -61,6 +60,4 @@ export const chat: Protocol<Body> = {
       ending: [{ ...chunk, choices: [{ index: 0, delta: {}, finish_reason }], usage }, "[DONE]"],
     };
   },
-
-  refuse,
 };

@@ -3,8 +3,8 @@
  * @module
  */
 
-import type { Completion, Refusal } from "../exchange.ts";
-import { type Protocol, STATUS, type StreamEvent, textOf } from "./protocol.ts";
+import type { Completion } from "../exchange.ts";
+import { type Protocol, type StreamEvent, textOf } from "./protocol.ts";
 
 interface Message {
   role: string;
@@ -17,20 +17,6 @@ interface Body {
   /** A built-in tool is a key of its own, such as `googleSearch`. */
   tools?: { functionDeclarations?: { name: string }[] }[];
 }
-
-const ERRORS: Record<Refusal, [status: string, message: string]> = {
-  rejected: ["INVALID_ARGUMENT", "The request is not valid"],
-  too_long: ["INVALID_ARGUMENT", "The input token count exceeds the maximum number of tokens"],
-  unauthorized: ["UNAUTHENTICATED", "Request had invalid authentication credentials"],
-  rate_limit: ["RESOURCE_EXHAUSTED", "Rate limit reached"],
-  usage_limit: ["RESOURCE_EXHAUSTED", "Quota exceeded"],
-  overloaded: ["UNAVAILABLE", "The model is overloaded"],
-};
-
-const DAILY_QUOTA = {
-  "@type": "type.googleapis.com/google.rpc.QuotaFailure",
-  violations: [{ quotaId: "RequestsPerDay" }],
-};
 
 /** What Code Assist's client asks before its first model request, by path. */
 export const CODE_ASSIST_SETUP: Record<string, unknown> = {
@@ -97,12 +83,6 @@ export const gemini: Protocol<Body> = {
       ),
     ],
   }),
-
-  refuse(refusal) {
-    const [status, message] = ERRORS[refusal];
-    const details = refusal === "usage_limit" ? [DAILY_QUOTA] : undefined;
-    return { body: { error: { code: STATUS[refusal], status, message, details } } };
-  },
 };
 
 export const codeAssist: Protocol<{ model: string; request: Body }> = {
@@ -116,6 +96,4 @@ export const codeAssist: Protocol<{ model: string; request: Body }> = {
     const wrap = (response: StreamEvent) => ({ response });
     return { content: content.map(wrap), ending: ending.map(wrap) };
   },
-
-  refuse: gemini.refuse,
 };

@@ -3,7 +3,7 @@
  * @module
  */
 
-import type { Completion, ModelRequest, Prompt, Refusal } from "../exchange.ts";
+import type { Completion, ModelRequest, Prompt } from "../exchange.ts";
 
 /** A server-sent event's data. One with a `type` is sent under that name. */
 export type StreamEvent = string | { type?: string; [field: string]: unknown };
@@ -15,23 +15,6 @@ export interface Protocol<Body = never> {
   plain(completion: Completion, model: string): unknown;
   /** A cut stream lacks the `ending`. */
   stream(completion: Completion, model: string): { content: StreamEvent[]; ending: StreamEvent[] };
-  refuse(refusal: Refusal): { body: unknown; headers?: Record<string, string> };
-}
-
-export const STATUS: Record<Refusal, number> = {
-  rejected: 400,
-  too_long: 400,
-  unauthorized: 401,
-  rate_limit: 429,
-  usage_limit: 429,
-  overloaded: 503,
-};
-
-/** How long a spent plan takes to reset. */
-export const RESET_SECONDS = 3600;
-
-export function resetTime(): number {
-  return Math.round(Date.now() / 1000) + RESET_SECONDS;
 }
 
 /** Text, or parts that hold it. A tool's result nests further parts. */

@@ -4,7 +4,6 @@
  */
 
 import type { Completion } from "../exchange.ts";
-import { refuse } from "./openai_errors.ts";
 import { type Content, type Protocol, splitSystem, type StreamEvent } from "./protocol.ts";
 
 interface Tool {
@@ -109,6 +108,4 @@ export const responses: Protocol<Body> = {
     }
     return { content, ending: [{ type: `response.${response.status}`, response }] };
   },
-
-  refuse,
 };
