@@ -76,6 +76,8 @@ export interface Run extends RunParts {
   approval?: Promise<void>;
   /** Results that were paid for and that code may have lost, for the next equal request. */
   spares: Map<string, SpareResult[]>;
+  /** Each says what is doubtful about an answer. The root is told once, and then the user. */
+  answerChecks: Set<(answer: JsonText) => string[]>;
   /** Runs a child agent once its depth has room for one more. */
   delegate(child: Assignment): Promise<Answer>;
 }

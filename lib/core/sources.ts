@@ -31,6 +31,7 @@ const MARKER =
   /`[^`\n]*`|((?=[\p{L}_])(?<![\p{L}_][\d.]*)[\p{L}\d_.]+(?<!\.)(?:\[\d+\])*)?\[(\d{1,6})\]/gu;
 const QUOTE_SHOWN = 160;
 const JSON_STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
+const PYTHON_STRING = /(?:r?fr?)?(?:("""|''')[^]*?\1|(["'])(?:\\.|(?!\2).)*\2)/gi;
 
 export interface Marker {
   n: number;
@@ -50,9 +51,19 @@ function markersIn(text: string): Marker[] {
   );
 }
 
-/** `rose[1]` cites if code put the marker there; `items[1]` does not, if it is written in `code`. */
+/** `users[1]` cites if code put the marker there, but not if it is text that `code` spells out. */
 export function citingMarkers(text: string, code: string): Marker[] {
-  return markersIn(text).filter(({ n, word }) => !word || !code.includes(`${word}[${n}]`));
+  const isSpelledOut = (written: string): boolean =>
+    code.includes(written) &&
+    (code.match(PYTHON_STRING) ?? []).some((literal) =>
+      (/^r?f/i.test(literal) ? literal.replace(/\{[^{}]*\}/g, "") : literal).includes(written)
+    );
+  return markersIn(text).filter(({ n, word }) => !word || !isSpelledOut(`${word}[${n}]`));
+}
+
+/** The keys and values of some JSON that are strings. */
+export function stringsIn(json: JsonText): string[] {
+  return json.match(JSON_STRING)?.map((text) => JSON.parse(text)) ?? [];
 }
 
 /** The citations whose markers are in the answer's texts. `code` is all that the models wrote. */
@@ -74,7 +85,7 @@ export function sourceOf({ n, file, page, line, quote }: Source): Source {
   return { n, file, page, line, quote };
 }
 
-export function placeOf({ file, page, line }: Source): string {
+export function placeOf({ file, page, line }: Omit<Source, "n">): string {
   return `${file}, ${page === null ? "" : `page ${page}, `}line ${line}`;
 }
 

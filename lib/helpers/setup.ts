@@ -12,6 +12,8 @@ export interface HelperSetup {
   folder: string;
   groups: Groups;
   limits: { execTimeoutMs: number; maxMemoryMb: number };
+  /** The text files that the root agent has written for the user so far. */
+  outputTexts(): string[];
   /** What a helper puts here is closed when the question ends. */
   opened: AsyncDisposableStack;
 }

@@ -56,6 +56,11 @@ class Capture(io.TextIOBase):
         self._head = self._tail = ""
         self._total = 0
 
+    @property
+    def room(self) -> int:
+        """How much more can be printed with nothing cut. Once little is left, a cut comes anyway."""
+        return max(self._limit - self._total, self._limit // 4)
+
     def writable(self) -> bool:
         return True
 

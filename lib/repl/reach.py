@@ -1,6 +1,7 @@
 """The files that one agent's `search`, `page` and `sql` work on, and the way to the host's engines."""
 
 import difflib
+from collections import deque
 from collections.abc import Generator, Iterable
 from pathlib import Path
 from typing import Any, Self
@@ -10,6 +11,7 @@ from .files import File, Files, input_name
 from .loop import running_loop
 
 NAMES_SHOWN = 5
+PARTS_REMEMBERED = 1000
 
 
 class Ready:
@@ -23,8 +25,8 @@ class Ready:
 class Reach:
     def __init__(self, files: Files) -> None:
         self.files = files
-        # Each file's number and page, in the order in which the code was given them.
-        self.seen_pages: list[tuple[int, int]] = []
+        # The parts of files that the code was given last, so that `cite` can tell a repeated quote's place.
+        self.shown: deque[Message] = deque(maxlen=PARTS_REMEMBERED)
         self._prepared: set[int] = set()
 
     def select(self, helper: str, *wanted: str | Path | Iterable[str]) -> list[File]:
@@ -52,6 +54,10 @@ class Reach:
         if len(names) > NAMES_SHOWN:
             names = difflib.get_close_matches(name, names[:5000], NAMES_SHOWN, cutoff=0)
         return f"There is {', '.join(map(repr, names))}." if names else "The input has no files."
+
+    def note_shown(self, name: str, **part: object) -> None:
+        """`part` is a `page`, or the first and last of some `lines`."""
+        self.shown.append({"file": name} | part)
 
     def prepare(self, files: list[File]) -> list[int]:
         """Gives their numbers. Converting has a request of its own, so that it is not timed."""

@@ -12,6 +12,8 @@ import { MAX_OUTPUT, type OutputSink } from "../core/output.ts";
 /** By each file's name: where it lies, or why it could not be kept. */
 export type StagedFiles = Map<string, { path: string } | { failure: string }>;
 
+const MAX_TEXT_BYTES = 50e6;
+
 export class OutputStaging implements OutputSink {
   readonly #files = new Map<string, { path: string; size: number }>();
   #changed: StagedFiles = new Map();
@@ -40,6 +42,14 @@ export class OutputStaging implements OutputSink {
   finish(isWhole: boolean): void {
     if (!isWhole && this.#latest) this.#fail(this.#latest, "the sandbox ended while it was sent");
     this.#latest = undefined;
+  }
+
+  /** What the changed files say, but for any that is too large to be something that a person reads. */
+  texts(): string[] {
+    return [...this.#files].filter(([name, { size }]) =>
+      this.#changed.has(name) && size <= MAX_TEXT_BYTES
+    )
+      .map(([, { path }]) => Deno.readTextFileSync(path));
   }
 
   /** The files that have changed since the last call. */

@@ -168,7 +168,14 @@ export class Workspace implements AsyncDisposable {
       primary,
       sub,
       sandboxes: wrap?.(sandboxes) ?? sandboxes,
-      ...openHelpers({ catalog, folder, groups: reaper, limits, opened }),
+      ...openHelpers({
+        catalog,
+        folder,
+        groups: reaper,
+        limits,
+        opened,
+        outputTexts: () => output.texts(),
+      }),
       ledger,
       cache: settings.cache
         ? opened.use(new ItemStore(cacheOptionsOf(plan, this.request, input)))

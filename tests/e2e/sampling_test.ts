@@ -79,10 +79,10 @@ FINAL(shares)`,
 });
 
 Deno.test("an estimate takes the place of a refused map, but not of one on other items", async () => {
-  const runWith = (rows) =>
+  const runWith = (rows, refused = "Give the colour.") =>
     fastRlm(["q"], {
       model: [
-        repl(`${ROWS}\nawait llm_map(rows, "Which colour is it?", str)`),
+        repl(`${ROWS}\nawait llm_map(rows, "${refused}", str)`),
         repl(`await llm_estimate(${rows}, ${COLOUR}, 0.1)\nFINAL("about 30%")`),
       ],
       ask: firstWord,
@@ -91,6 +91,8 @@ Deno.test("an estimate takes the place of a refused map, but not of one on other
   assertAnswer(run, "about 30%");
   assertMentions(lastText(run.requests[1]), "refused", "llm_estimate");
   assertBestEffort(await runWith("rows[:5000]"), "about 30%", "200,000 items");
+  assertBestEffort(await runWith("[row + '!' for row in rows]"), "about 30%", "200,000 items");
+  assertBestEffort(await runWith("rows", "Is it urgent?"), "about 30%", "200,000 items");
 });
 
 Deno.test("one estimate does not take the place of two refused maps", async () => {

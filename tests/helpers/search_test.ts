@@ -154,3 +154,51 @@ Deno.test("a page's own text cannot pose as a mark", async () => {
   assert.equal((await engines.search("forged")).hits[0][1], 1);
   assert.deepEqual((await engines.search("^--- Page")).counts, [["a.pdf", 2]]);
 });
+
+Deno.test("search counts the lines that a reader would", async () => {
+  await using engines = await enginesOn({
+    "composed.txt": "München\nMu\u0308nchen\nit’s 5\u00a0km\néa\n",
+    "latin.log": Buffer.from(
+      "ERROR caf\xe9 timeout\nERROR cafe timeout\nfee\nfee\nfee\n",
+      "latin1",
+    ),
+    "fees.pdf": samplePdf([
+      linesOf(20, (n) => `item ${n} late fee`),
+      "fee one late\nfee two late fee",
+    ]),
+  });
+  const cases = {
+    "München": 2,
+    "Mu\u0308nchen": 2,
+    "M[üö]nchen": 2,
+    "M.nchen": 2,
+    "it's 5 km": 1,
+    "^.{3}$": 3,
+    "ERROR.*timeout": 2,
+    "ERROR \\S+ timeout": 2,
+    "ERROR.{1,9}timeout": 2,
+    "^fee\\n": 3,
+    "late fee\\s*": 22,
+    "late fee.*?": 22,
+    "\\s*item": 20,
+    "(zzz|\\s+item)": 20,
+    "(?s)ERROR cafe.*?fee": 1,
+  };
+  const counted = {};
+  for (const pattern of Object.keys(cases)) {
+    counted[pattern] = (await engines.search(pattern)).counts.reduce((sum, [, n]) => sum + n, 0);
+  }
+  assert.deepEqual(counted, cases);
+  assert.deepEqual((await engines.search("19")).hits, [["fees.pdf", 1, 21, "item 19 late fee"]]);
+});
+
+Deno.test("a hit names the heading, the date or the header that it stands under", async () => {
+  await using engines = await enginesOn({
+    "a.md": "# Terms\n\n## Payment\n\nSome words.\n\nThe needle is due.\n",
+    "b.csv": "name,2023,2024\nx,1,2\nneedle,3,4\n",
+    "c.txt": "\nMonday, 3 March 2025\nAnn: hi\n\nTuesday, 4 March 2025\n\nBob: yes\nAnn: needle\n",
+    "d.log": "12:00 start\n12:01 needle\n",
+  });
+  const { headings } = await engines.search("needle");
+  assert.deepEqual(headings, ["## Payment", "name,2023,2024", "Tuesday, 4 March 2025", ""]);
+});

@@ -62,7 +62,14 @@ export async function enginesOn(files, { limits = {}, others = {} } = {}) {
       const request = { pattern, files: all, caseSensitive: false, around: 0, limit: 50 };
       const scope = testScope(ending.signal);
       const json = await searchOperations(setup).search.run({ ...request, ...options }, scope);
-      return { ...JSON.parse(json), notes: scope.warnings, unread: scope.unread() };
+      const { counts, hits } = JSON.parse(json);
+      return {
+        counts,
+        hits: hits.map((hit) => hit.slice(0, 4)),
+        headings: hits.map((hit) => hit[4]),
+        notes: scope.warnings,
+        unread: scope.unread(),
+      };
     },
     page: async (name, page) =>
       JSON.parse(

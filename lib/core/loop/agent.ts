@@ -107,6 +107,7 @@ export class Agent implements AsyncDisposable {
     if (this.#isHeld && !this.assignment.handover) {
       this.#emit({ event_type: "final_result", result: this.answer!.value });
     }
+    for (const text of this.#doubts()) this.#emit({ event_type: "caveat", text });
     const gaps = this.#trouble.describe();
     // Its parent may well start an equal child.
     if (this.#failure || gaps.length > 0) this.#operations.keepResults("agent");
@@ -192,6 +193,7 @@ export class Agent implements AsyncDisposable {
     });
     this.answer = answer ?? this.answer;
     this.answerIsLatest = answer !== undefined;
+    if (answer) { for (const doubt of this.#doubts()) this.#trouble.warn(`${doubt}.`); }
     // The model may well run the same code again, to fill the gap.
     if (this.#trouble.hasNewGap) this.#operations.keepResults("step");
     const news = this.#takeNews();
@@ -209,6 +211,12 @@ export class Agent implements AsyncDisposable {
     if (execution.failed) this.#trouble.dropMistakes();
     if (execution.lost) this.#operations.keepResults(execution.lost);
     return execution;
+  }
+
+  #doubts(): string[] {
+    const { answer, assignment: { handover }, run } = this;
+    if (!answer || handover) return [];
+    return run.mask.hide([...run.answerChecks].flatMap((check) => check(answer.value)));
   }
 
   #takeNews(): string {

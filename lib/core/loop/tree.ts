@@ -33,6 +33,7 @@ function startRun(root: Assignment, parts: RunParts): Run {
     mask,
     savedMaps: parts.cache?.savedMaps() ?? [],
     spares: new Map(),
+    answerChecks: new Set(),
     calls: new Calls(settings, mask, ledger.attempts),
     toolSlots: new Slots(settings.max_concurrency),
     gaps: new Gaps(({ keys }, by) => {

@@ -7,7 +7,6 @@ from ...repl.reach import Reach, Ready
 from ..search import Hit
 
 MAX_HIT_LENGTH = 4000
-PAGES_REMEMBERED = 200
 
 
 class Marker(Ready, str):
@@ -19,9 +18,17 @@ class Citer:
     def __init__(self, reach: Reach) -> None:
         self._reach = reach
 
-    def cite(self, quote: str | Hit, file: str | Path | None = None) -> str:
-        """A marker such as [1], once the quote has been found. A hit of search() will do too."""
-        line = None
+    def cite(
+        self,
+        quote: str | Hit,
+        file: str | Path | None = None,
+        *,
+        page: int | None = None,
+        line: int | None = None,
+    ) -> str:
+        """A marker such as [1], once the quote has been found. A hit of search() will do too.
+        `page` or `line` picks the place of a quote that is in several."""
+        is_hit = isinstance(quote, Hit)
         if isinstance(quote, Hit):
             quote, file, line = quote.text[:MAX_HIT_LENGTH], quote.file, quote.line
         if not isinstance(quote, str):
@@ -35,7 +42,9 @@ class Citer:
             "files": files,
             "name": file and str(file).removeprefix("/input/"),
             "line": line,
-            "seenPages": reach.seen_pages[: -PAGES_REMEMBERED - 1 : -1],
+            "page": page,
+            "isHit": is_hit,
+            "shown": [] if is_hit else list(reach.shown),
         }
         return Marker(reach.ask(request))
 

@@ -5,12 +5,16 @@
  */
 
 import { z } from "zod";
-import type { Passage } from "../../core/sources.ts";
+import type { JsonText } from "../../core/repl.ts";
+import { type Passage, stringsIn } from "../../core/sources.ts";
+import { excerpt } from "../../core/text.ts";
 import { defineOperation, type Operations, type Scope } from "../../core/operations/operation.ts";
-import type { HelperSetup } from "../setup.ts";
-import { findQuote } from "./quotes.ts";
+import { type HelperSetup, withinTime } from "../setup.ts";
+import { NotFound, QuoteFinder } from "./places.ts";
+import { quoteMatcher } from "./quote.ts";
 
 const MAX_QUOTE_LENGTH = 4000;
+const MOST_NAMED = 10;
 const count = z.int().nonnegative();
 
 const schema = z.object({
@@ -20,15 +24,44 @@ const schema = z.object({
   files: z.array(count).nullable(),
   name: z.string().nullable(),
   line: count.nullable(),
-  seenPages: z.array(z.tuple([count, count])),
+  page: count.nullable(),
+  isHit: z.boolean(),
+  shown: z.array(z.object({
+    file: z.string(),
+    page: z.union([z.int(), z.string()]).optional(),
+    lines: z.tuple([z.int(), z.int()]).optional(),
+  })),
 });
 
 export default function operations(setup: HelperSetup): Operations {
+  const refused = new Set<string>();
+
+  /** Code can catch a refusal, and write the quote all the same. */
+  function nameRefusedQuotes(answer: JsonText): string[] {
+    const texts = [...stringsIn(answer), ...setup.outputTexts()];
+    return [...refused].filter((quote) => {
+      const matcher = quoteMatcher(quote);
+      return texts.some((text) => !matcher(text).next().done);
+    }).slice(0, MOST_NAMED).map((quote) =>
+      `The answer or one of its files has "${
+        excerpt(quote, 160)
+      }", which was not found in the input, so it is no quote`
+    );
+  }
+
   const cite = defineOperation({
     schema,
     async run(request, scope) {
       const { run, emit } = scope;
-      const passage = run.mask.hide(await passageOf(request, setup, scope));
+      const passage = run.mask.hide(
+        await passageOf(request, setup, scope).catch((error) => {
+          if (!(error instanceof NotFound)) throw error;
+          refused.add(request.quote);
+          run.answerChecks.add(nameRefusedQuotes);
+          throw error;
+        }),
+      );
+      refused.delete(request.quote);
       const { citations } = run.ledger;
       const { file, line, quote } = passage;
       let citation = citations.find((old) =>
@@ -59,7 +92,11 @@ async function passageOf(
   const opened = await Promise.all(among.map((file) => catalog.open(file)));
   const texts = opened.filter(({ problem }) => !problem);
   try {
-    const passage = await findQuote(request, texts, setup, scope.signal);
+    const passage = await withinTime(
+      setup,
+      scope.signal,
+      (signal) => new QuoteFinder(setup, signal).find(request, texts),
+    );
     catalog.account(texts.filter(({ name }) => name === passage.file), scope);
     return passage;
   } catch (error) {

@@ -1,22 +1,32 @@
 """`patterns`: log lines grouped by shape. The host finds the shapes: see shapes.ts."""
 
 import io
+import os
 import pickle
+import time
 import zlib
 from array import array
-from collections.abc import Iterable, Iterator
-from functools import cached_property
-from itertools import chain, islice
+from base64 import b64decode
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, chain, islice, repeat
 from pathlib import Path
+from typing import Any
 
 from ...repl import files
 from ...repl.agent import Agent, Functions
-from ...repl.loop import Request, running_loop
+from ...repl.look_words import clip
+from ...repl.loop import running_loop
 
 BLOCK_LINES = 20_000
 BLOCK_LENGTH = 2_000_000
 # The rest of a longer line does not decide its shape.
 MAX_LINE = 2000
+# A printed group shows what its <*> stood for in this many of its first lines.
+LINES_SAMPLED = 100
+VALUES_SHOWN = 2
+VALUES_LENGTH = 100
 
 
 class Blocks:
@@ -24,73 +34,128 @@ class Blocks:
 
     def __init__(self) -> None:
         self._blocks: list[list[str] | bytes] = []
+        self._starts = [0]
         self._size = 0
+        self._latest: tuple[int, list[str]] = -1, []
+        # The numbers of the lines, group after group.
+        self.order = array("I")
 
-    def add(self, lines: list[str], size: int) -> int:
+    def add(self, lines: list[str], size: int) -> None:
         self._size += size
         is_large = self._size > files.memory // 8
         self._blocks.append(zlib.compress(pickle.dumps(lines), 1) if is_large else lines)
-        return len(self._blocks) - 1
+        self._starts.append(self._starts[-1] + len(lines))
 
     def __getitem__(self, number: int) -> list[str]:
         block = self._blocks[number]
         return pickle.loads(zlib.decompress(block)) if isinstance(block, bytes) else block
 
+    def lines(self, start: int, count: int) -> list[str]:
+        """Those that `order` names from `start` on."""
+        found = []
+        for number in self.order[start : start + count]:
+            block = bisect_right(self._starts, number) - 1
+            if block != self._latest[0]:
+                self._latest = block, self[block]
+            found.append(self._latest[1][number - self._starts[block]])
+        return found
+
 
 class Pattern:
     """Lines of one shape. `template` has <*> where they vary, and `example` is the first."""
 
-    def __init__(self, template: str, example: str, blocks: Blocks) -> None:
-        self.template, self.example, self.count = template, example, 0
-        self._blocks = blocks
-        self._places: dict[int, list[array[int]]] = {}
+    __slots__ = "_blocks", "_lines", "_start", "_template", "count"
 
-    def add(self, block: int, numbers: array[int]) -> None:
-        self._places.setdefault(block, []).append(numbers)
-        self.count += len(numbers)
+    def __init__(self, template: str | None, count: int, start: int, blocks: Blocks) -> None:
+        self._template, self.count, self._start, self._blocks = template, count, start, blocks
+        self._lines: list[str] | None = None
 
-    @cached_property
+    @property
+    def template(self) -> str:
+        return self.example if self._template is None else self._template
+
+    @property
+    def example(self) -> str:
+        return self._first(1)[0]
+
+    @property
     def lines(self) -> list[str]:
-        found: list[str] = []
-        for block, numbers in self._places.items():
-            found += map(self._blocks[block].__getitem__, sorted(chain(*numbers)))
-        return found
+        self._lines = self._lines or self._first(self.count)
+        return self._lines
+
+    @property
+    def values(self) -> list[Counter[str]]:
+        """For each <*>, how often it stood for what."""
+        return _values_in(self.lines, self.template)
 
     def __repr__(self) -> str:
-        return f"{self.count:,} × {self.template:.300}"
+        slots = _values_in(self._first(LINES_SAMPLED), self.template)
+        examples = [
+            "|".join(clip(value, 15) for value, _ in counts.most_common(VALUES_SHOWN))
+            + "|…" * (len(counts) > VALUES_SHOWN)
+            for counts in slots
+        ]
+        # The first ones are times and ids, which say least.
+        while len("; ".join(examples)) > VALUES_LENGTH and len(examples) > 1:
+            del examples[0]
+        values = "; ".join(["…"] * (len(examples) < len(slots)) + examples)
+        return f"{self.count:,} × {self.template:.300}" + f"  (<*>: {values})" * bool(slots)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"template": self.template, "lines": self.lines}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A session of 0.2.0 has the numbers of the lines in each block, in place of the lines."""
+        self._template = state["template"]
+        self._lines = lines = state.get("lines") or [
+            state["_blocks"][block][number]
+            for block, numbers in state["_places"].items()
+            for number in sorted(chain(*numbers))
+        ]
+        self.count = len(lines)
+
+    def _first(self, count: int) -> list[str]:
+        count = min(count, self.count)
+        return self._lines[:count] if self._lines else self._blocks.lines(self._start, count)
+
+
+def _values_in(lines: Sequence[str], template: str) -> list[Counter[str]]:
+    start, *parts = " ".join(template.split()).split("<*>")
+    values: list[Counter[str]] = [Counter() for _ in parts]
+    for line in lines:
+        rest = " ".join(line.split())[len(start) :]
+        for counts, part in zip(values, parts):
+            if counts is values[-1]:
+                value = rest.removesuffix(part)
+            else:
+                value, _, rest = rest.partition(part) if part else ("", "", rest)
+            counts[value] += 1
+    return values
 
 
 def patterns(lines: Iterable[str] | Path) -> list[Pattern]:
-    """Log lines grouped by shape, commonest first. Each has .template, .count and .lines."""
-    loop, blocks = running_loop(), Blocks()
-    groups: list[tuple[str, str, int, array[int]]] = []
-
-    def collect(block: list[str], size: int, pending: Request) -> None:
-        number = blocks.add(block, size)
-        for template, numbers in loop.reply_to(pending):
-            groups.append((template, block[numbers[0]], number, array("I", numbers)))
-
+    """Log lines grouped by shape, commonest first. Each has .template, .count, .lines and .values."""
+    loop, blocks, call = running_loop(), Blocks(), time.monotonic_ns() // 1000
     # The host works on one block while the next is read.
-    under_way = None
+    pending = None
     for block, text in _blocks_of(lines):
-        sent = block, len(text), loop.send({"type": "patterns.group_block", "text": text})
-        if under_way:
-            collect(*under_way)
-        under_way = sent
-    if under_way:
-        collect(*under_way)
-    drafts = list(dict.fromkeys(group[0] for group in groups))
-    final = dict(zip(drafts, loop.ask({"type": "patterns.merge_blocks", "templates": drafts})))
-    found: dict[str, Pattern] = {}
-    for draft, example, number, numbers in groups:
-        if (template := final[draft]) not in found:
-            found[template] = Pattern(template, example, blocks)
-        found[template].add(number, numbers)
-    return sorted(found.values(), key=lambda pattern: -pattern.count)
+        earlier, pending = pending, loop.send({"type": "patterns.add", "call": call, "text": text})
+        blocks.add(block, len(text))
+        if earlier:
+            loop.reply_to(earlier)
+    if pending:
+        loop.reply_to(pending)
+    groups = loop.ask({"type": "patterns.finish", "call": call})
+    blocks.order.frombytes(b64decode(groups["lines"]))
+    templates, counts = chain(groups["templates"], repeat(None)), groups["counts"]
+    with files.paused_collector():
+        return list(map(Pattern, templates, counts, accumulate(counts, initial=0), repeat(blocks)))
 
 
 def _blocks_of(lines: Iterable[str] | Path) -> Iterator[tuple[list[str], str]]:
     """Each block's lines, and the text that the host gets for them."""
+    if isinstance(lines, str) and len(lines) < MAX_LINE and os.path.isfile(lines):
+        lines = Path(lines)
     if isinstance(lines, Path):
         lines = lines.open(encoding="utf-8-sig", errors="replace")
     if isinstance(lines, io.TextIOBase):

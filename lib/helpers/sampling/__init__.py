@@ -9,6 +9,7 @@ from typing import Any
 
 from ...repl.agent import Agent, Functions
 from ...repl.calls import UnawaitedCall, as_item, as_items, host_call, require_text
+from ...repl.channel import Message
 from ...repl.values import schema_json
 from ..map import llm_map
 
@@ -40,7 +41,12 @@ def llm_estimate(
             rows, lambda some: llm_map(some, instruction, schema), _choices(schema), margin, draw
         )
         if sampled < len(rows):
-            facts = {"total": len(rows), "sampled": sampled, "margin": _widest(counts) / len(rows)}
+            facts: Message = {
+                "total": len(rows),
+                "sampled": sampled,
+                "margin": _widest(counts) / len(rows),
+            }
+            facts["examples"] = list(map(as_item, rows[:: len(rows) // 50 + 1]))
             await host_call(
                 "llm_estimate", {"type": "sampling.estimate", "instruction": instruction} | facts
             )

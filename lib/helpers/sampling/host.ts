@@ -19,9 +19,14 @@ export default function operations(): Operations {
       sampled: z.int(),
       /** The widest half of any interval, as a share of the total. */
       margin: z.number(),
+      /** Items from all over the list, which tell it from another. */
+      examples: z.array(z.string()),
     }),
     identity: ({ instruction }) => [instruction],
-    run({ instruction, total, sampled, margin }, { run: { gaps, mask }, agent: { place }, emit }) {
+    run(
+      { instruction, total, sampled, margin, examples },
+      { run: { gaps, mask }, agent: { place }, emit },
+    ) {
       const text =
         `The counts for "${excerpt(mask.hide(instruction), INSTRUCTION_LENGTH)}" are an ` +
         `estimate from a random sample of ${formatCount(sampled)} of ${
@@ -30,14 +35,14 @@ export default function operations(): Operations {
         `within ${(100 * margin).toFixed(1)} points at 95% confidence. ` +
         "That covers the sampling, not the model's mistakes";
       emit({ event_type: "caveat", text });
-      // It takes the place of a map or a batch that was refused on the same items.
+      // It takes the place of a map that was refused with the same instruction and items.
       const subject = digestOf(instruction);
       const refused = gaps.of(place.run_id).filter((gap) => gap.limit);
-      const same = refused.filter((gap) => gap.subject.endsWith(subject) && gap.count! <= total);
-      // A model often rewords its instruction. Among several refusals, nothing says which it means.
-      const alike = refused.filter((gap) => gap.count === total);
-      const isClear = same.length === 0 && new Set(alike.map((gap) => gap.subject)).size === 1;
-      for (const gap of isClear ? alike : same) gaps.close(gap, place.run_id);
+      const same = refused.filter((gap) =>
+        gap.subject.endsWith(subject) && gap.count! <= total &&
+        (!gap.parts || examples.some((item) => gap.parts!.has(item)))
+      );
+      for (const gap of same) gaps.close(gap, place.run_id);
       return Promise.resolve("null");
     },
   });

@@ -1,48 +1,16 @@
-"""`search` and `page`, which the host runs over the files as they are on disk."""
+"""`search`, `page` and `lines`, which the host runs over the files as they are on disk."""
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
 
 from ...repl.agent import Agent, Functions
-from ...repl.reach import Reach, Ready
+from ...repl.files import File
+from ...repl.reach import Reach
+from .hits import Hit, Hits
 
-FILES_SHOWN = 8
-
-
-@dataclass(frozen=True, repr=False)
-class Hit:
-    file: str
-    page: int | None
-    # Of its first match, from 1, in the whole text of the file.
-    line: int
-    text: str
-
-    def __repr__(self) -> str:
-        page = f", page {self.page}" if self.page else ""
-        return f"[{self.file}{page}, line {self.line}]\n{self.text}"
-
-
-class Hits(Ready, list[Hit]):
-    """`total` counts every matching line, shown or not, and `files` counts them by file."""
-
-    total = 0
-    files: dict[str, int]
-    limit: int | None = None
-
-    def __repr__(self) -> str:
-        if not self.total:
-            return "No line matches."
-        summary = f"{self.total:,} matching line{'s' * (self.total > 1)}"
-        if len(self.files) > 1:
-            most = sorted(self.files, key=lambda name: -self.files[name])[:FILES_SHOWN]
-            counts = [f"{name} {self.files[name]:,}" for name in most]
-            more = ["…"] * (len(self.files) > FILES_SHOWN)
-            summary += f" in {len(self.files):,} files ({', '.join(counts + more)})"
-        if self.limit is not None and self.total > self.limit:
-            summary += f"; only the first {self.limit:,} are here"
-        return "\n".join([f"{summary}.", *map(repr, self)])
+# An escape or a class, which re.VERBOSE keeps, or the white space or comment that it drops.
+VERBOSE_TOKEN = re.compile(r"(?s)(\\.|\[\^?\]?(?:\\.|[^\]])*\])|\s+|#[^\n]*")
 
 
 class Searcher:
@@ -59,34 +27,57 @@ class Searcher:
     ) -> Hits:
         """Passages that match a regular expression, with `around` lines on each side. `limit`
         counts matching lines. Passages that meet become one, unless `around` is 0."""
+        flags = 0
         if isinstance(pattern, re.Pattern):
-            pattern, case = pattern.pattern, not pattern.flags & re.IGNORECASE
+            pattern, flags, case = pattern.pattern, pattern.flags, not pattern.flags & re.IGNORECASE
         if not isinstance(pattern, str) or not pattern:
             raise TypeError("search takes a regular expression, as a str that is not empty")
-        entries = self._reach.select("search", *globs)
+        if flags & re.VERBOSE or re.match(r"\(\?\w*x\w*\)", pattern):
+            pattern = VERBOSE_TOKEN.sub(r"\1", re.sub(r"^(\(\?\w*x\w*\))", r"\1(?-x)", pattern))
+        if flags & re.DOTALL:
+            pattern = "(?s)" + pattern
+        reach = self._reach
+        files = reach.prepare(reach.select("search", *globs))
         request = {"pattern": pattern, "caseSensitive": case, "around": around, "limit": limit}
-        found = self._reach.ask({"type": "search", "files": self._reach.prepare(entries)} | request)
-        hits = Hits(Hit(*hit) for hit in found["hits"])
+        found = reach.ask({"type": "search", "files": files} | request)
+        hits = Hits(Hit(*hit[:5]) for hit in found["hits"])
         hits.files, hits.limit = dict(found["counts"]), limit
         hits.total = sum(hits.files.values())
-        numbers = self._reach.files.by_name
-        self._reach.seen_pages += [
-            (numbers[hit.file].number, hit.page) for hit in hits[::-1] if hit.page
-        ]
+        hits.focus = {(hit[0], hit[2]): hit[5] for hit in found["hits"][:1000]}
+        for hit in hits[:1000]:
+            reach.note_shown(hit.file, lines=(hit.line - around, hit.line + hit.text.count("\n")))
         return hits
 
     def page(self, number: int | str, file: str | Path | None = None) -> str:
         """The text of one page, slide or sheet, counted from 1. A sheet's name will do too."""
-        entries = self._reach.select("page", *filter(None, [file]))
-        documents = [entry for entry in entries if entry.loads_as == "document"] or entries
-        if len(documents) != 1:
-            raise ValueError(f"name one file, as in page({number!r}, {documents[0].name!r})")
-        [document] = self._reach.prepare(documents)
-        if isinstance(number, int) and number > 0:
-            self._reach.seen_pages.append((document, number))
-        return str(self._reach.ask({"type": "search.page", "file": document, "page": number}))
+        files = self._reach.select("page", *filter(None, [file]))
+        documents = [each for each in files if each.loads_as == "document"] or files
+        document = self._only(documents, f"page({number!r}")
+        text = self._reach.ask({"type": "search.page", "file": document.number, "page": number})
+        self._reach.note_shown(document.name, page=number)
+        return text
+
+    def lines(self, start: int, end: int, file: str | Path | None = None) -> str:
+        """The lines from `start` to `end`, both included, each after the number that search() gives it."""
+        if not (isinstance(start, int) and isinstance(end, int) and max(start, 1) <= end):
+            raise ValueError("lines takes the numbers of a first and a last line, counted from 1")
+        start = max(start, 1)
+        only = self._only(
+            self._reach.select("lines", *filter(None, [file])), f"lines({start}, {end}"
+        )
+        found = self._reach.ask(
+            {"type": "search.lines", "file": only.number, "start": start, "end": end}
+        )
+        self._reach.note_shown(only.name, lines=(start, end))
+        return "\n".join(f"{number}: {line}" for number, line in enumerate(found, start))
+
+    def _only(self, files: list[File], call: str) -> File:
+        if len(files) != 1:
+            raise ValueError(f"name one file, as in {call}, {files[0].name!r})")
+        self._reach.prepare(files)
+        return files[0]
 
 
 def functions(agent: Agent) -> Functions:
     searcher = Searcher(agent.reach)
-    return [searcher.search, searcher.page]
+    return [searcher.search, searcher.page, searcher.lines]

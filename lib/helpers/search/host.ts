@@ -1,5 +1,5 @@
 /**
- * `search` and `page`. Neither is logged: the files cannot change, so a replay gets the same again.
+ * `search`, `page` and `lines`. None is logged: the files cannot change, so a replay gets the same again.
  * @module
  */
 
@@ -8,6 +8,7 @@ import { defineOperation, type Operations } from "../../core/operations/operatio
 import type { JsonText } from "../../core/repl.ts";
 import { countOf } from "../../core/text.ts";
 import type { OpenFile } from "../../files/file.ts";
+import { offsetOfLine } from "../../files/places.ts";
 import { readSpan } from "../../files/spans.ts";
 import { type HelperSetup, MAX_ANSWER_BYTES } from "../setup.ts";
 import { search } from "./search.ts";
@@ -42,6 +43,12 @@ export default function operations(setup: HelperSetup): Operations {
       run: ({ file, page }, scope) =>
         catalog.read([file], { scope, use: "part" }, ([opened]) => pageText(opened!, page)),
     }),
+    lines: defineOperation({
+      schema: z.object({ file: count, start: z.int().positive(), end: z.int().positive() }),
+      isTimed: true,
+      run: ({ file, ...range }, scope) =>
+        catalog.read([file], { scope, use: "part" }, ([opened]) => linesText(opened!, range)),
+    }),
   };
 }
 
@@ -58,4 +65,16 @@ function pageText({ name, pages, problem }: OpenFile, wanted: number | string): 
     throw new Error("That sheet is too large to return; use sql() or search().");
   }
   return JSON.stringify(readSpan(page).replace(/\n$/, ""));
+}
+
+function linesText(file: OpenFile, { start, end }: { start: number; end: number }): JsonText {
+  if (file.problem) throw new Error(`${file.name}: ${file.problem}.`);
+  const rest = { ...file, start: file.start + (offsetOfLine(file, start) ?? Infinity) };
+  if (rest.start >= file.end) throw new Error(`${file.name} ends before line ${start}.`);
+  const length = offsetOfLine(rest, end - start + 2) ?? rest.end - rest.start;
+  if (length > MAX_ANSWER_BYTES) {
+    throw new Error("That is too much to return; ask for fewer lines.");
+  }
+  const text = readSpan({ ...rest, end: rest.start + length });
+  return JSON.stringify(text.replace(/\r?\n$/, "").split(/\r?\n/));
 }

@@ -9,8 +9,12 @@ import { readAt, type Span } from "../../files/spans.ts";
 import type { Match } from "./ripgrep.ts";
 
 /** `line` is that of its first match. */
-export interface Passage extends Place {
+export interface Excerpt extends Place {
   text: string;
+  /** Where the passage starts in the file, in bytes. */
+  start: number;
+  /** About where its first match is in `text`. */
+  focus: number;
 }
 
 export interface Reach {
@@ -33,7 +37,7 @@ export function* passagesOf(
   pages: Page[],
   matches: Match[],
   { before, after, merge }: Reach,
-): Generator<Passage> {
+): Generator<Excerpt> {
   using file = Deno.openSync(text.path);
   const lines = new Lines(file);
   for (let next = 0; next < matches.length;) {
@@ -46,7 +50,8 @@ export function* passagesOf(
       line--;
     }
     const shown: string[] = [];
-    let length = 0;
+    let [length, focus] = [0, 0];
+    const passageStart = start;
     const isNear = (match?: Match): boolean =>
       match !== undefined && match.line - before <= line && match.lineStart < bounds.end;
     for (let last = first.line + after; line <= last || (merge && isNear(matches[next])); line++) {
@@ -55,13 +60,22 @@ export function* passagesOf(
         : undefined;
       const end = lines.endAfter(start, text.end);
       shown.push(lines.read(start, end, match?.column ?? 0));
+      if (match === first) {
+        focus = length + (end - start > MAX_LINE_BYTES ? LEAD_BYTES : match.column);
+      }
       length += shown.at(-1)!.length + 1;
       // The caller refuses so long a passage, so the rest of it need not be read.
       if (length > MAX_ANSWER_BYTES) break;
       if (match) last = line + after;
       if ((start = end + 1) >= bounds.end) break;
     }
-    yield { page: page?.number ?? null, line: first.line, text: shown.join("\n") };
+    yield {
+      page: page?.number ?? null,
+      line: first.line,
+      text: shown.join("\n"),
+      start: passageStart,
+      focus,
+    };
     if (matches[next] === first) next++;
   }
 }

@@ -52,29 +52,59 @@ export class Ripgrep {
 
   /** How many lines match. A match that runs over several counts once. */
   async count(contents: OpenFile[]): Promise<Map<OpenFile, number>> {
-    const { regex, multiline } = this.#query;
     const found = new Map<OpenFile, number>();
     // Over several lines, its own count would take matches on neighbouring lines for one.
-    if (multiline) {
-      await this.#run(contents, toLineEnd(regex), PLACES, (content) => {
-        found.set(content, (found.get(content) ?? 0) + 1);
-      });
-    } else await this.#run(contents, regex, ["--count"], (content, n) => found.set(content, +n));
+    if (this.#query.multiline) {
+      await this.#list(
+        contents,
+        [],
+        (content) => found.set(content, (found.get(content) ?? 0) + 1),
+      );
+    } else {
+      await this.#run(
+        contents,
+        this.#query.regex,
+        ["--count"],
+        (content, n) => found.set(content, +n),
+      );
+    }
     return found;
   }
 
-  /** The first matches of each file: at least `most`, if it has so many. */
+  /** The first matching lines of each file: `most`, if it has so many. */
   async find(contents: OpenFile[], most: number): Promise<Map<OpenFile, Match[]>> {
-    const { regex, multiline } = this.#query;
     const found = new Map<OpenFile, Match[]>();
-    const options = [...PLACES, `--max-count=${most}`];
-    await this.#run(contents, toLineEnd(regex), options, (content, place) => {
-      const [line, column, offset] = place.split(":", 3).map(Number) as [number, number, number];
-      const lineStart = multiline ? offset : offset - column + 1;
-      const matches = found.getOrInsertComputed(content, () => []);
-      if (matches.length < most) matches.push({ line, lineStart, column: column - 1 });
-    });
+    await this.#list(
+      contents,
+      this.#query.isWrapped ? [] : [`--max-count=${most}`],
+      (content, match) => {
+        const matches = found.getOrInsertComputed(content, () => []);
+        if (matches.length < most) matches.push(match);
+      },
+    );
     return found;
+  }
+
+  /** Gives the first match that starts on each line. */
+  async #list(
+    contents: OpenFile[],
+    options: string[],
+    onMatch: (content: OpenFile, match: Match) => void,
+  ): Promise<void> {
+    const { multiline } = this.#query;
+    // Ripgrep gives a match's offset in place of its line's, unless the pattern can match a break.
+    const regex = toLineEnd(this.#query) + (multiline ? String.raw`|\n\A\z.` : "");
+    let last: [OpenFile?, number?] = [];
+    await this.#run(contents, regex, [...PLACES, ...options], (content, place) => {
+      const [line, column, offset] = place.split(":", 3).map(Number) as [number, number, number];
+      if (last[0] === content && last[1] === line) return;
+      last = [content, line];
+      onMatch(content, {
+        line,
+        lineStart: multiline ? offset : offset - column + 1,
+        column: column - 1,
+      });
+    });
   }
 
   async #run(

@@ -6,6 +6,7 @@
 import { countOf, formatCount } from "../../core/text.ts";
 import type { OpenFile } from "../../files/file.ts";
 import { type HelperSetup, MAX_ANSWER_BYTES, withinTime } from "../setup.ts";
+import { headingOf } from "./heading.ts";
 import { passagesOf } from "./passages.ts";
 import { linePattern, wrappedPattern } from "./pattern.ts";
 import { type Match, Ripgrep } from "./ripgrep.ts";
@@ -28,6 +29,8 @@ interface Found {
 }
 
 const MAX_SHOWN = 500_000;
+/** More hits than this are for code to count, and not for the model to read. */
+const MAX_WITH_HEADING = 200;
 /** In so few files, finding comes first: where it finds all, they need no second reading. */
 const FEW_FILES = 4;
 /** A first byte with nothing to follow it, or a following byte with no first. */
@@ -107,15 +110,10 @@ class Searcher {
     for (const { content, count, matches = [] } of shown) {
       const mayRunOn = content.format.wrapsLines || linePattern(this.#request.pattern).multiline;
       const reach = { before: around, after: around + Number(mayRunOn), merge: around > 0 };
-      for (
-        const { page, line, text } of passagesOf(
-          content,
-          content.pages,
-          matches.slice(0, count),
-          reach,
-        )
-      ) {
-        hits.push(JSON.stringify([content.name, page, line, text]));
+      for (const excerpt of passagesOf(content, content.pages, matches.slice(0, count), reach)) {
+        const { page, line, text, focus } = excerpt;
+        const heading = hits.length < MAX_WITH_HEADING ? headingOf(content, excerpt) : "";
+        hits.push(JSON.stringify([content.name, page, line, text, heading, focus]));
         if ((bytes += hits.at(-1)!.length) > MAX_ANSWER_BYTES) throw tooMuch(found);
       }
     }
