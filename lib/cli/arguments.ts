@@ -50,6 +50,7 @@ const OTHER_NAMES: Record<string, string> = {
   login: "setup",
   init: "setup",
   settings: "config",
+  history: "runs",
   continue: '-c "QUERY"',
   run: '"QUERY" PATH',
   ask: '"QUERY" PATH',
@@ -64,7 +65,9 @@ export function checkNotACommand(query: string, program: Command): void {
     [...word].sort().join() === [...name].sort().join() ||
     word.length >= 4 && name.startsWith(word);
   const commands = ["help", ...program.commands.map((command) => command.name())];
-  const meant = commands.find(isNear) ?? OTHER_NAMES[Object.keys(OTHER_NAMES).find(isNear) ?? ""];
+  const names = [...commands, ...Object.keys(OTHER_NAMES)];
+  const name = names.find((name) => name === word) ?? names.find(isNear);
+  const meant = name && (OTHER_NAMES[name] ?? name);
   if (meant === undefined || /\s/.test(query)) return;
   throw new UsageError(
     `"${query}" is not a command. Did you mean: fast-rlm ${meant}\n` +

@@ -8,15 +8,17 @@ import { resolve } from "node:path";
 import { loadSettings, type SettingsSource } from "../config/load.ts";
 import type { Settings } from "../config/settings.ts";
 import { UsageError } from "../core/errors.ts";
-import { pathsOfSession, runsIn, savePathsOfSession } from "../state/runs.ts";
+import { factsOfSession, findRun, runsIn, saveFactsOfSession } from "../state/runs.ts";
 import { say } from "../views/terminal.ts";
 import { checkNoInputMeant } from "./arguments.ts";
 import { type Query, queryCommand } from "./query.ts";
 
 export interface Asked extends Pick<Query, "query" | "paths" | "pool" | "json" | "observe"> {
   sources: SettingsSource[];
-  /** `-c` was given. */
+  /** `-c` or `--run` was given. */
   continues: boolean;
+  /** The id of the run to follow up on, if not the latest. */
+  run?: string;
   /** The query came after `--`, so it is meant as it stands. */
   isLiteral?: boolean;
 }
@@ -28,28 +30,28 @@ export async function askCommand(asked: Asked): Promise<number> {
   const { paths } = base;
   const readsStdin = asked.paths.includes("-") ||
     !asked.continues && paths.length === 0 && !Deno.stdin.isTerminal();
-  const notes = !readsStdin && isStdinPiped() && !paths.includes("/dev/stdin")
-    ? ["What is piped to stdin is not read. To read it too, add - to the paths"]
-    : [];
+  const ignoresStdin = !readsStdin && isStdinPiped() && !paths.includes("/dev/stdin");
   const stdin = readsStdin || paths.includes("/dev/stdin") ? Deno.stdin.readable : undefined;
-  const query: Query = { stdin, ...base, cwd, settings, notes };
+  const query: Query = { stdin, ...base, cwd, settings, ignoresStdin };
   const remembered = await recallPathsOfSession(query, settings);
   if (remembered) return await queryCommand({ ...query, paths: remembered });
   const isBare = !asked.continues && !asked.isLiteral && settings.session_dir === undefined;
   return await queryCommand({ ...query, onNoInput: isBare ? checkNoInputMeant : undefined });
 }
 
-/** Under `-c`, adds what the request takes from the latest run in this folder. */
+/** Under `-c`, adds what the request takes from an earlier run in this folder. */
 export async function withEarlierRun<Given extends Omit<Asked, "query">>(
   given: Given,
   cwd: string,
 ): Promise<Given & Pick<Query, "after">> {
   if (!given.continues) return given;
-  const latest = runsIn(cwd).find(({ isAside }) => !isAside);
-  if (!latest) {
+  const run = given.run === undefined
+    ? runsIn(cwd).find(({ isAside }) => !isAside)
+    : findRun(cwd, given.run);
+  if (!run) {
     throw new UsageError(`You have made no run in ${cwd} to follow up on. Ask without -c`);
   }
-  return { ...given, ...(await import("../run/earlier.ts")).followUpOf(latest, given) };
+  return { ...given, ...(await import("../run/earlier.ts")).followUpOf(run, given) };
 }
 
 /** With no agent set, a user at a terminal picks one. Anywhere else the run says what to set. */
@@ -69,10 +71,12 @@ async function recallPathsOfSession(
   if (session_dir === undefined) return;
   const session = resolve(cwd, session_dir, session_id ?? "");
   if (paths.length === 0 && !isStdinPiped()) {
-    return existsSync(session) ? pathsOfSession(session) : undefined;
+    return existsSync(session) ? factsOfSession(session).paths : undefined;
   }
   const areNamed = paths.every((path) => path !== "-" && !path.startsWith("/dev/"));
-  await savePathsOfSession(session, areNamed ? paths.map((path) => resolve(cwd, path)) : []);
+  await saveFactsOfSession(session, {
+    paths: areNamed ? paths.map((path) => resolve(cwd, path)) : [],
+  });
 }
 
 /** It is not read to find out, since it may belong to a shell loop around this command. */

@@ -5,14 +5,13 @@
  */
 
 import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import process from "node:process";
 import { createInterface } from "node:readline";
 import { UsageError } from "../core/errors.ts";
 import { countOf, formatDollars } from "../core/text.ts";
 import { writeAtomically } from "../os/files.ts";
-import { stateFolder } from "../os/folders.ts";
 import { WarmWorkspace } from "../run/warm_workspace.ts";
+import { chatHistoryFile } from "../state/kept.ts";
 import { SavedRun } from "../state/runs.ts";
 import { say } from "../views/terminal.ts";
 import { type Asked, settingsWithAgent, withEarlierRun } from "./ask.ts";
@@ -74,7 +73,7 @@ async function* questions(): AsyncGenerator<string> {
 
 /** The editor lives for one line, so that Ctrl-C is a signal again while a question runs. */
 async function* typedLines(): AsyncGenerator<string> {
-  const file = join(stateFolder(), "chat-history");
+  const file = chatHistoryFile();
   const history = existsSync(file) ? readFileSync(file, "utf8").split("\n").filter(Boolean) : [];
   for (let line; (line = await editLine(history)) !== undefined;) {
     await writeAtomically(file, history.join("\n")).catch(() => {});

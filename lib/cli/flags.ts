@@ -10,14 +10,21 @@ import { type Layer, settingsSchema } from "../config/settings.ts";
 import { messageOf } from "../core/errors.ts";
 import { readUserText } from "../os/files.ts";
 
-/** Second names: one that the Python package's users know, and one that is short. */
+/** Second names: one that the Python package's users know, and short ones. */
 const ALIASES: Record<string, string> = {
   max_calls_per_subagent: "--max-calls",
   primary_agent: "-m",
+  output_dir: "-o",
 };
 
 export const COMMON = "Common options:";
-const COMMON_KEYS = ["primary_agent", "sub_agent", "output_schema", "max_money_spent"];
+const COMMON_KEYS = [
+  "primary_agent",
+  "sub_agent",
+  "output_schema",
+  "output_dir",
+  "max_money_spent",
+];
 /** The help's other headings, each by the first of its keys in the schema. */
 const HEADINGS: Record<string, string> = {
   primary_agent: "Prompts:",

@@ -20,7 +20,8 @@ import { listSources } from "../core/sources.ts";
 import { launch, type RunRequest } from "../run/launch.ts";
 import { planRun } from "../run/plan.ts";
 import type { Outcome } from "../run/question.ts";
-import { readResumption } from "../run/earlier.ts";
+import { followUpOf, readResumption } from "../run/earlier.ts";
+import { findRun, shortId } from "../state/runs.ts";
 import { remarksOn } from "../views/format.ts";
 import { narrator } from "../views/progress.ts";
 import { say } from "../views/terminal.ts";
@@ -32,6 +33,9 @@ const inputSchema = z.object({
   query: z.string().min(1).describe("The question or task, in full: the run sees nothing else"),
   inputs: z.array(z.string()).optional().describe("Files, folders or globs to ask about"),
   output_schema: z.record(z.string(), z.unknown()).optional().describe("JSON Schema of the answer"),
+  follow_up: z.string().optional().describe(
+    "The run_id of an earlier call. This one gets its answer, its variables and, if none are given, its inputs",
+  ),
 });
 
 /** By request: the runs that are under way, or whose result the client did not wait for. */
@@ -62,7 +66,7 @@ export async function mcpCommand(settings: Settings, folders: string[] = ["."]):
 }
 
 async function answer(
-  { query, inputs = [], output_schema }: z.output<typeof inputSchema>,
+  { query, inputs = [], output_schema, follow_up }: z.output<typeof inputSchema>,
   context: ServerContext,
   { settings, within, unfinished }: {
     settings: Settings;
@@ -71,13 +75,20 @@ async function answer(
   },
 ): Promise<CallToolResult> {
   using progress = progressOf(context, settings);
+  let run_id: string | undefined;
   const outcome = await launchOrResume(unfinished, {
     query,
-    paths: inputs,
+    ...follow_up ? earlierRun(follow_up, inputs, within) : { paths: inputs },
+    // The settings are the server's, so the record needs none.
+    sources: [],
+    isAside: true,
     within,
     cwd: Deno.cwd(),
     settings: { ...settings, output_schema: output_schema ?? settings.output_schema },
-    observe: progress.observe,
+    observe(event) {
+      if (event.event_type === "run_start" && settings.follow_ups) run_id = shortId(event.run_id);
+      progress.observe(event);
+    },
     signal: context.mcpReq.signal,
   });
   const { status, answer, error, log_file } = outcome;
@@ -91,18 +102,39 @@ async function answer(
     ...remarksOn(outcome),
     listSources(outcome.sources),
     describeFiles(outcome.files).join("\n"),
+    run_id && `To ask more of this run, pass follow_up: "${run_id}"`,
   );
   const results = parseExactly(answer ?? "null");
   return {
     content: [text, remarks].filter(Boolean).map((text) => ({ type: "text", text })),
-    structuredContent: { status, results, error, log_file, ...findingsOf(outcome) },
+    structuredContent: { status, results, error, log_file, run_id, ...findingsOf(outcome) },
     isError: status !== "answered",
   };
 }
 
+/** Any other run's variables may hold what lies outside the server's folders. */
+function earlierRun(
+  id: string,
+  paths: string[],
+  within: string[],
+): Pick<RunRequest, "paths" | "after"> {
+  const run = findRun(Deno.cwd(), id);
+  if (run.within?.every((folder) => within.includes(folder))) {
+    return followUpOf({ ...run, sources: [] }, { paths, sources: [] });
+  }
+  throw new UsageError(
+    `The run ${id} was not made by a server of these folders. Ask without follow_up`,
+  );
+}
+
 /** A client may give up on a call, as codex does after 300 s, and its model may then ask again. */
 async function launchOrResume(unfinished: Unfinished, request: RunRequest): Promise<Outcome> {
-  const key = JSON.stringify([request.query, request.paths, request.settings.output_schema]);
+  const key = JSON.stringify([
+    request.query,
+    request.paths,
+    request.settings.output_schema,
+    request.after,
+  ]);
   const outcome = unfinished.get(key)?.then(
     async ({ log_file }) =>
       launch({ ...request, ...log_file && (await readResumption(log_file, [])).request }),

@@ -3,7 +3,7 @@
  * @module
  */
 
-import { UsageError } from "../core/errors.ts";
+import { messageOf, UsageError } from "../core/errors.ts";
 import { endingOf, findingsOf } from "../core/events.ts";
 import { displayJson, withJsonField } from "../core/json.ts";
 import { describeFiles } from "../core/output.ts";
@@ -13,6 +13,7 @@ import { noTotals } from "../core/usage.ts";
 import type { Outcome } from "../run/question.ts";
 import { remarksOn } from "../views/format.ts";
 import { canRedraw, printable, say, writeLine } from "../views/terminal.ts";
+import { commandLine } from "./command_line.ts";
 
 /** A longer answer is data, not something to read on a screen. */
 const MAX_MARKDOWN_LENGTH = 50_000;
@@ -26,10 +27,18 @@ export async function reportOutcome(outcome: Outcome, json: boolean): Promise<nu
   if (status === "stopped" && answer !== null) say("The answer is a best effort, not a whole one.");
   if (log_file !== null) say(`Log: ${log_file}`);
   const fields = { status, log_file, error, usage, ...findingsOf(outcome) };
-  if (json) print(withJsonField(fields, "results", answer ?? "null"));
-  else if (answer !== null) await printAnswer(answer);
+  try {
+    if (json) print(withJsonField(fields, "results", answer ?? "null"));
+    else if (answer !== null) await printAnswer(answer);
+  } catch (cause) {
+    const wayOut = log_file === null
+      ? ""
+      : `. To get it again: ${commandLine(["resume", log_file])}`;
+    say(`Error: Cannot write the whole answer: ${messageOf(cause)}${wayOut}`);
+    return EXIT_CODES.failed;
+  }
   if (!json && outcome.sources.length > 0) say(`\n${listSources(outcome.sources)}`);
-  for (const line of describeFiles(outcome.files)) say(line);
+  if (outcome.files.length > 0) await sayFiles(outcome.files);
   return EXIT_CODES[status];
 }
 
@@ -42,6 +51,14 @@ export async function reportFailure(error: unknown, json: boolean): Promise<numb
     usage: noTotals(),
   }, json);
   return error instanceof UsageError ? EXIT_USAGE : exitCode;
+}
+
+/** The file is often what was asked for, so it comes last, apart and in bold. */
+async function sayFiles(paths: string[]): Promise<void> {
+  const text = `\n${describeFiles(paths).join("\n")}`;
+  if (!canRedraw(Deno.stderr)) return say(text);
+  const { paint } = await import("../views/screen.ts");
+  writeLine(Deno.stderr, paint(["bold", "green"], printable(text)));
 }
 
 async function printAnswer(answer: JsonText): Promise<void> {

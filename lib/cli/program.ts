@@ -10,6 +10,7 @@ import { loadSettings } from "../config/load.ts";
 import { AGENT_SETTINGS } from "../config/settings.ts";
 import { UsageError } from "../core/errors.ts";
 import type { SandboxPool } from "../sandbox/pool.ts";
+import { findRun } from "../state/runs.ts";
 import { checkArguments, checkNotACommand, protectQuery, refuseEarlyFlags } from "./arguments.ts";
 import { askCommand } from "./ask.ts";
 import { addSettingFlags, collect, COMMON, parseNumber } from "./flags.ts";
@@ -36,6 +37,7 @@ const INPUT_OPTION = common("-f, --input-file <path>", "one more input; - is std
   collect,
 );
 const CONTINUE_OPTION = common("-c, --continue", "follow up on the latest run in this folder");
+const RUN_OPTION = common("--run <id>", "take this run, not the latest; see fast-rlm runs");
 
 /** Runs a command line and gives its exit code. `pool` has been starting since the launch. */
 export async function runProgram(args: string[], pool: SandboxPool): Promise<number> {
@@ -72,30 +74,43 @@ function exit(code: number): void {
   Deno.exitCode = code;
 }
 
+/** The log that the user has named, by its path or by its run's id. */
+function logOf(path?: string, run?: string): string | undefined {
+  if (run === undefined) return path;
+  if (path !== undefined) throw new UsageError("Name a log or give --run, not both");
+  return findRun(Deno.cwd(), run).logFile;
+}
+
 function addRunCommands(program: Command, pool: SandboxPool, isLiteral: boolean): void {
   program.argument("[query]", "the question or task")
     .argument("[paths...]", "files, folders, archives or globs")
-    .addOption(INPUT_OPTION).addOption(CONTINUE_OPTION).addOption(JSON_OPTION);
+    .addOption(INPUT_OPTION).addOption(CONTINUE_OPTION).addOption(RUN_OPTION).addOption(
+      JSON_OPTION,
+    );
   const sources = addSettingFlags(program);
   program.action(async (query: string | undefined, named: string[], options) => {
-    const { inputFile = [], json, continue: continues = false } = options;
+    const { inputFile = [], json, run, continue: continues = run !== undefined } = options;
     if (!isLiteral) {
       if (query && named.every((path) => existsSync(path))) checkNotACommand(query, program);
       checkArguments(program.args);
     }
     const paths = [...inputFile, ...named];
-    exit(await askCommand({ query, paths, pool, json, continues, isLiteral, sources: sources() }));
+    exit(
+      await askCommand({ query, paths, pool, json, continues, run, isLiteral, sources: sources() }),
+    );
   });
 
   const chat = program.command("chat [paths...]")
     .description("one question after another, with the sandbox and the agent kept warm")
-    .addOption(INPUT_OPTION).addOption(CONTINUE_OPTION);
+    .addOption(INPUT_OPTION).addOption(CONTINUE_OPTION).addOption(RUN_OPTION);
   const chatSources = addSettingFlags(chat);
-  chat.action(async (named: string[], { inputFile = [], continue: continues = false }) => {
-    const { chatCommand } = await import("./chat.ts");
-    const paths = [...inputFile, ...named];
-    exit(await chatCommand({ paths, pool, continues, sources: chatSources() }));
-  });
+  chat.action(
+    async (named: string[], { inputFile = [], run, continue: continues = run !== undefined }) => {
+      const { chatCommand } = await import("./chat.ts");
+      const paths = [...inputFile, ...named];
+      exit(await chatCommand({ paths, pool, continues, run, sources: chatSources() }));
+    },
+  );
 
   program.command("demo").allowExcessArguments(false)
     .description("a whole run with no login: recorded replies, Python really executed")
@@ -103,11 +118,11 @@ function addRunCommands(program: Command, pool: SandboxPool, isLiteral: boolean)
 
   const resume = program.command("resume [log]").allowExcessArguments(false)
     .description("go on with a stopped run, by default your latest in this folder")
-    .addOption(JSON_OPTION);
+    .addOption(RUN_OPTION).addOption(JSON_OPTION);
   const overrides = addSettingFlags(resume);
-  resume.action(async (log: string | undefined, { json }) => {
+  resume.action(async (log: string | undefined, { json, run }) => {
     const { resumeCommand } = await import("./resume.ts");
-    exit(await resumeCommand(log, { pool, json, sources: overrides() }));
+    exit(await resumeCommand(logOf(log, run), { pool, json, sources: overrides() }));
   });
 }
 
@@ -123,14 +138,20 @@ function addOtherCommands(program: Command, pool: SandboxPool): void {
   add("config [key] [value]", 'show the settings, or set one; "" removes it')
     .action(async (key, value) => (await import("./config.ts")).configCommand(key, value));
 
+  add("runs", "list the runs that were made in this folder")
+    .option("--json", "print a JSON list")
+    .action(async ({ json = false }) => (await import("./runs.ts")).runsCommand(json));
+
   add("log [target]", "show a log or a session; the latest log if none is named")
+    .option(RUN_OPTION.flags, RUN_OPTION.description)
     .option("--stats", "calls, tokens, cost and time (the default)")
     .option("--tui", "walk the agents and their steps")
     .option("--html <file>", "write a self-contained report")
     .option("--csv <file>", "write the items and results of an llm_map, for spot checks")
     .option("--map <n>", "which map --csv writes, if the run has several", parseNumber)
     .option("--log-dir <folder>", "where to look for the latest log")
-    .action(async (target: string | undefined, options) => {
+    .action(async (named: string | undefined, options) => {
+      const target = logOf(named, options.run);
       const logDir = options.logDir ?? loadSettings([]).log_dir;
       await (await import("./log.ts")).logCommand({ ...options, target, logDir });
     });
@@ -145,7 +166,10 @@ function addOtherCommands(program: Command, pool: SandboxPool): void {
 
   add("cache", "show what is kept between runs, or remove it")
     .addArgument(new Argument("[action]").choices(["clear"]))
-    .action(async (action) => (await import("./cache.ts")).cacheCommand(action));
+    .option("--all", "also remove what is kept for -c, resume and chat")
+    .action(async (action, { all = false }) =>
+      (await import("./cache.ts")).cacheCommand(action, all)
+    );
 
   const providers = add("providers", "show each agent: ready, or what to do")
     .option("--json", "print a JSON list");

@@ -98,7 +98,7 @@ export const settingsSchema = z.strictObject({
 
   session_dir: path.optional().describe("folder that keeps variables between queries"),
   session_id: fileName.optional().describe("one session among several in that folder"),
-  follow_ups: on.describe("keep the latest run's variables in each folder, for -c"),
+  follow_ups: on.describe("keep the variables of each folder's last runs, for -c"),
   session_code: on.describe("show a session's earlier code to the model"),
 
   vertex: off.describe("send API models through Vertex AI"),
@@ -129,32 +129,65 @@ export const settingsSchema = z.strictObject({
 
 export type Settings = z.output<typeof settingsSchema>;
 
-/** These can hold a key, name a program or widen what a run may do, so a log never holds them. */
-const PRIVATE_SETTINGS: readonly string[] = [
-  "tools",
-  "env_variables",
-  "allow_hosts",
-  "mcp_servers",
-  "session_dir",
-  "output_dir",
-  "llm_kwargs",
-  "cli_agents",
-  "acp_agents",
-  "cli_allow_api_key",
-  "cli_minimal",
-  "web_search",
+/** These decide how much a run may spend, so a log can lower the limits but not raise them. */
+export const SPENDING_LIMITS = [
+  "max_money_spent",
+  "max_completion_tokens",
+  "max_global_calls",
+] satisfies (keyof Settings)[];
+
+/**
+ * All that a log may hold, and that a resume takes from anyone's log. A setting belongs here only if
+ * it cannot hold a key, name a program, widen what a run may do, or let it spend more.
+ */
+const LOGGED_SETTINGS: readonly string[] = [
+  ...SPENDING_LIMITS,
+  "primary_agent",
+  "sub_agent",
+  "instruction",
+  "output_schema",
+  "encoding",
+  "hidden",
+  "no_ignore",
+  "cache",
+  "max_prompt_tokens",
+  "max_calls_per_subagent",
+  "max_depth",
+  "max_concurrency",
+  "run_timeout_ms",
+  "api_timeout_ms",
+  "api_max_retries",
+  "exec_timeout_ms",
+  "max_memory_mb",
+  "truncate_len",
+  "enable_structured_io",
+  "enable_compression_guard",
+  "compression_min_chars",
+  "compression_ratio",
+  "enable_tools",
+  "inherit_tools",
+  "inherit_mcp",
+  "session_id",
+  "follow_ups",
+  "session_code",
+  "vertex",
+  "transcripts",
+  "log_dir",
+  "prefix",
+  "verbosity",
 ] satisfies (keyof Settings)[];
 
 export type Layer = Record<string, unknown>;
 
-/** The settings that a log may hold, and the private ones that are in use. */
+/** The settings that a log may hold, and the private ones that are not at their defaults. */
 export function splitPrivate(layer: Layer): { open: Layer; withheld: Layer } {
-  const entries = Object.entries(layer);
-  const isPrivate = ([key]: [string, unknown]): boolean => PRIVATE_SETTINGS.includes(key);
-  return {
-    open: Object.fromEntries(entries.filter((entry) => !isPrivate(entry))),
-    withheld: Object.fromEntries(entries.filter((entry) => isPrivate(entry) && entry[1])),
-  };
+  const defaults: Layer = settingsSchema.parse({});
+  const { open = [], withheld = [] } = Object.groupBy(
+    Object.entries(layer),
+    ([key]) => LOGGED_SETTINGS.includes(key) ? "open" : "withheld",
+  );
+  const inUse = withheld.filter(([key, value]) => value !== defaults[key]);
+  return { open: Object.fromEntries(open), withheld: Object.fromEntries(inUse) };
 }
 
 /** What it takes to reach an agent, and no more. `verify` runs on these alone. */

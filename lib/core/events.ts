@@ -85,8 +85,12 @@ export interface RunRecipe {
   cwd: string;
   paths: string[];
   value?: JsonText;
-  /** Whether a copy of stdin lies beside the log. */
+  /** Whether it read piped input. */
   stdin: boolean;
+  /** Something was piped, but paths were named and `-` was not among them. */
+  ignoresStdin?: boolean;
+  /** It started from the variables of an earlier run. */
+  isFollowUp?: boolean;
   /** Tells whether the file of that name is as it was. See run/recipe.ts. */
   fingerprints: Record<string, string>;
   settings: Record<string, unknown>;

@@ -9,7 +9,7 @@ import { countOf, excerpt, listOf } from "./text.ts";
 
 /** Something that code asks for. */
 export interface Want {
-  kind: "call" | "child" | "map" | "file";
+  kind: "call" | "child" | "map" | "file" | "variable";
   /** Equal for two requests for the same thing. */
   subject: string;
   /** For what can be had piece by piece, such as a map's items. */
@@ -149,6 +149,11 @@ export function describeGaps(gaps: Gap[], field: "reason" | "reasonForModel" = "
       return `${countOf(names.length, "file")} could not be read whole: ${
         listOf(names, FILES_SHOWN)
       }`;
+    }
+    if (kind === "variable") {
+      const names = [...new Set(group.flatMap(({ parts }) => [...parts!]))].sort();
+      return `The code used ${listOf(names)}, from an earlier question, without computing ` +
+        `${names.length > 1 ? "them" : "it"} afresh: ${reasonOf(group[0]!)}`;
     }
     const [reason, ...others] = [...new Set(group.map(reasonOf))].sort();
     const why = `${others.length > 0 ? ", among other causes" : ""}: ${reason}`;

@@ -9,13 +9,26 @@ import { countOf } from "./text.ts";
 export const MAX_OUTPUT = { bytes: 2e9, files: 10_000 };
 const MAX_LISTED = 20;
 
-/** A name comes from model-written code. */
+/** A file keeps its id when it is renamed. The name comes from model-written code. */
+export interface OutputName {
+  name: string;
+  id: number;
+  /** The code has it open, and has not given its answer. */
+  isOpen?: boolean;
+}
+
+/** Holds the files' bytes, so that the sandbox need not. A block's changes count all or not at all. */
 export interface OutputSink {
-  /** The file ends after these bytes. */
-  write(name: string, offset: number, bytes: Uint8Array): void;
-  remove(name: string): void;
-  /** Ends a round of changes. If that was cut short, the last file written may lack its end. */
-  finish(isWhole: boolean): void;
+  write(id: number, offset: number, bytes: Uint8Array): void;
+  resize(id: number, size: number): void;
+  /** Null if the file could not be kept. */
+  read(id: number, offset: number, length: number): Uint8Array | null;
+  /** The code can no longer reach any other file. */
+  keepOnly(ids: number[]): void;
+  /** A block has ended, and these are the user's files now. */
+  commit(names: OutputName[]): void;
+  /** Undoes all since the last commit, and gives the files that a new sandbox starts with. */
+  rollBack(): (OutputName & { size: number })[];
 }
 
 export function describeFiles(paths: string[]): string[] {

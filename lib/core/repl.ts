@@ -74,6 +74,10 @@ export interface Execution {
   despite?: string;
   /** Apart from the output, so that no cut can hide them. */
   warnings?: string[];
+  /** Which of the watched variables it read before setting them, and all that it set. */
+  watched?: { used: string[]; changed: string[] };
+  /** The doubtful variables of earlier questions that it rests on, and those that it has replaced. */
+  doubts?: { opened: { name: string; reason: string }[]; closed: string[] };
   /** The work of this step was cut short, or all the agent's variables are gone. */
   lost?: "step" | "agent";
 }
@@ -82,7 +86,7 @@ export interface Execution {
 export interface Repl extends AsyncDisposable {
   look(): Promise<Look>;
   /** Runs one block. Rejects only when the sandbox is lost for good, or has been disposed. */
-  execute(code: string): Promise<Execution>;
+  execute(code: string, watched?: string[]): Promise<Execution>;
 }
 
 export interface Sandboxes<Opened extends Repl = Repl> {

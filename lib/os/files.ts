@@ -11,8 +11,13 @@ export async function writeAtomically(path: string, data: Uint8Array | string): 
   await Deno.mkdir(dirname(path), { recursive: true, mode: 0o700 });
   const draft = `${path}.${crypto.randomUUID()}.tmp`;
   const bytes = typeof data === "string" ? new TextEncoder().encode(data) : data;
-  await Deno.writeFile(draft, bytes, { mode: 0o600 });
-  await Deno.rename(draft, path);
+  try {
+    await Deno.writeFile(draft, bytes, { mode: 0o600 });
+    await Deno.rename(draft, path);
+  } catch (error) {
+    await Deno.remove(draft).catch(() => {});
+    throw error;
+  }
 }
 
 /** A file that a person saved as UTF-8, with or without a BOM. */

@@ -5,6 +5,7 @@ import gc
 import io
 import linecache
 import traceback
+from typing import Any
 
 # The file name of every block starts with this.
 BLOCK_PREFIX = "<block "
@@ -21,6 +22,8 @@ INSTEAD = [
         "documents are text already: use search(regex), page(number) or `context`",
     ),
 ]
+# Writers that leave their file unfinished until they are closed, from the innermost out.
+PACKERS = ("_ZipWriteFile", "TarFile", "ZipFile", "GzipFile", "BZ2File", "LZMAFile", "ZstdFile")
 
 # Each value of the user's `env_variables`, and what stands for it, as core/mask.ts has them.
 secrets: dict[str, str] = {}
@@ -39,6 +42,20 @@ def flush_files() -> None:
         if type(value) in (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom):
             with contextlib.suppress(OSError, ValueError):
                 value.flush()
+
+
+def finish_files() -> None:
+    """For inside/output_files.ts, once the code has given its answer."""
+    flush_files()
+    kinds = (*PACKERS, "Connection")
+    writers: list[Any] = [value for value in gc.get_objects() if type(value).__name__ in kinds]
+    for writer in sorted(writers, key=lambda writer: kinds.index(type(writer).__name__)):
+        with contextlib.suppress(Exception):
+            if type(writer).__module__ == "sqlite3":
+                writer.commit()
+            elif writer.writable() if isinstance(writer, io.IOBase) else writer.mode != "r":
+                writer.close()
+    flush_files()
 
 
 class Capture(io.TextIOBase):
@@ -125,6 +142,8 @@ def _summarize(error: BaseException) -> str:
             "OSError: the sandbox cannot start processes. Use search(regex) for grep, sql(query)"
             " for awk, sort or wc, and pathlib for the files under /input."
         )
+    if isinstance(error, PermissionError) and "output" in str(error):
+        return f"PermissionError: {error}. Only the root agent saves files: return the content."
     if isinstance(error, MemoryError):
         return "MemoryError: Python's memory is used up; work in smaller pieces."
     report = traceback.TracebackException.from_exception(error, lookup_lines=False)

@@ -26,6 +26,7 @@ from .session import Session
 from .step import Step
 from .tools import Tools, explain_load_error
 from .values import to_json
+from .watch import Watch
 
 HELPERS = [
     importlib.import_module(f"{helpers.__name__}.{name}")
@@ -134,7 +135,7 @@ class Repl:
             )
         }
 
-    def execute(self, code: str) -> Message:
+    def execute(self, code: str, watched: list[str]) -> Message:
         namespace, original = self._namespace, self._input.value
         namespace |= self._helpers
         if not isinstance(original, Deferred):
@@ -146,7 +147,8 @@ class Repl:
         if self._session:
             self._session.note_code(code)
         self._step = step = Step(self._loop, self._output)
-        with self._definitions.running(code):
+        watch = Watch(namespace, watched)
+        with self._definitions.running(code), watch.running():
             step.run(code, self._blocks, namespace)
 
         if step.error is not None:
@@ -155,7 +157,8 @@ class Repl:
             self._output.write_line(REASSIGNED_NOTE)
         failed, step.error = step.error is not None, None
         text = self._output.take()
-        return {"text": text, "failed": failed, "final": step.final, "despite": step.despite}
+        answer = {"final": step.final, "despite": step.despite}
+        return {"text": text, "failed": failed, "watched": watch.report(), **answer}
 
     def _own_helpers(self) -> dict[str, object]:
         def FINAL(value: object, *, despite: str | None = None) -> NoReturn:

@@ -6,11 +6,11 @@
 import { readFileSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { loadSettings, type SettingsSource } from "../config/load.ts";
-import { splitPrivate } from "../config/settings.ts";
+import { type Layer, type Settings, SPENDING_LIMITS, splitPrivate } from "../config/settings.ts";
 import { UsageError } from "../core/errors.ts";
 import { findingsOf } from "../core/events.ts";
 import { Mask } from "../core/mask.ts";
-import { cacheFolder } from "../os/folders.ts";
+import { memosFolder } from "../state/kept.ts";
 import { readLog } from "../state/log/reader.ts";
 import { type RunFacts, SavedRun } from "../state/runs.ts";
 import { RunRecord } from "../views/record.ts";
@@ -33,20 +33,37 @@ export async function readResumption(path: string, given: SettingsSource[]): Pro
   if (!start?.recipe) {
     throw new UsageError(`${path} does not record its model calls, so it cannot be resumed`);
   }
+  const paid = events.flatMap((event) => event.event_type === "model_call" && event.spent || []);
+  // It would make room in the budget.
+  if (paid.some((spent) => Object.values(spent).some((figure) => !(Number(figure) >= 0)))) {
+    throw new UsageError(`The log ${path} is damaged: a call in it has spent less than nothing`);
+  }
   const { run_id: id, query, recipe } = start;
   const { paths, value, cwd, settings } = recipe;
   const raised = events.slice(events.indexOf(start))
     .flatMap((event) => event.event_type === "limits_raised" ? [event.limits] : []);
   const { elapsed: elapsedMs } = RunRecord.of(events);
   const earlier = { logFile: resolve(path), id, recipe, events, elapsedMs };
-  const own = SavedRun.of(cwd, id).facts?.sources ?? memoOf(id);
+  const finished = finishedOutcome(earlier, given);
+  const request = { query, paths, value, cwd, earlier };
+  if (finished) return { request, sources: given, finished };
+  const facts = SavedRun.of(cwd, id).facts;
+  const own = [...(facts?.sources ?? memoOf(id)).filter(isStillThere), facts?.allowance ?? {}];
   // Anyone may have written the log, so private settings in it count for nothing.
   const logged = splitPrivate(Object.assign({}, settings, ...raised)).open;
-  return {
-    request: { query, paths, value, cwd, earlier },
-    sources: [...own.filter(isStillThere), logged, ...given],
-    finished: finishedOutcome(earlier, given),
-  };
+  const allowed = loadSettings([withoutLimits(logged), ...own]);
+  return { request, sources: [...own, withinLimits(logged, allowed), ...given] };
+}
+
+function withoutLimits(layer: Layer): Layer {
+  return Object.fromEntries(
+    Object.entries(layer).filter(([key]) => !SPENDING_LIMITS.some((limit) => limit === key)),
+  );
+}
+
+function withinLimits(layer: Layer, allowed: Settings): Layer {
+  const lower = SPENDING_LIMITS.filter((key) => Number(layer[key]) <= (allowed[key] ?? Infinity));
+  return { ...withoutLimits(layer), ...Object.fromEntries(lower.map((key) => [key, layer[key]])) };
 }
 
 /** Takes the inputs and the settings of that run, under those that are given now. */
@@ -86,10 +103,9 @@ function isStillThere(source: SettingsSource): boolean {
   return !source.startsWith("/dev/") && !!statSync(source, { throwIfNoEntry: false })?.isFile();
 }
 
-/** With `follow_ups` off, 0.2.0 kept an unfinished run's private flags here, and no record. */
 function memoOf(id: string): SettingsSource[] {
   try {
-    const path = join(cacheFolder(), "unfinished", `${encodeURIComponent(id)}.json`);
+    const path = join(memosFolder(), `${encodeURIComponent(id)}.json`);
     return JSON.parse(readFileSync(path, "utf8"));
   } catch {
     return [];

@@ -9,10 +9,20 @@ import { join, resolve } from "node:path";
 import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import type { SettingsSource } from "../config/load.ts";
-import type { Settings } from "../config/settings.ts";
+import { type Settings, SPENDING_LIMITS } from "../config/settings.ts";
 import { UsageError } from "../core/errors.ts";
+import type { Ending } from "../core/events.ts";
+import { excerpt } from "../core/text.ts";
 import { besideLog } from "../state/log/writer.ts";
-import { pruneRuns, type RunFacts, SavedRun } from "../state/runs.ts";
+import {
+  factsOfSession,
+  type Outputs,
+  pruneRuns,
+  type RunFacts,
+  SavedRun,
+  saveFactsOfSession,
+} from "../state/runs.ts";
+import { stateFileOf } from "../state/session/store.ts";
 import type { Recorder } from "./recorder.ts";
 
 export interface KeepingRequest {
@@ -21,6 +31,9 @@ export interface KeepingRequest {
   settings: Settings;
   /** Of the settings, weakest first. Without them, as for a program, no follow-up is possible. */
   sources?: SettingsSource[];
+  /** A bare `-c` or `resume` is to pass over this run. */
+  isAside?: boolean;
+  within?: string[];
   /** Read when `-` is named, or nothing is. */
   stdin?: ReadableStream<Uint8Array>;
   /** The run that this one follows up on, and whether `paths` are that run's. */
@@ -28,12 +41,17 @@ export interface KeepingRequest {
 }
 
 const ANNOUNCE_WAIT_MS = 1000;
+const QUERY_LENGTH = 300;
 
 export class Keeping implements Disposable {
   readonly saved: SavedRun;
   /** The record holds the run's variables, and stays after its answer. */
   readonly isForFollowUps: boolean;
+  /** The files that earlier questions delivered. */
+  readonly outputsBefore: Outputs;
   readonly #hold?: Disposable;
+  /** The folder of the run's session, if it has one. */
+  readonly #session?: string;
 
   constructor(private readonly request: KeepingRequest, private readonly recorder: Recorder) {
     const saved = SavedRun.of(request.cwd, recorder.place.run_id);
@@ -41,6 +59,13 @@ export class Keeping implements Disposable {
     // With no state folder to write in, piped input still needs a place.
     this.saved = this.#hold ? saved : new SavedRun(Deno.makeTempDirSync());
     this.isForFollowUps = request.settings.follow_ups && request.sources !== undefined;
+    const { cwd, after, settings: { session_dir, session_id = "" } } = request;
+    this.#session = session_dir && resolve(cwd, session_dir, session_id);
+    const last = this.#session
+      ? factsOfSession(this.#session)
+      : after && SavedRun.of(cwd, after.id).facts;
+    const stillThere = !this.#session || existsSync(stateFileOf(this.#session));
+    this.outputsBefore = saved.facts?.outputsBefore ?? (stillThere && last?.outputs || {});
   }
 
   /** The copy's path, or null if stdin is empty. */
@@ -81,16 +106,44 @@ export class Keeping implements Disposable {
     return existsSync(this.saved.pipe());
   }
 
-  begin(): Promise<void> {
-    const { request: { paths, sources, settings }, recorder: { place, journal } } = this;
+  begin(query: string): Promise<void> {
+    const { paths, sources, settings, isAside, within } = this.request;
+    const { place, journal, mask } = this.recorder;
+    const allowance = [...SPENDING_LIMITS, "prices" as const].map((key) => [key, settings[key]]);
+    const before = this.saved.facts;
     return this.saved.save({
       id: place.run_id,
       logFile: journal.path,
+      query: excerpt(mask.hide(query), QUERY_LENGTH),
       paths: this.hasStdin && paths.length === 0 ? ["-"] : paths,
       ...sources && sourcesToKeep(sources, settings),
+      allowance: Object.fromEntries(allowance),
+      outputsBefore: this.outputsBefore,
+      outputs: this.outputsBefore,
       isAnswered: false,
-      isAside: !this.isForFollowUps,
+      status: undefined,
+      // A resume does not change whose run it is.
+      isAside: before?.isAside || isAside || !this.isForFollowUps,
+      // A resume from the command line is held to no folders, so it clears them.
+      within,
     });
+  }
+
+  /** The user has agreed to these. */
+  raise(limits: Record<string, number>): Promise<void> {
+    return this.saved.save({ allowance: { ...this.saved.facts?.allowance, ...limits } });
+  }
+
+  async end({ status }: Ending, outputs: Outputs): Promise<void> {
+    const { cost, cost_estimated } = this.recorder.usage;
+    await this.saved.save({
+      status,
+      isAnswered: status === "answered",
+      cost,
+      cost_estimated,
+      outputs,
+    });
+    if (this.#session) await saveFactsOfSession(this.#session, { outputs });
   }
 
   [Symbol.dispose](): void {

@@ -17,8 +17,8 @@ import { type InputOptions, Workspace, type WorkspaceRequest } from "./workspace
 
 export interface RunRequest extends WorkspaceRequest, RecorderOptions, KeepingRequest {
   query?: string;
-  /** What the user should know of the request itself. */
-  notes?: string[];
+  /** Something is piped to stdin, but is not among the inputs. */
+  ignoresStdin?: boolean;
   /** Called with the query if there turns out to be no input. It may throw a `UsageError`. */
   onNoInput?(query: string): void;
   /** On stderr, as far as `verbosity` allows. */
@@ -44,7 +44,9 @@ export async function launch(request: RunRequest): Promise<Outcome> {
   using progress = request.showsProgress ? await openProgress(request.settings) : undefined;
   using recorder = new Recorder(request, aborter, progress);
   using keeping = new Keeping(request, recorder);
-  request.notes?.forEach(recorder.notify);
+  if (request.ignoresStdin) {
+    recorder.notify("What is piped to stdin is not read. To read it too, add - to the paths");
+  }
   const options: InputOptions = {
     stdin: () => keeping.stdin(signal),
     copyOfPipe: keeping.copyOfPipe,
@@ -56,11 +58,19 @@ export async function launch(request: RunRequest): Promise<Outcome> {
   await using own = request.warm ? undefined : await Workspace.open(request, options);
   const workspace = own ?? await request.warm!.get(request, options);
   if (!workspace.input) request.onNoInput?.(request.query ?? "");
-  const recipe = recipeOf(request, workspace, { stdin: keeping.hasStdin });
+  const recipe = recipeOf(request, workspace, {
+    stdin: keeping.hasStdin,
+    ignoresStdin: earlier?.recipe.ignoresStdin || request.ignoresStdin || undefined,
+    isFollowUp: earlier?.recipe.isFollowUp || (request.after && true),
+  });
   if (earlier) checkSameRun(earlier.recipe, recipe);
 
   const query = earlier ? recorder.mask.reveal(request.query ?? "") : request.query ?? "";
-  const approve = request.approve && ((proposal: Proposal) => request.approve!(proposal, progress));
+  const approve = request.approve && (async (proposal: Proposal) => {
+    const isAgreed = await request.approve!(proposal, progress);
+    if (isAgreed) await keeping.raise(proposal.limits);
+    return isAgreed;
+  });
   return await ask(workspace, { ...request, query, recipe, recorder, keeping, aborter, approve });
 }
 

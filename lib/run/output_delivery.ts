@@ -5,54 +5,91 @@
  */
 
 import { Buffer } from "node:buffer";
-import { constants, lstatSync, mkdirSync, rmSync, type Stats } from "node:fs";
+import {
+  constants,
+  lstatSync,
+  mkdirSync,
+  renameSync,
+  rmSync,
+  type Stats,
+  truncateSync,
+  writeFileSync,
+} from "node:fs";
 import { copyFile } from "node:fs/promises";
 import { extname, join } from "node:path";
 import { messageOf } from "../core/errors.ts";
 import type { RunEvent } from "../core/events.ts";
+import type { Citation } from "../core/sources.ts";
 import { countOf, listOf } from "../core/text.ts";
-import type { StagedFiles } from "./output_staging.ts";
 import { stampOf } from "../os/files.ts";
+import type { Outputs } from "../state/runs.ts";
+import { appendSources, citedInFile, PACKED } from "./output_sources.ts";
+import type { StagedFile } from "./output_staging.ts";
 import type { Recorder } from "./recorder.ts";
 
 const MAX_NAME_BYTES = 200;
 
-/** `folder` is undefined for the default, beside the log. `gaps` says what could not be saved. */
+export interface Delivery {
+  outputs: Outputs;
+  /** The quotes whose markers are in the files. */
+  cited: Citation[];
+  /** What could not be saved. */
+  gaps: string[];
+}
+
+/** `folder` is undefined for the default, beside the log. `citations` are all that were made. */
 export async function deliver(
-  staged: StagedFiles,
-  folder: string | undefined,
-  { journal, earlier, emit }: Recorder,
-): Promise<{ files: string[]; gaps: string[] }> {
+  staged: StagedFile[],
+  { journal, earlier, emit, code }: Recorder,
+  { folder, citations }: { folder?: string; citations: Citation[] },
+): Promise<Delivery> {
   const ours = new Map(
     earlier?.events.flatMap((event: RunEvent) =>
       event.event_type === "output_file" ? [[event.path, event.stamp] as const] : []
     ),
   );
-  const files: string[] = [];
+  const outputs = new Map<string, Outputs[string]>();
+  const cited = new Set<Citation>();
   const failures: string[] = [];
-  for (const name of [...staged.keys()].sort()) {
+  for (const { name, ...source } of staged.toSorted((a, b) => a.name < b.name ? -1 : 1)) {
+    let draft: string | undefined;
     try {
-      const source = staged.get(name)!;
-      if ("failure" in source) throw new Error(source.failure);
+      if (source.failure) throw new Error(source.failure);
+      if (source.isOpen && PACKED.test(name)) throw new Error("the code had not finished it");
       if (folder) mkdirSync(folder, { recursive: true });
       const parts = name.split("/").map(safeName);
       const root = folder ?? ownFolder(journal.path.replace(/\.jsonl$/, ""), 0o700);
       const parent = parts.slice(0, -1).reduce((at, part) => ownFolder(join(at, part)), root);
+      // A full disk or a kill must not leave part of a file under its real name.
+      draft = join(parent, `.fast-rlm-${crypto.randomUUID()}.tmp`);
+      await copyFile(source.path, draft, constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE);
+      truncateSync(draft, source.size);
+      const own = await citedInFile({ name, path: draft }, citations, code);
+      appendSources(name, draft, own);
       const path = freePath(join(parent, parts.at(-1)!), (path, info) => {
         // What this run delivered before a resume is replaced, unless the user has changed it.
         if (ours.get(path) !== stampOf(info) || !info.isFile()) return false;
         rmSync(path);
         return ours.delete(path);
       });
-      await copyFile(source.path, path, constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE);
-      emit({ event_type: "output_file", path, stamp: stampOf(lstatSync(path)) });
-      files.push(path);
+      // This fails if another run has just taken the name, where a rename would replace its file.
+      writeFileSync(path, "", { flag: "wx" });
+      renameSync(draft, path);
+      const stamp = stampOf(lstatSync(path));
+      emit({ event_type: "output_file", path, stamp });
+      outputs.set(name, { path, stamp, size: source.size });
+      for (const citation of own) cited.add(citation);
     } catch (error) {
+      if (draft) rmSync(draft, { force: true });
       failures.push(`${name} (${messageOf(error)})`);
     }
   }
   const gap = `${countOf(failures.length, "file")} could not be saved: ${listOf(failures)}`;
-  return { files, gaps: failures.length > 0 ? [gap] : [] };
+  return {
+    outputs: Object.fromEntries(outputs),
+    cited: [...cited],
+    gaps: failures.length > 0 ? [gap] : [],
+  };
 }
 
 /** A name such as `.envrc` or `.git` could make another program run what the model wrote. */

@@ -3,22 +3,25 @@
  * @module
  */
 
+import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { readLedger } from "../core/calls/ledger.ts";
 import { UsageError } from "../core/errors.ts";
 import { type Ending, type Findings, findingsOf, type RunRecipe } from "../core/events.ts";
-import { sourceFilesOf } from "../core/input.ts";
-import { paragraphs } from "../core/prompts.ts";
+import { type SourceFile, sourceFilesOf } from "../core/input.ts";
+import { paragraphs, prompt } from "../core/prompts.ts";
 import type { RunParts } from "../core/run.ts";
-import { citedIn, sourceOf } from "../core/sources.ts";
-import { clip } from "../core/text.ts";
+import { type Citation, citedIn, sourceOf } from "../core/sources.ts";
+import { clip, listOf } from "../core/text.ts";
 import type { Totals } from "../core/usage.ts";
 import type { Input } from "../files/input.ts";
+import { addDigests } from "../os/fingerprint.ts";
 import { LOG_FORMAT_VERSION } from "../state/log/writer.ts";
 import { SavedRun } from "../state/runs.ts";
 import { RunSession } from "../state/session/run.ts";
 import { stateFileOf } from "../state/session/store.ts";
 import type { Keeping, KeepingRequest } from "./keeping.ts";
+import type { Delivery } from "./output_delivery.ts";
 import type { Recorder } from "./recorder.ts";
 import type { WarmWorkspace } from "./warm_workspace.ts";
 import type { Workspace } from "./workspace.ts";
@@ -41,12 +44,17 @@ export interface Outcome extends Ending, Findings {
 
 /** Past this length, a query that is also the context is shown in part. */
 const WHOLE_QUERY_LENGTH = 16_384;
+const FILES_SHOWN = 20;
 
 /** Rejects only with what goes wrong before the first model call, when nothing has been spent. */
 export async function ask(workspace: Workspace, question: Question): Promise<Outcome> {
   const { query, recipe, recorder, keeping, aborter, approve, warm } = question;
   const { place, emit, notify, mask } = recorder;
-  const { input, task } = taskOf(query, workspace);
+  const { input, task: asked } = taskOf(query, workspace);
+  const task = recipe.ignoresStdin
+    ? paragraphs(asked ?? prompt("task_in_context"), prompt("stdin_ignored"))
+    : asked;
+  workspace.output.restore(keeping.outputsBefore);
   const ledger = readLedger(recorder.earlier?.events ?? [], mask);
   using session = await openSession(workspace, question);
 
@@ -55,7 +63,7 @@ export async function ask(workspace: Workspace, question: Question): Promise<Out
   ledger.lastMarker = Math.max(ledger.lastMarker, session?.lastMarker ?? 0);
 
   const log_file = recorder.journal.path;
-  await keeping.begin();
+  await keeping.begin(query);
   emit({
     event_type: "run_start",
     format_version: LOG_FORMAT_VERSION,
@@ -75,11 +83,14 @@ export async function ask(workspace: Workspace, question: Question): Promise<Out
     notify,
     transcribe: recorder.transcribe,
   });
-  const { ending, files } = await withFiles(solved, workspace, recorder);
+  const made = ledger.citations;
+  const delivery = await deliverFiles(workspace, recorder, made);
+  const files = Object.values(delivery.outputs).map(({ path }) => path).sort();
+  const ending = withGapsOf(delivery, solved);
 
   const { status, answer, error, gaps, despite } = ending;
-  const made = ledger.citations;
-  const citations = citedIn(answer ?? "null", made, recorder.code);
+  const cited = new Set([...citedIn(answer ?? "null", made, recorder.code), ...delivery.cited]);
+  const citations = [...cited].sort((a, b) => a.n - b.n);
   await session?.finish(ending, {
     remarks: [...gaps, ...recorder.caveats],
     citations: made,
@@ -98,25 +109,28 @@ export async function ask(workspace: Workspace, question: Question): Promise<Out
     files,
   });
   emit({ event_type: "run_end", status, error, ...findings, caveats, citations, total: usage });
-  await keeping.saved.save({ isAnswered: status === "answered" });
+  await keeping.end(ending, { ...keeping.outputsBefore, ...delivery.outputs });
   return { ...ending, ...findings, caveats, log_file, usage };
 }
 
-/** An answer may speak of its files, so it is not whole without them. */
-async function withFiles(
-  ending: Ending,
+async function deliverFiles(
   { output, plan: { settings, cwd } }: Workspace,
   recorder: Recorder,
-): Promise<{ ending: Ending; files: string[] }> {
+  citations: Citation[],
+): Promise<Delivery> {
   const staged = output.take();
-  if (staged.size === 0) return { ending, files: [] };
+  if (staged.length === 0) return { outputs: {}, cited: [], gaps: [] };
   const { deliver } = await import("./output_delivery.ts");
   const folder = settings.output_dir && resolve(cwd, settings.output_dir);
-  const { files, gaps } = await deliver(staged, folder, recorder);
+  return await deliver(staged, recorder, { folder, citations });
+}
+
+/** An answer may speak of its files, so it is not whole without them. */
+function withGapsOf({ gaps }: Delivery, ending: Ending): Ending {
   const stop: Partial<Ending> = gaps.length > 0 && ending.status === "answered"
     ? { status: "stopped", error: `${gaps[0]}. To try another folder, resume with --output-dir.` }
     : {};
-  return { ending: { ...ending, ...stop, gaps: [...ending.gaps, ...gaps] }, files };
+  return { ...ending, ...stop, gaps: [...ending.gaps, ...gaps] };
 }
 
 /** The task is null when the input is the task. With no input, the query is both. */
@@ -133,8 +147,8 @@ function taskOf(query: string, { input, plan }: Workspace): { input: Input; task
 }
 
 async function openSession(
-  { plan: { settings, cwd }, input }: Workspace,
-  { query, recorder, keeping, after }: Question,
+  { plan: { settings, cwd }, input, output }: Workspace,
+  { query, recipe, recorder, keeping, after }: Question,
 ): Promise<RunSession | undefined> {
   const { session_dir, session_id } = settings;
   const isImplicit = session_dir === undefined;
@@ -143,11 +157,19 @@ async function openSession(
     ? keeping.saved.stateFile
     : stateFileOf(resolve(cwd, session_dir), session_id);
   const from = isImplicit && after ? SavedRun.of(cwd, after.id).stateFile : undefined;
+  const here = output.names;
+  const gone = Object.keys(keeping.outputsBefore).filter((name) => !here.includes(name));
   const opening = RunSession.open(stateFile, {
     id: recorder.place.run_id,
     query: recorder.mask.hide(query),
     isResumed: recorder.earlier !== undefined,
-    sources: sourceFilesOf(input),
+    isFollowUp: recipe.isFollowUp ?? false,
+    sources: [...sourceFilesOf(input), ...pipedSources(keeping)],
+    paths: recipe.paths.filter((path) => path !== "-").map((path) => resolve(cwd, path)),
+    filesNote: paragraphs(
+      here.length > 0 && prompt("session_files", { names: listOf(here, FILES_SHOWN) }),
+      gone.length > 0 && prompt("session_files_gone", { names: listOf(gone, FILES_SHOWN) }),
+    ),
     showCode: settings.session_code,
     from,
     isImplicit,
@@ -156,4 +178,11 @@ async function openSession(
   });
   // A run that has asked for no earlier variables must not fail for lack of a place to keep its own.
   return await (isImplicit && !from ? opening.catch(() => undefined) : opening);
+}
+
+/** Input that is piped again may have changed, as a file may. */
+function pipedSources({ hasStdin, saved }: Keeping): SourceFile[] {
+  if (!hasStdin) return [];
+  const { size, mtimeMs } = statSync(saved.pipe());
+  return addDigests([{ name: "stdin", path: saved.pipe(), size, mtimeMs }]);
 }

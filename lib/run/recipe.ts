@@ -57,14 +57,14 @@ export function holdInputsStill<File extends Omit<SourceFile, "mtimeMs">>(
 export function recipeOf(
   { cwd, paths, value, settings, functions = {} }: WorkspaceRequest,
   { input, plan }: Workspace,
-  { stdin }: { stdin: boolean },
+  facts: Pick<RunRecipe, "stdin" | "ignoresStdin" | "isFollowUp">,
 ): RunRecipe {
   const { open, withheld } = splitPrivate(settings);
   return {
     cwd,
     paths,
     value,
-    stdin,
+    ...facts,
     fingerprints: Object.fromEntries([
       ...sourceFilesOf(input).map((file) => [file.name, formatFingerprint(file)]),
       ...Object.entries(plan.userTools.files).map(([name, text]) => [

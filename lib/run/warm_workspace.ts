@@ -65,7 +65,7 @@ export class WarmWorkspace implements AsyncDisposable {
     };
     return {
       look: () => track(root.look()),
-      execute: (code) => track(root.execute(code)),
+      execute: (...block) => track(root.execute(...block)),
       save: () => track(root.save()),
       [Symbol.asyncDispose]: async () => {
         if (busy === 0) return;

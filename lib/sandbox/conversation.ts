@@ -37,6 +37,8 @@ export class Conversation {
   overran = false;
   readonly #host: Host;
   readonly #maxText: number;
+  /** Only the root agent has one. */
+  readonly #sink?: OutputSink;
   readonly #requests = new Map<
     number,
     { reply: Promise<Wake>; work: AbortController; isTimed(): boolean }
@@ -47,10 +49,11 @@ export class Conversation {
   #waitTimer: ReturnType<typeof setTimeout> | undefined;
   #interrupter: ReturnType<typeof setInterval> | undefined;
 
-  constructor(process: SandboxProcess, host: Host, maxText: number) {
+  constructor(process: SandboxProcess, host: Host, maxText: number, sink?: OutputSink) {
     this.process = process;
     this.#host = host;
     this.#maxText = maxText;
+    this.#sink = sink;
   }
 
   /** Rejects, with the process ended, if it crashes, breaks the protocol or has to be killed. */
@@ -71,8 +74,7 @@ export class Conversation {
         else if (message.type === "wait") this.#startWait(message, clock);
         else if (message.type === "cancel") this.cancel(message.ids);
         else if (message.type === "reads") await this.#passOn(message);
-        else if (message.type === "wrote") this.#hasNewFiles = true;
-        else throw new SandboxError(OUT_OF_TURN);
+        else this.#serveFiles(message);
       }
     } catch (error) {
       this.process.kill();
@@ -87,27 +89,23 @@ export class Conversation {
     }
   }
 
-  /** Fetches what has been written for the user since the last call. Rejects as `order` does. */
-  async collectFiles(sink: OutputSink, timeoutMs: number): Promise<void> {
+  /** Commits what has been written for the user since the last call. Rejects as `order` does. */
+  async collectFiles(isFinal: boolean, timeoutMs: number): Promise<void> {
     if (!this.#hasNewFiles) return;
     const clock = new Clock(timeoutMs, () => this.process.kill());
     this.busy = true;
-    this.process.direct({ op: "send_files" });
+    this.process.direct({ op: "send_files", isFinal });
     try {
       clock.run();
       while (true) {
         const message = await this.process.receive();
-        if (message.type === "piece") {
-          sink.write(message.name, message.offset, Uint8Array.fromBase64(message.data));
-        } else if (message.type === "removed") {
-          sink.remove(message.name);
-        } else if (message.type === "sent") {
+        if (message.type === "sent") {
           this.#hasNewFiles = message.isOpen;
-          return sink.finish(true);
-        } else if (message.type !== "wrote") throw new SandboxError(OUT_OF_TURN);
+          return this.#sink!.commit(message.names);
+        }
+        this.#serveFiles(message);
       }
     } catch (error) {
-      sink.finish(false);
       this.process.kill();
       throw error;
     } finally {
@@ -128,6 +126,27 @@ export class Conversation {
   /** As a request of the host, so that the catalogue hears of it before the next one. */
   #passOn(reads: Message): Promise<unknown> {
     return this.#host({ ...reads, type: "context.reads" }, new AbortController().signal, () => {});
+  }
+
+  #serveFiles(message: Message): void {
+    const sink = this.#sink;
+    if (!sink) throw new SandboxError(OUT_OF_TURN);
+    switch (message.type) {
+      case "wrote":
+        return void (this.#hasNewFiles = true);
+      case "piece":
+        return sink.write(message.id, message.offset, Uint8Array.fromBase64(message.data));
+      case "resize":
+        return sink.resize(message.id, message.size);
+      case "kept":
+        return sink.keepOnly(message.ids);
+      case "read": {
+        const bytes = sink.read(message.id, message.offset, message.length);
+        return this.process.sendLine(JSON.stringify(bytes?.toBase64() ?? null));
+      }
+      default:
+        throw new SandboxError(OUT_OF_TURN);
+    }
   }
 
   #startRequest(id: number, request: unknown, clock: Clock): void {

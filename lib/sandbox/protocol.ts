@@ -5,10 +5,13 @@
  */
 
 import type { Fingerprint } from "../os/fingerprint.ts";
-import type { JsonText, ToolShare, UserTools } from "../core/repl.ts";
+import type { OutputName } from "../core/output.ts";
+import type { Execution, JsonText, ToolShare, UserTools } from "../core/repl.ts";
 
 /** The longest line that a sandbox may send. Python refuses to build a longer one. */
 export const MAX_MESSAGE_BYTES = 256 * 2 ** 20;
+/** The most of an output file that goes in one message. */
+export const PIECE_BYTES = 2 ** 18;
 
 /** The host's first line: what the process may see and use for as long as it lives. */
 export interface Access {
@@ -19,6 +22,8 @@ export interface Access {
   maxMemoryMb: number;
   /** Whether to keep a copy of the clean heap for later agents. */
   reusable: boolean;
+  /** The files that the root agent finds under /output. */
+  output?: (OutputName & { size: number })[];
 }
 
 /** Lines for the keeper, which acts on them while Python is busy. */
@@ -52,13 +57,14 @@ export type Order =
   | { op: "save" }
   | { op: "look" }
   | { op: "load" }
-  | { op: "execute"; code: string };
+  | { op: "execute"; code: string; watched: string[] };
 
 /** Makes Python return, so that the process can act on the `ProcessOrder` that follows. */
 export const LEAVE = '{"op":"leave"}';
 
 export type ProcessOrder =
-  | { op: "reset" | "save" | "send_files" }
+  | { op: "reset" | "save" }
+  | { op: "send_files"; isFinal: boolean }
   | { op: "resume"; state: ReplState };
 
 /** All of an agent's Python between two blocks, for any process to go on from. */
@@ -90,11 +96,13 @@ export type Message =
   | { type: "reads"; changed: number[]; whole: number[] }
   /** The root agent has files for the user that the host has not seen. */
   | { type: "wrote" }
-  /** These three answer `send_files`. `data` is base64, and the file ends after it. */
-  | { type: "piece"; name: string; offset: number; data: string }
-  | { type: "removed"; name: string }
-  /** A file that is still open may hold more after any block. */
-  | { type: "sent"; isOpen: boolean }
+  /** These four are the methods of `OutputSink`. `data` is base64, as is the answer to `read`. */
+  | { type: "piece"; id: number; offset: number; data: string }
+  | { type: "resize"; id: number; size: number }
+  | { type: "read"; id: number; offset: number; length: number }
+  | { type: "kept"; ids: number[] }
+  /** Answers `send_files`. A file that is still open may hold more after any block. */
+  | { type: "sent"; names: OutputName[]; isOpen: boolean }
   | Done;
 
 /** The result of an order. The warnings come from repl/trouble.py. */
@@ -105,11 +113,13 @@ export interface Done {
   final: JsonText | null;
   despite: string | null;
   warnings: string[];
+  watched?: Execution["watched"];
 }
 
 const isText = (value: unknown): boolean => typeof value === "string";
 const isListOf = (value: unknown, isItem: (item: never) => boolean): boolean =>
   Array.isArray(value) && (value as never[]).every(isItem);
+const isCount = (value: unknown): boolean => Number.isSafeInteger(value) && Number(value) >= 0;
 const isNumberOrNull = (value: unknown): boolean => value === null || typeof value === "number";
 
 /** Throws on anything but a message: the line may have been written by the model's code. */
@@ -126,22 +136,27 @@ function isMessage(value: Record<string, unknown> | null): boolean {
     case "saved":
     case "wrote":
     case "reads":
-    case "sent":
       return true;
+    case "sent":
+      return isListOf(value.names, (entry) => isText(Object(entry).name));
     case "piece":
-      return isText(value.name) && Number.isInteger(value.offset) && isText(value.data);
-    case "removed":
-      return isText(value.name);
+      return isCount(value.id) && isCount(value.offset) && isText(value.data);
+    case "resize":
+      return isCount(value.id) && isCount(value.size);
+    case "read":
+      return isCount(value.offset) && isCount(value.length) && Number(value.length) <= PIECE_BYTES;
     case "request":
       return typeof value.id === "number";
     case "wait":
       return isNumberOrNull(value.id) && isNumberOrNull(value.seconds);
+    case "kept":
     case "cancel":
       return isListOf(value.ids, Number.isInteger);
     case "done":
       return isText(value.text) && typeof value.failed === "boolean" &&
         [value.final, value.despite].every((field) => field === null || isText(field)) &&
-        isListOf(value.warnings, isText);
+        isListOf(value.warnings, isText) &&
+        Object.values(value.watched ?? {}).every((names) => isListOf(names, isText));
     default:
       return false;
   }

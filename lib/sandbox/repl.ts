@@ -94,16 +94,14 @@ export class SandboxRepl implements SavingRepl {
     });
   }
 
-  execute(code: string): Promise<Execution> {
+  execute(code: string, watched: string[] = []): Promise<Execution> {
     return this.#inTurn(async (conversation) => {
       const timeoutMs = this.#options.run.limits.execTimeoutMs;
       this.#blocksSinceSave++;
       const loaded = await this.#loadContextFor(code, conversation);
       try {
-        const done = await this.#order(conversation, { op: "execute", code }, timeoutMs);
-        if (this.#options.setup.context === null) {
-          await conversation.collectFiles(this.#options.run.output, timeoutMs + MIN_LOADING_MS);
-        }
+        const done = await this.#order(conversation, { op: "execute", code, watched }, timeoutMs);
+        await conversation.collectFiles(done.final !== null, timeoutMs + MIN_LOADING_MS);
         if (done.final === null) this.#releaseSoon(conversation);
         return {
           output: done.text,
@@ -112,6 +110,7 @@ export class SandboxRepl implements SavingRepl {
           despite: done.despite?.slice(0, TEXT_ALLOWANCE) || undefined,
           warnings: [...loaded, ...done.warnings].slice(0, MAX_WARNINGS)
             .map((text) => text.slice(0, TEXT_ALLOWANCE)),
+          watched: done.watched,
           lost: conversation.overran ? "step" : undefined,
         };
       } catch (error) {
@@ -179,9 +178,9 @@ export class SandboxRepl implements SavingRepl {
       ? "Python was restarted with the variables that the session had saved. All that was done in " +
         `${
           blocks > 1 ? `the last ${blocks} blocks` : "this block"
-        } is lost, as is every file written.`
+        } is lost. Files under /output are as they were before this block.`
       : "Python was restarted: `context` is as it was given, but this block's output and all " +
-        "variables, functions, imports and files written are lost.";
+        "variables, functions and imports are lost, as are the files that it wrote and those in /tmp.";
   }
 
   /** If it rejects, the process has gone, and the next order starts another. */
@@ -222,12 +221,13 @@ export class SandboxRepl implements SavingRepl {
   }
 
   async #open(): Promise<Conversation> {
-    const { run: { input, limits, userTools }, setup, host } = this.#options;
+    const { run: { input, limits, userTools, output }, setup, host } = this.#options;
     const maxText = 2 * limits.truncateLen + TEXT_ALLOWANCE;
     const conversation = this.#conversation = new Conversation(
       await this.#borrow(),
       withPieces(host, setup),
       maxText,
+      setup.context === null ? output : undefined,
     );
     const { text, failed } = await this.#load(conversation, {
       op: "open",
@@ -257,7 +257,13 @@ export class SandboxRepl implements SavingRepl {
     const taken = this.#pool.take(setup.depth).then((process) => {
       // The root agent lasts as long as the run, so its process needs no copy of the clean heap.
       const reusable = setup.context !== null;
-      process.allow({ ...accessTo(run.input), maxMemoryMb: run.limits.maxMemoryMb, reusable });
+      const output = reusable ? undefined : run.output.rollBack();
+      process.allow({
+        ...accessTo(run.input),
+        maxMemoryMb: run.limits.maxMemoryMb,
+        reusable,
+        output,
+      });
       return process;
     });
     await Promise.race([taken, this.#disposal.promise]);

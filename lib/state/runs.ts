@@ -8,24 +8,57 @@ import { hash } from "node:crypto";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import type { SettingsSource } from "../config/load.ts";
+import type { Layer } from "../config/settings.ts";
+import { UsageError } from "../core/errors.ts";
+import type { Ending } from "../core/events.ts";
+import type { Usage } from "../core/usage.ts";
 import { writeAtomically } from "../os/files.ts";
 import { stateFolder } from "../os/folders.ts";
+import { entriesOf, filesIn } from "./store.ts";
 
-export interface RunFacts {
+/** A file that a run delivered, as it was then. */
+export interface Delivered {
+  path: string;
+  stamp: string;
+  /** Without the list of sources that was added to it. */
+  size: number;
+}
+
+/** By each file's name under /output. */
+export type Outputs = Record<string, Delivered>;
+
+/** Version 1 has none of the optional ones but `hadVariables`. */
+export interface RunFacts extends Partial<Pick<Usage, "cost" | "cost_estimated">> {
   id: string;
   /** When the run last started or ended, in milliseconds since 1970. */
   time: number;
   logFile: string;
+  /** Its start. */
+  query?: string;
   paths: string[];
   /** They hold no `env_variables`, which have to be given again if `hadVariables` is set. */
   sources: SettingsSource[];
   hadVariables?: boolean;
   isAnswered: boolean;
-  /** A bare `-c` or `resume` passes over it. */
+  /** Absent until the run has ended. */
+  status?: Ending["status"];
+  /** A bare `-c` or `resume` passes over it, as it was made by a program and not at the prompt. */
   isAside?: boolean;
+  /** The folders that an MCP server held it to. */
+  within?: string[];
+  /** What the user allowed it to spend. */
+  allowance?: Layer;
+  /** The files of earlier questions that it started with, and those that it left. */
+  outputsBefore?: Outputs;
+  outputs?: Outputs;
 }
 
-const VERSION = 1;
+const VERSION = 2;
+/** In each folder, and as many again of the runs that are set aside. */
+const RUNS_KEPT = { listed: 100, withVariables: 10 };
+/** More piped input than this is kept only for the latest run, and for unfinished ones. */
+const MAX_OLDER_BYTES = 100e6;
+const ID_LENGTH = 8;
 const KEPT_MS = 30 * 24 * 3600 * 1000;
 
 export function recordsFolder(): string {
@@ -76,10 +109,14 @@ export class SavedRun {
   }
 
   /** Leaves a record that is held. */
-  remove(): void {
+  remove({ keepFacts = false } = {}): void {
     attempt(() => {
       using lock = this.#openLock();
-      if (lock.tryLockSync(true)) fs.rmSync(this.folder, { recursive: true });
+      if (!lock.tryLockSync(true)) return;
+      const paths = keepFacts ? entriesOf(this.folder) : [this.folder];
+      for (const path of paths) {
+        if (!path.endsWith("run.json")) fs.rmSync(path, { recursive: true });
+      }
     });
   }
 
@@ -92,13 +129,45 @@ export class SavedRun {
 /** The runs that were made in a folder, the latest first. */
 export function runsIn(cwd: string): RunFacts[] {
   return entriesOf(folderFor(cwd)).flatMap((folder) => new SavedRun(folder).facts ?? [])
+    .filter(({ time }) => Date.now() - time < KEPT_MS)
     .sort((a, b) => b.time - a.time);
 }
 
-/** Keeps the latest run, and for a time those that can still be resumed. */
+/** As users see it. */
+export function shortId(id: string): string {
+  return id.slice(0, ID_LENGTH);
+}
+
+/** `start` is the start of a run's id. */
+export function findRun(cwd: string, start: string): RunFacts {
+  const [run, other] = runsIn(cwd).filter(({ id }) => start && id.startsWith(start));
+  if (run && !other) return run;
+  const problem = run ? `Several runs start with "${start}"` : `There is no run "${start}"`;
+  throw new UsageError(`${problem} in ${cwd}. To list them: fast-rlm runs`);
+}
+
+/** Of every folder, but for those that are held. */
+export function removeRuns(): void {
+  for (const path of entriesOf(recordsFolder()).flatMap(entriesOf)) {
+    if (path.endsWith(".json")) fs.rmSync(path, { force: true });
+    else new SavedRun(path).remove();
+  }
+}
+
+/** A run that can still be resumed is kept whole until its time is up. */
 export function pruneRuns(cwd: string): void {
-  for (const { id, isAnswered } of runsIn(cwd).filter(({ isAside }) => !isAside).slice(1)) {
-    if (isAnswered) SavedRun.of(cwd, id).remove();
+  for (const runs of Map.groupBy(runsIn(cwd), ({ isAside }) => !isAside).values()) {
+    for (const [place, { id, isAnswered }] of runs.entries()) {
+      if (place === 0 || !isAnswered) continue;
+      const run = SavedRun.of(cwd, id);
+      const files = filesIn(run.folder);
+      if (place >= RUNS_KEPT.listed) run.remove();
+      else if (place >= RUNS_KEPT.withVariables && files.length > 1) {
+        run.remove({ keepFacts: true });
+      } else if (files.some(({ path, size }) => path === run.pipe() && size > MAX_OLDER_BYTES)) {
+        fs.rmSync(run.pipe(), { force: true });
+      }
+    }
   }
   for (const path of [folderFor(cwd), recordsFolder()].flatMap(entriesOf)) {
     attempt(() => {
@@ -107,26 +176,28 @@ export function pruneRuns(cwd: string): void {
   }
 }
 
-/** The paths of a session's last query. Its state file may be anyone's, so they are not kept there. */
-export function pathsOfSession(session: string): string[] {
-  return readJson<{ paths: string[] }>(join(folderFor(session), "session.json"))?.paths ?? [];
+/** What a session's next query takes from its last. Its state file may be anyone's, so it names no path. */
+export interface SessionFacts {
+  paths?: string[];
+  outputs?: Outputs;
 }
 
-export function savePathsOfSession(session: string, paths: string[]): Promise<void> {
-  return writeJson(join(folderFor(session), "session.json"), { paths });
+export function factsOfSession(session: string): SessionFacts {
+  return readJson(join(folderFor(session), "session.json")) ?? {};
 }
 
-function entriesOf(folder: string): string[] {
-  return attempt(() => fs.readdirSync(folder).map((name) => join(folder, name))) ?? [];
+export function saveFactsOfSession(session: string, changes: SessionFacts): Promise<void> {
+  const facts = { ...factsOfSession(session), ...changes };
+  return writeJson(join(folderFor(session), "session.json"), facts);
 }
 
 function readJson<Fields>(path: string): Fields | undefined {
   const fields = attempt(() => JSON.parse(fs.readFileSync(path, "utf8")));
-  return fields?.version === VERSION ? fields : undefined;
+  return fields?.version <= VERSION ? fields : undefined;
 }
 
 function writeJson(path: string, fields: object): Promise<void> {
-  return writeAtomically(path, JSON.stringify({ version: VERSION, ...fields })).catch(() => {});
+  return writeAtomically(path, JSON.stringify({ ...fields, version: VERSION })).catch(() => {});
 }
 
 function attempt<Result>(action: () => Result): Result | undefined {

@@ -20,14 +20,20 @@ export function storesFolder(): string {
   return join(cacheFolder(), "stores");
 }
 
-/** At any depth. None if the folder does not exist. */
-export function filesIn(folder: string): StoreFile[] {
-  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return [];
-  return readdirSync(folder, { recursive: true, encoding: "utf8" }).flatMap((name) => {
-    const path = join(folder, name);
-    const info = statSync(path, { throwIfNoEntry: false });
-    return info?.isFile() ? [{ path, size: info.size, mtimeMs: info.mtimeMs }] : [];
-  });
+/** The paths in a folder. None if it cannot be read. */
+export function entriesOf(folder: string): string[] {
+  try {
+    return readdirSync(folder).sort().map((name) => join(folder, name));
+  } catch {
+    return [];
+  }
+}
+
+/** A file itself, or a folder's files at any depth. */
+export function filesIn(path: string): StoreFile[] {
+  const info = statSync(path, { throwIfNoEntry: false });
+  if (!info?.isFile()) return entriesOf(path).flatMap(filesIn);
+  return [{ path, size: info.size, mtimeMs: info.mtimeMs }];
 }
 
 /** A store that cannot be read or written acts as an empty one. */

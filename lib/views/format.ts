@@ -57,6 +57,13 @@ export function cacheHits({ cached_tokens, prompt_tokens }: Usage): string {
   return `${prompt_tokens ? Math.round(100 * cached_tokens / prompt_tokens) : 0}%`;
 }
 
+export function alignColumns(rows: string[][], isFigure: (column: number) => boolean): string {
+  const widths = rows[0]!.map((_, column) => Math.max(...rows.map((row) => row[column]!.length)));
+  const align = (cell: string, column: number): string =>
+    isFigure(column) ? cell.padStart(widths[column]!) : cell.padEnd(widths[column]!);
+  return rows.map((row) => row.map(align).join("  ").trimEnd()).join("\n");
+}
+
 /** What must be read with an answer, besides the error. */
 export function remarksOn(
   { error, gaps, caveats = [] }: { error?: string | null; gaps: string[]; caveats?: string[] },

@@ -6,7 +6,7 @@
 
 import { countOf, excerpt, formatCount } from "../core/text.ts";
 import type { SessionState } from "../state/session/store.ts";
-import { formatDuration, joinFacts, longCost } from "./format.ts";
+import { alignColumns, formatDuration, joinFacts, longCost } from "./format.ts";
 import type { RunRecord } from "./record.ts";
 import { byDepth, byModel, COLUMNS, ROUGH_TIMES, type Share } from "./spending.ts";
 import { type Tally, tallyOf } from "./tally.ts";
@@ -81,8 +81,5 @@ function table(heading: string, shares: Share[]): string {
       ...COLUMNS.map(({ cell }) => cell(tally)),
     ]),
   ];
-  const widths = rows[0]!.map((_, column) => Math.max(...rows.map((row) => row[column]!.length)));
-  const align = (cell: string, column: number): string =>
-    column === 0 ? cell.padEnd(widths[0]!) : cell.padStart(widths[column]!);
-  return rows.map((row) => row.map(align).join("  ")).join("\n");
+  return alignColumns(rows, (column) => column > 0);
 }

@@ -21,7 +21,11 @@ export function printable(text: string): string {
 
 /** Writes a line to stderr. */
 export function say(text: string): void {
-  writeLine(Deno.stderr, printable(text));
+  try {
+    writeLine(Deno.stderr, printable(text));
+  } catch {
+    // There is nowhere left to report it.
+  }
 }
 
 const FULL_PIPE_WAIT_MS = 2;
@@ -38,8 +42,9 @@ export function writeLine(stream: { writeSync(bytes: Uint8Array): number }, text
     try {
       done += stream.writeSync(piece.subarray(0, piece.lastIndexOf(NEWLINE) + 1 || undefined));
     } catch (error) {
-      // Any other error means that the reader has gone, as `head` does.
-      if (!(error instanceof Deno.errors.WouldBlock)) return;
+      // The reader has all that it wants, as with `head`.
+      if (error instanceof Deno.errors.BrokenPipe) return;
+      if (!(error instanceof Deno.errors.WouldBlock)) throw error;
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, FULL_PIPE_WAIT_MS);
     }
   }

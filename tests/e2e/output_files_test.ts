@@ -1,7 +1,18 @@
 import assert from "node:assert/strict";
+import { hash } from "node:crypto";
 import { readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
-import { assertExit, assertMentions, fastRlm, hang, repl, startFastRlm } from "../support/mod.ts";
+import { DatabaseSync } from "node:sqlite";
+import { gunzipSync } from "node:zlib";
+import {
+  assertExit,
+  assertMentions,
+  fastRlm,
+  hang,
+  lastText,
+  repl,
+  startFastRlm,
+} from "../support/mod.ts";
 
 const read = (path) => readFileSync(path, "utf8");
 const contentsOf = (paths, folder) =>
@@ -28,7 +39,7 @@ shutil.move("/tmp/moved.txt", "/output/moved.txt")
 open("empty", "w").close()
 FINAL("saved")`),
     ],
-    child: repl("open('/output/childs.txt', 'w').write('x')\nFINAL(1)"),
+    child: repl("open('childs.txt', 'w').write('x')\nFINAL(1)"),
   });
   assertExit(run, 0);
   assert.deepEqual(contentsOf(run.json.files, run.logFile.replace(/\.jsonl$/, "")), {
@@ -38,7 +49,7 @@ FINAL("saved")`),
     "rows.csv": "a\n1\n2\n",
     "sub/new.txt": "short",
   });
-  assertMentions(run.stderr, `File: ${run.json.files[0]}`);
+  assertMentions(run.stderr, `\n\nFile: ${run.json.files[0]}`);
   assert.equal(read(join(run.dir, "rows.csv")), "a\n1\n");
 });
 
@@ -133,4 +144,100 @@ Deno.test("a later run does not take an earlier one's files for input, unless th
   }
   const named = await fastRlm(["Which files are there?", join(first.json.files[0], "..")], options);
   assert.deepEqual(named.json, ["copy.csv"]);
+});
+
+Deno.test("output files behave as any others, under random writes, reads and moves", async () => {
+  const run = await fastRlm(["q", "-o", "out", "--json"], {
+    model: [
+      repl(`import hashlib, os, random
+pair = [open(path, "w+b", buffering=0) for path in ("/output/a", "/tmp/a")]
+def exercise():
+    for _ in range(60):
+        at, data = random.randrange(900_000), random.randbytes(random.choice([1, 5000, 600_000]))
+        action = random.choice([lambda f: f.write(data), lambda f: f.read(len(data)), lambda f: f.truncate(at)])
+        ours, plain = [(f.seek(at), action(f)) for f in pair]
+        assert ours == plain
+exercise()`),
+      repl(`exercise()
+os.rename("/output/a", "/tmp/b")`),
+      repl(`exercise()
+os.rename("/tmp/b", "/output/b")
+os.rename("/tmp/a", "/output/c")
+FINAL(hashlib.sha256(open("/output/c", "rb").read()).hexdigest())`),
+    ],
+  });
+  assert.doesNotMatch(JSON.stringify(run.log), /Traceback/);
+  const digests = run.json.files.map((path) => hash("sha256", readFileSync(path)));
+  assert.deepEqual(digests, [run.json.results, run.json.results]);
+  assert.deepEqual(readdirSync(join(run.dir, "out")).sort(), ["b", "c"]);
+});
+
+Deno.test("a crash undoes its own block's changes to files, and no others", async () => {
+  const run = await fastRlm(["q", "--json"], {
+    model: [
+      repl("for name in 'abc': open(name, 'w').write('whole')"),
+      repl(`import os
+for name, mode in [("a", "a"), ("b", "r+"), ("c", "w"), ("d", "w")]:
+    with open(name, mode) as file: file.write("x" * 10**6)
+os.abort()`),
+      repl("open('a', 'a').write(' and more')\nFINAL(open('b').read())"),
+    ],
+  });
+  assert.deepEqual([run.json.results, ...run.json.files.map(read)], [
+    "whole",
+    "whole and more",
+    "whole",
+    "whole",
+  ]);
+});
+
+Deno.test("an archive or a database that the code left open is finished, or else is a gap", async () => {
+  const write = `import gzip, sqlite3, tarfile, zipfile
+z = zipfile.ZipFile("a.zip", "w")
+z.writestr("one.txt", "1")
+g = gzip.open("b.gz", "wt")
+g.write("2")
+db = sqlite3.connect("c.db")
+db.execute("create table t (n)")
+db.execute("insert into t values (3)")`;
+  const { json: { files: [zip, gz, db, ...others] } } = await fastRlm(["q", "--json"], {
+    model: [repl(write), repl("FINAL(1)")],
+  });
+  assert.ok(readFileSync(zip).includes("PK\x05\x06"), "It has no directory");
+  assert.equal(`${gunzipSync(readFileSync(gz))}`, "2");
+  using database = new DatabaseSync(db);
+  assert.deepEqual([database.prepare("select n from t").get().n, others], [3, []]);
+
+  const stopped = await fastRlm(["q", "--json"], {
+    model: [repl(write), { failure: "usage_limit" }],
+  });
+  assertMentions(stopped.json.gaps.join(), /a\.zip \(the code had not finished it\), b\.gz/);
+});
+
+Deno.test("a child agent that writes under /output gets an error", async () => {
+  const run = await fastRlm(["q", "--json"], {
+    model: repl("FINAL(await llm_query(1))"),
+    child: [
+      repl("open('/output/a.txt', 'w').write('x')\nFINAL('saved')"),
+      (request) => repl(`FINAL(${JSON.stringify(lastText(request))})`),
+    ],
+  });
+  assertMentions(run.json.results, "Only the root agent saves files");
+});
+
+Deno.test("markers in files are among the sources, and only a text gets its own list", async () => {
+  const run = await fastRlm(["q", "a.txt", "--json"], {
+    files: { "a.txt": "red <b>fox</b>\nblue hen\ngrey owl\nunused\n" },
+    model: repl(`fox, hen, owl, _ = [cite(line) for line in context.splitlines()]
+for name, text in [("a.md", fox), ("b.txt", hen), ("c.csv", owl), ("d.md", "none [9]")]:
+    open("/output/" + name, "w").write("x " + text)
+FINAL("See the files")`),
+  });
+  assert.deepEqual(run.json.sources.map(({ n }) => n), [1, 2, 3]);
+  assert.deepEqual(run.json.files.map(read), [
+    'x [1]\n\n## Sources\n\n- [1] a.txt, line 1: "red \\<b>fox\\</b>"\n',
+    'x [2]\n\nSources\n[2] a.txt, line 2: "blue hen"\n',
+    "x [3]",
+    "x none [9]",
+  ]);
 });

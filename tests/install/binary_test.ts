@@ -1,5 +1,6 @@
-// With no compile runtime in Deno's cache, a stand-in takes its place: the files are then embedded
-// as usual, but the result cannot run. One `deno task compile` with a network fetches the real one.
+// With no compile runtime in Deno's cache, no binary can be made, and its test shows as skipped. A
+// stand-in for the runtime still shows what would be embedded. One `deno task compile` with a network
+// fetches the real one.
 import assert from "node:assert/strict";
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
@@ -36,73 +37,80 @@ function filesUnder(folder) {
     .filter((name) => statSync(join(ROOT, name)).isFile());
 }
 
-Deno.test("the binary", { ignore: !hasRuntime && os !== "linux" }, async (t) => {
-  await using user = await newUser();
-  const env = hasRuntime ? {} : { DENORT_BIN: "/bin/true" };
-  await succeed([...COMPILE, target, "--into", user.root], { cwd: ROOT, env });
-  const path = join(user.root, target, "fast-rlm");
-  const binary = readFileSync(path);
-  const files = embeddedFiles(binary);
-  const holds = (name, source) => files.get(name)?.equals(readFileSync(source));
-  const packaged = ".deno_compile_node_modules/localhost";
+Deno.test(
+  "what is embedded in the binary",
+  { ignore: !hasRuntime && os !== "linux" },
+  async (t) => {
+    await using user = await newUser();
+    const env = hasRuntime ? {} : { DENORT_BIN: "/bin/true" };
+    await succeed([...COMPILE, target, "--into", user.root], { cwd: ROOT, env });
+    const path = join(user.root, target, "fast-rlm");
+    const binary = readFileSync(path);
+    const files = embeddedFiles(binary);
+    const holds = (name, source) => files.get(name)?.equals(readFileSync(source));
+    const packaged = ".deno_compile_node_modules/localhost";
 
-  await t.step("holds every worker, prompt, preset and other file of ours", () => {
-    const ours = ["main.ts", "deno.json", ...filesUnder("lib"), ...filesUnder("presets")];
-    assert.deepEqual(ours.filter((name) => !holds(name, join(ROOT, name))), []);
-  });
-  await t.step("holds all of Pyodide, and a snapshot where the sandbox looks for it", () => {
-    const pyodide = dirname(fileURLToPath(import.meta.resolve("pyodide/pyodide.asm.wasm")));
-    for (
-      const name of [
-        "pyodide.asm.wasm",
-        "pyodide.asm.mjs",
-        "python_stdlib.zip",
-        "pyodide-lock.json",
-      ]
-    ) {
-      assert.ok(
-        holds(`${packaged}/pyodide/${manifest.dependencies.pyodide}/${name}`, join(pyodide, name)),
-        name,
+    await t.step("holds every worker, prompt, preset and other file of ours", () => {
+      const ours = ["main.ts", "deno.json", ...filesUnder("lib"), ...filesUnder("presets")];
+      assert.deepEqual(ours.filter((name) => !holds(name, join(ROOT, name))), []);
+    });
+    await t.step("holds all of Pyodide, and a snapshot where the sandbox looks for it", () => {
+      const pyodide = dirname(fileURLToPath(import.meta.resolve("pyodide/pyodide.asm.wasm")));
+      for (
+        const name of [
+          "pyodide.asm.wasm",
+          "pyodide.asm.mjs",
+          "python_stdlib.zip",
+          "pyodide-lock.json",
+        ]
+      ) {
+        assert.ok(
+          holds(
+            `${packaged}/pyodide/${manifest.dependencies.pyodide}/${name}`,
+            join(pyodide, name),
+          ),
+          name,
+        );
+      }
+      const [snapshot, ...others] = readdirSync(EMBEDDED_CACHE).map((name) =>
+        join(EMBEDDED_CACHE, name)
       );
-    }
-    const [snapshot, ...others] = readdirSync(EMBEDDED_CACHE).map((name) =>
-      join(EMBEDDED_CACHE, name)
+      assert.ok(holds(relative(ROOT, snapshot), snapshot));
+      assert.deepEqual(others, []);
+    });
+    await t.step("holds both engines, and unpacks itself so that they can run", () => {
+      const names = [...files.keys()].join("\n");
+      assertMentions(names, /\/bin\/rg$/m, /\/duckdb\.node$/m, /\/libduckdb\.(so|dylib)$/m);
+      assert.ok(binary.includes('"self_extracting":"'));
+    });
+    await t.step(
+      "holds the packages that the npm package lists, and none that only tests use",
+      () => {
+        const held = Object.entries(config.imports)
+          .map(([name, specifier]) => [name, specifier.split("@").at(-1)])
+          .filter(([name, version]) => files.has(`${packaged}/${name}/${version}/package.json`));
+        assert.deepEqual(Object.fromEntries(held), manifest.dependencies);
+      },
     );
-    assert.ok(holds(relative(ROOT, snapshot), snapshot));
-    assert.deepEqual(others, []);
-  });
-  await t.step("holds both engines, and unpacks itself so that they can run", () => {
-    const names = [...files.keys()].join("\n");
-    assertMentions(names, /\/bin\/rg$/m, /\/duckdb\.node$/m, /\/libduckdb\.(so|dylib)$/m);
-    assert.ok(binary.includes('"self_extracting":"'));
-  });
-  await t.step(
-    "holds the packages that the npm package lists, and none that only tests use",
-    () => {
-      const held = Object.entries(config.imports)
-        .map(([name, specifier]) => [name, specifier.split("@").at(-1)])
-        .filter(([name, version]) => files.has(`${packaged}/${name}/${version}/package.json`));
-      assert.deepEqual(Object.fromEntries(held), manifest.dependencies);
-    },
-  );
-  await t.step("has the flags built in that a run from source takes from elsewhere", () => {
-    const start = binary.indexOf('{"argv":');
-    const built = JSON.parse(
-      binary.toString("utf8", start, start + binary.readUInt32LE(start - 8)),
-    );
-    assert.ok(built.v8_flags.includes(STACK_FLAG));
-    assert.deepEqual(built.unstable_config.features.toSorted(), config.unstable.toSorted());
-    assert.equal(built.unstable_config.raw_imports, true);
-  });
-  await t.step({
-    name: "runs with no Deno, Node or cache (needs the compile runtime)",
-    ignore: !hasRuntime,
-    async fn() {
-      await assertMainJob(user, [path]);
-      assert.doesNotMatch(readdirSync(user.home, { recursive: true }).join(), /\.snapshot/);
-      await stopAndGoOn(user, [path]);
-    },
-  });
+    await t.step("has the flags built in that a run from source takes from elsewhere", () => {
+      const start = binary.indexOf('{"argv":');
+      const built = JSON.parse(
+        binary.toString("utf8", start, start + binary.readUInt32LE(start - 8)),
+      );
+      assert.ok(built.v8_flags.includes(STACK_FLAG));
+      assert.deepEqual(built.unstable_config.features.toSorted(), config.unstable.toSorted());
+      assert.equal(built.unstable_config.raw_imports, true);
+    });
+  },
+);
+
+Deno.test("the binary runs with no Deno, Node or cache", { ignore: !hasRuntime }, async () => {
+  await using user = await newUser();
+  await succeed([...COMPILE, target, "--into", user.root], { cwd: ROOT });
+  const path = join(user.root, target, "fast-rlm");
+  await assertMainJob(user, [path]);
+  assert.doesNotMatch(readdirSync(user.home, { recursive: true }).join(), /\.snapshot/);
+  await stopAndGoOn(user, [path]);
 });
 
 Deno.test("an unknown target is refused, with the four that there are", async () => {

@@ -7,6 +7,7 @@ import { plantHome } from "../../lib/loopback/home.ts";
 import { Loopback } from "../support/loopback.ts";
 import {
   assertMentions,
+  fastRlm,
   hang,
   lastText,
   offlineTest,
@@ -29,7 +30,7 @@ function serverOn(url) {
       "--primary-agent",
       "root",
     ],
-    env: { ...Deno.env.toObject(), RLM_MODEL_BASE_URL: url },
+    env: { ...Deno.env.toObject(), RLM_MODEL_BASE_URL: url, XDG_STATE_HOME: root },
     cwd: join(root, "project"),
   };
 }
@@ -37,8 +38,11 @@ function serverOn(url) {
 async function connect(script) {
   const loopback = await Loopback.start(play(script, "model"));
   const client = new Client({ name: "test", version: "1" });
-  await client.connect(new StdioClientTransport(serverOn(loopback.url)));
+  const server = serverOn(loopback.url);
+  await client.connect(new StdioClientTransport(server));
   return {
+    cwd: server.cwd,
+    state: server.env.XDG_STATE_HOME,
     ask: (input, options) => client.callTool({ name: "rlm_query", arguments: input }, options),
     [Symbol.asyncDispose]: () => client.close().then(() => loopback[Symbol.asyncDispose]()),
   };
@@ -133,4 +137,27 @@ Deno.test("rlm_query tells its caller what is missing, with or without the model
     for (const told of [text, structuredContent.gaps.join()]) assertMentions(told, "1 sub-call");
     if (!isError) assertMentions(text + structuredContent.notes, /duplicate[^]*duplicate/);
   }
+});
+
+Deno.test("a caller follows up on its run by id, but not on one that the user made", async () => {
+  await using server = await connect([
+    repl("n = 2\nFINAL(n)"),
+    repl("FINAL(0)"),
+    repl("FINAL(n * len(context))"),
+  ]);
+  const { content, structuredContent: { run_id } } = await server.ask({
+    query: "q",
+    inputs: ["a.txt"],
+  });
+  assertMentions(content.at(-1).text, `follow_up: "${run_id}"`);
+  await server.ask({ query: "another" });
+  assert.equal((await server.ask({ query: "and?", follow_up: run_id })).content[0].text, "10");
+
+  const asUser = (args, model) =>
+    fastRlm(args, { cwd: server.cwd, env: { XDG_STATE_HOME: server.state }, model });
+  assertMentions((await asUser(["-c", "and?"])).stderr, "no run");
+  await asUser(["Read it", "../secret.txt"], repl("kept = context\nFINAL(0)"));
+  const [{ id }] = (await asUser(["runs", "--json"])).json;
+  const refused = await server.ask({ query: "and?", follow_up: id });
+  assertMentions(refused.content[0].text, "not made by a server of these folders");
 });

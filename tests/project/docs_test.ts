@@ -113,11 +113,16 @@ Deno.test("the config reference is up to date, and every YAML example is a valid
   }
 });
 
+/** Of TypeScript or Python. It takes docstrings too, and errs on the side of taking more. */
+function withoutComments(source) {
+  return source.replace(/^\s*\/\*[^]*?\*\/|^\s*"""[^]*?"""|(^|\s)(\/\/|#) .*/gm, "");
+}
+
 Deno.test("every message in the troubleshooting table is one that the program gives", () => {
   const source = readdirSync(join(ROOT, "lib"), { recursive: true }).filter((name) =>
     /\.(ts|py)$/.test(name)
   )
-    .map((name) => read(`lib/${name}`)).join("\n");
+    .map((name) => withoutComments(read(`lib/${name}`))).join("\n");
   const messages = [...read("docs/troubleshooting.md").matchAll(/^\| `(.*?)`/gm)].map(([, text]) =>
     text
   );

@@ -1,6 +1,6 @@
 // An answer that was computed reaches the user, whatever else goes wrong.
 import assert from "node:assert/strict";
-import { rmSync, writeFileSync } from "node:fs";
+import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Loopback } from "../support/loopback.ts";
@@ -16,7 +16,7 @@ import {
 
 Deno.test("the log's folder and the session's can go during the run", async () => {
   let dir;
-  const run = await fastRlm(["q", "--session-dir", "s"], {
+  const run = await fastRlm(["q", "--session-dir", "s", "-q"], {
     stdin: "12345",
     prepare: (places) => void (dir = places.dir),
     model() {
@@ -83,4 +83,29 @@ Deno.test("time that the machine sleeps does not count against a block", async (
     },
   });
   assertAnswer(await started.finished, 1);
+});
+
+Deno.test("an answer that the disk has no room for is an error, with the way to get it", {
+  ignore: !existsSync("/dev/full"),
+}, async () => {
+  const { logFile } = await fastRlm(["q"], { model: repl("FINAL('short')") });
+  const main = join(import.meta.dirname, "../../main.ts");
+  for (const flags of [[], ["--json"]]) {
+    const { code, stderr } = await new Deno.Command("sh", {
+      args: [
+        "-c",
+        '"$@" >/dev/full',
+        "sh",
+        Deno.execPath(),
+        "run",
+        "-A",
+        main,
+        "resume",
+        logFile,
+        ...flags,
+      ],
+    }).output();
+    assert.equal(code, 1);
+    assertMentions(new TextDecoder().decode(stderr), /Cannot write the whole answer.*resume/);
+  }
 });

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { appendFileSync, readdirSync } from "node:fs";
+import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { filesIn } from "../../lib/state/store.ts";
 import {
@@ -11,16 +11,8 @@ import {
   fastRlm,
   lastText,
   repl,
-  writeFiles,
 } from "../support/mod.ts";
-
-/** Runs in one folder, by one user. */
-function newFolder(files = { "a.log": "one\ntwo\n", "b.log": "three\n" }) {
-  const [cwd, state] = [Deno.makeTempDirSync(), Deno.makeTempDirSync()];
-  writeFiles(cwd, files);
-  const run = (args, options) => fastRlm(args, { cwd, env: { XDG_STATE_HOME: state }, ...options });
-  return { cwd, state, run };
-}
+import { newFolder } from "./folder.ts";
 
 Deno.test("paths follow the query, beside -f and -m", async () => {
   const { run } = newFolder();
@@ -33,7 +25,7 @@ Deno.test("paths follow the query, beside -f and -m", async () => {
 });
 
 Deno.test("-c has the inputs, agents, answers and variables of the last run, and of those before", async () => {
-  const { run, state } = newFolder();
+  const { run } = newFolder();
   const first = await run([
     "How many?",
     "a.log",
@@ -63,8 +55,6 @@ FINAL(len(tally))`),
   const third = await run(["-c", "And here?", "b.log"], { model: repl("FINAL([names, context])") });
   assertAnswer(third, [["one", "two"], "three\n"]);
   assertMentions(lastText(third.requests[0]), "Q: How many?", "Q: Which?");
-  const kept = readdirSync(state, { recursive: true }).filter((name) => name.endsWith("run.json"));
-  assert.equal(kept.length, 1);
 });
 
 Deno.test("-c says when an input has changed, and what an earlier answer lacked", async () => {
@@ -75,8 +65,8 @@ Deno.test("-c says when an input has changed, and what an earlier answer lacked"
   });
   assertExit(first, 3);
   appendFileSync(join(cwd, "a.log"), "more\n");
-  const second = await run(["-c", "Second"], { model: repl("FINAL([found, len(context)])") });
-  assertAnswer(second, [1, 13]);
+  const second = await run(["-c", "Second"], { model: repl("FINAL(len(context))") });
+  assertAnswer(second, 13);
   for (const told of [second.stderr, lastText(second.requests[0])]) {
     assertMentions(told, /changed.*a\.log/, "1 sub-call got no reply");
   }
@@ -140,5 +130,6 @@ Deno.test("a pipe beside a path gets a note, and a log in a repository's own log
   git("init", "-q");
   const done = await run(["First", "a.log"], { stdin: "lost", model: repl("FINAL(1)") });
   assertMentions(done.stderr, "stdin is not read");
+  assertMentions(lastText(done.requests[0]), "piped something in", "adding `-`");
   assert.equal(git("status", "--short", "-uall"), "?? a.log\n?? logs/app.log\n");
 });

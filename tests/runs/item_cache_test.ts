@@ -1,19 +1,12 @@
 import assert from "node:assert/strict";
-import {
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  statSync,
-  symlinkSync,
-  writeFileSync,
-} from "node:fs";
+import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ItemStore } from "../../lib/state/items.ts";
 import { Loopback } from "../support/loopback.ts";
-import { cacheFolder } from "../../lib/os/folders.ts";
 import {
   assertAnswer,
   assertMentions,
+  cacheHome,
   fastRlm,
   hang,
   isPlain,
@@ -30,19 +23,13 @@ const sumBelow = (count) => count * (count - 1) / 2;
 
 /** One user's cache, input and model, over several runs. */
 async function newUser() {
-  const root = Deno.makeTempDirSync();
+  const root = cacheHome();
   const input = join(root, "rows.txt");
-  // The sandbox's snapshot is shared, since making one takes seconds.
-  mkdirSync(join(root, "fast-rlm"));
-  for (const name of readdirSync(cacheFolder()).filter((name) => name.endsWith(".snapshot"))) {
-    symlinkSync(join(cacheFolder(), name), join(root, "fast-rlm", name));
-  }
   const user = { code: () => MAP, ask: numberIn, store: join(root, "fast-rlm/stores/results-v1") };
   const model = await Loopback.start((request, signal) =>
     isPlain(request) ? user.ask(request, signal) : repl(user.code(lastText(request)))
   );
   const options = {
-    config: { cache: true },
     env: { XDG_CACHE_HOME: root, RLM_MODEL_BASE_URL: model.url },
   };
   return Object.assign(user, {

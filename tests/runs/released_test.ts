@@ -112,7 +112,7 @@ Deno.test("all that 0.2.0 stored still opens", async ({ step }) => {
     const script = String.raw`sed -n 's/^\([0-9][0-9][0-9]\)|.*/\1|fruit/p'`;
     const labeller = { command: "sh", args: ["-c", script], extract: { kind: "text" } };
     const { json } = await run(["Label", "fruit.csv", "--sub-agent", "cli:labeller", "--json"], {
-      config: { cache: true, cli_agents: { labeller } },
+      config: { cli_agents: { labeller } },
       model: repl(`FINAL(await llm_map(["apple", "pear"], "Name its kind."))`),
     });
     assert.deepEqual([json.results, json.usage.cached_items], [["fruit", "fruit"], 2]);

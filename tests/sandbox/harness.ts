@@ -3,6 +3,7 @@ import { Gaps } from "../../lib/core/gaps.ts";
 import { Catalog } from "../../lib/files/catalog.ts";
 import { typeOf } from "../../lib/files/formats.ts";
 import contextOperations from "../../lib/helpers/context/host.ts";
+import { OutputStaging } from "../../lib/run/output_staging.ts";
 import { SandboxPool } from "../../lib/sandbox/pool.ts";
 
 const LIMITS = { execTimeoutMs: 20_000, maxMemoryMb: 256, truncateLen: 2000 };
@@ -35,6 +36,7 @@ export function start(
   }
   const sandboxes = pool.serve({
     input,
+    output: new OutputStaging(Deno.makeTempDirSync()),
     userTools: {
       files: {},
       functions: {},

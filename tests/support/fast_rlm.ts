@@ -1,6 +1,8 @@
 // Runs main.ts as a user would, in a fresh folder and home, against a scripted loopback model.
 import assert from "node:assert/strict";
 import {
+  copyFileSync,
+  existsSync,
   mkdirSync,
   readdirSync,
   readFileSync,
@@ -9,9 +11,10 @@ import {
   symlinkSync,
   writeFileSync,
 } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { Loopback } from "./loopback.ts";
 import { cacheFolder } from "../../lib/os/folders.ts";
+import { snapshotPath } from "../../lib/sandbox/inside/snapshot.ts";
 import { descendantsOf, leftovers } from "./leftovers.ts";
 import { isPlain, play } from "./script.ts";
 import { scripted, scriptedBackEnd } from "./scripted_agent.ts";
@@ -22,12 +25,10 @@ const HUNG_MS = 120_000;
 const SCRATCH = realpathSync(Deno.makeTempDirSync({ prefix: "rlm-test-" }));
 addEventListener("unload", () => rmSync(SCRATCH, { recursive: true, force: true }));
 
-// Every run shares the cache, so that Pyodide's snapshot is built once.
 const SHARED_ENV = {
   PATH: Deno.env.get("PATH"),
   DENO_DIR: Deno.env.get("DENO_DIR") ?? join(dirname(cacheFolder()), "deno"),
   NPM_CONFIG_REGISTRY: Deno.env.get("NPM_CONFIG_REGISTRY"),
-  XDG_CACHE_HOME: dirname(cacheFolder()),
   // Runs are kept by their folder, so those of two tests do not meet.
   XDG_STATE_HOME: join(SCRATCH, "state"),
   DENO_NO_UPDATE_CHECK: "1",
@@ -66,8 +67,6 @@ export async function startFastRlm(args, options = {}) {
   const backEnd = scriptedBackEnd(loopback.url);
   const config = {
     ...backEnd.config,
-    // A port that comes round again would find another test's results.
-    cache: false,
     primary_agent: scripted("root"),
     sub_agent: options.child ? scripted("sub") : undefined,
     ...options.config,
@@ -76,7 +75,12 @@ export async function startFastRlm(args, options = {}) {
   const prepared = await options.prepare?.({ url: loopback.url, home, dir });
   writeFiles(dir, { ...options.files, ...prepared?.files });
 
-  const folders = { HOME: home, TMPDIR: temp, XDG_CONFIG_HOME: join(home, ".config") };
+  const folders = {
+    HOME: home,
+    TMPDIR: temp,
+    XDG_CONFIG_HOME: join(home, ".config"),
+    XDG_CACHE_HOME: cacheHome(),
+  };
   const env = { ...SHARED_ENV, ...folders, ...backEnd.env, ...prepared?.env, ...options.env };
   const process = new Deno.Command(Deno.execPath(), {
     args: ["run", "-A", MAIN, ...args],
@@ -123,11 +127,20 @@ function responder(options) {
   };
 }
 
-/** A cache of its own, which shares only Pyodide's snapshot, since making one takes seconds. */
+/** An empty cache, but for what takes long to make: Pyodide's snapshot and the ACP bridges. */
 export function cacheHome(folder = Deno.makeTempDirSync({ dir: SCRATCH })) {
+  const snapshot = join(SCRATCH, basename(snapshotPath()));
+  if (!existsSync(snapshot)) {
+    const demo = {
+      args: ["run", "-A", MAIN, "demo"],
+      env: { TMPDIR: SCRATCH, XDG_STATE_HOME: SCRATCH },
+    };
+    if (!existsSync(snapshotPath())) new Deno.Command(Deno.execPath(), demo).outputSync();
+    copyFileSync(snapshotPath(), snapshot);
+  }
   mkdirSync(join(folder, "fast-rlm"), { recursive: true });
-  for (const name of readdirSync(cacheFolder()).filter((name) => name.endsWith(".snapshot"))) {
-    symlinkSync(join(cacheFolder(), name), join(folder, "fast-rlm", name));
+  for (const path of [snapshot, join(cacheFolder(), "acp-v1")].filter(existsSync)) {
+    symlinkSync(path, join(folder, "fast-rlm", basename(path)));
   }
   return folder;
 }

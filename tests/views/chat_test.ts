@@ -9,7 +9,7 @@ import { MAIN, openTerminal } from "./terminal.ts";
 
 /** Each question is the code that answers it. */
 const obey = (request) => ({
-  text: repl(lastText(request).match(/^Task: ([^]*)/m)[1]),
+  text: repl(request.messages[0].text.match(/^Task: ([^]*)/m)[1]),
   usage: { cost: 0.01 },
 });
 
@@ -38,12 +38,12 @@ Deno.test("a chat keeps its interpreter, survives Ctrl-C, has history and sees a
 
   appendFileSync(join(terminal.dir, "a.txt"), "6");
   terminal.press("Up", "Enter");
-  assertMentions(await prompted(), /^706$/m, /changed: a\.txt/);
+  assertMentions(await prompted(), /^706$/m, /changed: a\.txt/, "The code used n");
   terminal.press("half a line", "C-c");
   await terminal.shows(/half a line\n>$/);
   terminal.press("C-d");
   await terminal.shows(/exit 0\n +echo/);
-  assert.equal(loopback.requests.length, 5);
+  assert.equal(loopback.requests.length, 6);
 });
 
 Deno.test("a chat takes its questions from a pipe too", async () => {

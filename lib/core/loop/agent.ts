@@ -208,6 +208,7 @@ export class Agent implements AsyncDisposable {
   async #execute(code: string): Promise<Execution> {
     const execution = await this.#repl.execute(code);
     execution.warnings?.forEach(this.#trouble.warn);
+    if (execution.doubts) this.#trouble.noteDoubts(execution.doubts);
     if (execution.failed) this.#trouble.dropMistakes();
     if (execution.lost) this.#operations.keepResults(execution.lost);
     return execution;

@@ -5,6 +5,7 @@
 
 import { describeGaps, type Gaps } from "../gaps.ts";
 import { paragraphs, prompt } from "../prompts.ts";
+import type { Execution } from "../repl.ts";
 
 export class Trouble {
   /** Each warning, and whether it has been shown. */
@@ -13,6 +14,17 @@ export class Trouble {
   constructor(private readonly gaps: Gaps, private readonly agent: string) {}
 
   readonly warn = (text: string): void => void this.#warnings.getOrInsert(text, false);
+
+  /** Reading a doubtful variable opens a gap, and computing it afresh closes that. */
+  noteDoubts({ opened, closed }: NonNullable<Execution["doubts"]>): void {
+    const about = (name: string) => ({
+      kind: "variable" as const,
+      subject: `variable ${name}`,
+      parts: [name],
+    });
+    for (const { name, reason } of opened) this.gaps.open(this.agent, about(name), { reason });
+    for (const name of closed) this.gaps.supply(this.agent, about(name));
+  }
 
   /** A block that failed shows its error, so a malformed request in it hides nothing. */
   dropMistakes(): void {

@@ -50,7 +50,9 @@ export class SandboxFiles {
     python.FS.writeFile("/lib/tzdata.zip", timeZones, { canOwn: true });
     this.#mountScratch();
     python.FS.symlink(OUTPUT_FOLDER, "/output");
-    if (!access.reusable) this.output = new OutputFiles(python, keeper, this.#folders);
+    if (!access.reusable) {
+      this.output = new OutputFiles(python, keeper, this.#folders, access.output);
+    }
     this.#guardChanges();
   }
 
@@ -114,24 +116,25 @@ export class SandboxFiles {
     });
     for (const kind of [dir, file, link, chrdev]) {
       precede(kind.node, "setattr", (node, { size }) => {
-        this.#allowChange(node, growth(node, size), size ?? Infinity);
+        this.#allowChange(node, growth(node, size));
       });
     }
     precede(file.stream, "write", ({ node }: FsStream, _heap, _offset, length, position) => {
-      this.#allowChange(node, growth(node, position + length), position);
+      this.#allowChange(node, growth(node, position + length));
     });
   }
 
-  /** `from` is the first byte that changes. */
-  #allowChange(node: FsNode, addedBytes: number, from = 0): void {
+  #allowChange(node: FsNode, addedBytes: number): void {
     const { ErrnoError } = this.#python.FS;
     if (node.mount !== this.#scratch.mount) throw new ErrnoError(ERRNO.EROFS);
+    // Nothing of a child agent's reaches the user, so it must not seem to.
+    if (!this.output && node === this.#folders[1]) throw new ErrnoError(ERRNO.EACCES);
     const kind = this.#kindOf(node);
     const room = (kind === "output" ? MAX_OUTPUT.bytes : this.#capacity) - addedBytes;
     if (this.#used[kind] > room) this.#used[kind] = this.#count(kind);
     if (this.#used[kind] > room) throw new ErrnoError(ERRNO.ENOSPC);
     this.#used[kind] += addedBytes;
-    if (kind === "output") this.output!.noteChange(node, from);
+    if (kind === "output") this.output!.noteChange();
   }
 
   #kindOf(node: FsNode): Kind {

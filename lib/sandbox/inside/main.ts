@@ -49,7 +49,7 @@ async function serveAgents(): Promise<void> {
     if (order.op === "save") {
       keeper.tell({ type: "saved", state: save() });
     } else if (order.op === "send_files") {
-      files.output!.send();
+      files.output!.send(order.isFinal);
     } else if (order.op === "resume") {
       resume(order.state);
     } else {

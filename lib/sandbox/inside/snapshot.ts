@@ -36,7 +36,7 @@ export interface Snapshot {
   fill(heap: Uint8Array): void;
 }
 
-function snapshotPath(): string {
+export function snapshotPath(): string {
   const hash = crc32(JSON.stringify(PYTHON_MODULES)).toString(16);
   const folder = Deno.build.standalone ? EMBEDDED_CACHE : cacheFolder();
   return join(folder, `python-${version}-${FORMAT}-${hash}.snapshot`);

@@ -4,6 +4,7 @@
  * @module
  */
 
+import { hash } from "node:crypto";
 import { messageOf } from "../../core/errors.ts";
 import type { Ending } from "../../core/events.ts";
 import type { SourceFile } from "../../core/input.ts";
@@ -14,13 +15,19 @@ import type { Repl, Sandboxes, SavingRepl, SavingSandboxes } from "../../core/re
 import type { Citation } from "../../core/sources.ts";
 import { clip, listOf } from "../../core/text.ts";
 import { formatFingerprint, hasSameContent, parseFingerprint } from "../../os/fingerprint.ts";
+import { Doubts } from "./doubts.ts";
 import { memorySchema, type SessionState, SessionStore } from "./store.ts";
 
 export interface SessionQuery {
   id: string;
   query: string;
   isResumed: boolean;
+  isFollowUp: boolean;
   sources: SourceFile[];
+  /** As the user named them, but absolute. */
+  paths: string[];
+  /** For the model, on the files of earlier queries. */
+  filesNote: string;
   showCode: boolean;
   /** The state file of the run that this one follows up on. */
   from?: string;
@@ -40,13 +47,18 @@ const CODE_LENGTH = 12_000;
 const QUICK_SAVE_MS = 100;
 
 export class RunSession implements Disposable {
-  /** For the user, of the earlier queries whose variables this one has. */
+  /** What the user must read with the answer, on the earlier queries and on saving this one. */
   readonly caveats: string[];
   readonly #changed: string[];
+  readonly #doubts: Doubts;
+  /** It follows up on a run whose state has gone. */
+  readonly #isLost: boolean;
   #step = 0;
   #nextSaveAt: number;
-  #isSaved = true;
-  #hasFailed = false;
+  /** How many blocks have run since the variables were last saved. */
+  #unsaved = 0;
+  /** Why the latest write failed, if it did. */
+  #failure?: string;
 
   private constructor(
     private readonly store: SessionStore,
@@ -56,11 +68,21 @@ export class RunSession implements Disposable {
     this.caveats = (state.caveats ?? []).map((text) => `From an earlier question: ${text}`);
     this.#nextSaveAt = run.isImplicit ? Infinity : 0;
     this.#changed = changedInputs(state.inputs, run.sources);
+    this.#doubts = new Doubts(state);
+    this.#isLost = run.isFollowUp && state.queries.length + state.code_log.length === 0;
+    if (this.#isLost) {
+      this.caveats.push("The earlier question's answer and variables are no longer kept");
+    }
     if (this.#changed.length === 0) return;
-    run.notify(
-      `Since the last answer, the input has changed: ${listOf(this.#changed)}. ` +
-        "The model is told that its variables may be out of date",
+    const names = listOf(this.#changed);
+    this.caveats.push(`Since the last answer, the input has changed: ${names}`);
+    // A user who names other files means to compare them with what the variables hold.
+    const isSameInput = (state.input_paths ?? hashOf(run.paths)) === hashOf(run.paths);
+    const isEdited = run.sources.some(({ name }) =>
+      this.#changed.includes(name) && state.inputs?.[name]
     );
+    const all = Object.keys({ ...state.variables, ...state.dropped });
+    if (isSameInput || isEdited) this.#doubts.add(all, `the input has changed since (${names})`);
   }
 
   static async open(stateFile: string, run: SessionQuery): Promise<RunSession> {
@@ -94,11 +116,19 @@ export class RunSession implements Disposable {
   }
 
   /** `remarks` say what the answer lacks or only estimates. */
-  finish(
-    { status, answer }: Ending,
+  async finish(
+    { status, answer, gaps }: Ending,
     { remarks, citations, logFile }: { remarks: string[]; citations: Citation[]; logFile: string },
   ): Promise<void> {
-    const { queries, pending_query: query, pending_run_id: run_id } = this.state;
+    if (this.#unsaved > 0) this.#noteLoss("it was stopped before they were saved");
+    const { queries, code_log, pending_query: query, pending_run_id: run_id } = this.state;
+    if (status !== "answered" || gaps.length > 0) {
+      const code = code_log.slice(code_log.length - this.#step).map(({ code }) => code).join("\n");
+      const reason = gaps[0]
+        ? `that question lacked work (${gaps[0]})`
+        : "that question was cut short";
+      this.#doubts.addChanged(this.state, code, this.run.mask.hide(reason));
+    }
     const shown = this.run.mask.hide(answer ?? "null");
     const final = isJson(shown) ? parseExactly(shown) : shown;
     const all = [...new Set([...this.state.caveats ?? [], ...remarks])];
@@ -107,15 +137,23 @@ export class RunSession implements Disposable {
       : all;
     const last_marker = citations.reduce((most, { n }) => Math.max(most, n), this.lastMarker);
     Object.assign(this.state, last_marker > 0 && { citations, last_marker });
-    if (status !== "answered") return this.#write({ pending_answer: final, caveats });
     const changed_inputs = this.#changed.length > 0 ? listOf(this.#changed) : undefined;
-    this.#recordInputs();
-    return this.#write({
-      queries: [...queries, { query: query!, final, log_file: logFile, run_id, changed_inputs }],
-      caveats,
-      pending_query: null,
-      pending_run_id: null,
-    });
+    if (status === "answered") this.#recordInputs();
+    await this.#write(
+      status !== "answered" ? { pending_answer: final, caveats } : {
+        queries: [...queries, { query: query!, final, log_file: logFile, run_id, changed_inputs }],
+        caveats,
+        pending_query: null,
+        pending_run_id: null,
+      },
+    );
+    if (!this.#failure) return;
+    const problem = `${
+      this.run.isImplicit ? "The run's variables were" : "The session was"
+    } not saved: ${this.#failure}`;
+    // Caveats come only with an answer.
+    if (answer === null) this.run.notify(problem);
+    else this.caveats.push(problem);
   }
 
   [Symbol.dispose](): void {
@@ -128,11 +166,22 @@ export class RunSession implements Disposable {
       look: async () => {
         const look = await repl.look();
         const advice = !this.run.isImplicit && prompt("session");
-        return { ...look, text: paragraphs(this.#describePast(), look.text, advice) };
+        return {
+          ...look,
+          text: paragraphs(
+            this.#describePast(),
+            look.text,
+            this.#doubts.describe(),
+            this.run.filesNote,
+            advice,
+          ),
+        };
       },
       execute: async (code) => {
         isBusy = true;
-        const execution = await repl.execute(code);
+        const ran = await repl.execute(code, this.#doubts.names);
+        const execution = { ...ran, doubts: this.#doubts.follow(ran) };
+        if (ran.lost === "agent") this.#doubts.goBackToSave();
         const { queries, code_log } = this.state;
         const output = clip(execution.output.trimEnd(), OUTPUT_LENGTH) || undefined;
         const ok = !execution.failed;
@@ -143,7 +192,7 @@ export class RunSession implements Disposable {
           code: this.run.mask.hide(code),
           output,
         });
-        this.#isSaved = false;
+        this.#unsaved++;
         const isFinal = execution.final !== null;
         const loss = isFinal || performance.now() >= this.#nextSaveAt
           ? await this.#save(repl)
@@ -159,7 +208,7 @@ export class RunSession implements Disposable {
         };
       },
       [Symbol.asyncDispose]: async () => {
-        if (!this.#isSaved && !isBusy) await this.#save(repl);
+        if (this.#unsaved > 0 && !isBusy) await this.#save(repl);
         await repl[Symbol.asyncDispose]();
       },
     };
@@ -169,35 +218,45 @@ export class RunSession implements Disposable {
   async #save(repl: SavingRepl): Promise<string | undefined> {
     const began = performance.now();
     const result = await repl.save().catch(() => undefined);
-    this.#isSaved = true;
+    // The REPL has been closed. `finish` notes the loss.
     if (!result) return;
-    if ("loss" in result) {
-      this.run.notify("Saving the session crashed Python, so its newest variables are lost");
-      this.state.code_log.at(-1)!.ok = false;
-      const name = `the last variables of query ${this.state.queries.length + 1}`;
-      await this.#write({ dropped: { ...this.state.dropped, [name]: "saving crashed Python" } });
-      return result.loss;
+    const memory = "saved" in result && memorySchema.safeParse(JSON.parse(result.saved)).data;
+    if (!memory) {
+      this.#noteLoss("saving crashed Python");
+      this.caveats.push("Saving the session crashed Python, so its newest variables are lost");
+      await this.#write();
+      return "loss" in result ? result.loss : undefined;
     }
-    await this.#write(memorySchema.safeParse(JSON.parse(result.saved)).data);
+    this.#unsaved = 0;
+    this.#doubts.noteSave();
+    await this.#write(memory);
     const ms = performance.now() - began;
     if (this.run.isImplicit) return;
     this.#nextSaveAt = ms < QUICK_SAVE_MS ? 0 : performance.now() + 10 * ms;
   }
 
+  /** The next query must not take the unsaved blocks for ones whose variables it has. */
+  #noteLoss(reason: string): void {
+    const { code_log, queries, dropped } = this.state;
+    for (const block of code_log.slice(-this.#unsaved)) block.ok = false;
+    this.state.dropped = {
+      ...dropped,
+      [`the last variables of query ${queries.length + 1}`]: reason,
+    };
+    this.#unsaved = 0;
+    this.#doubts.goBackToSave();
+  }
+
   async #write(changes?: Partial<SessionState>): Promise<void> {
-    this.state = { ...this.state, ...changes };
-    try {
-      await this.store.save(this.state);
-    } catch (error) {
-      if (!this.#hasFailed) this.run.notify(`The session was not saved: ${messageOf(error)}`);
-      this.#hasFailed = true;
-    }
+    this.state = { ...this.state, ...changes, doubts: this.#doubts.toRecord() };
+    this.#failure = await this.store.save(this.state).then(() => undefined, messageOf);
   }
 
   #recordInputs(): void {
     if (this.run.sources.length === 0) return;
     const entries = this.run.sources.map((file) => [file.name, formatFingerprint(file)]);
     this.state.inputs = Object.fromEntries(entries);
+    this.state.input_paths = hashOf(this.run.paths);
   }
 
   #describePast(): string {
@@ -215,12 +274,17 @@ export class RunSession implements Disposable {
     const code = code_log.filter(({ ok }) => ok && this.run.showCode)
       .map(({ code, output }) => output ? `${code}\n${output.replace(/^/gm, "#> ")}` : code);
     return paragraphs(
+      this.#isLost && prompt("session_lost"),
       exchanges.length > 0 && prompt("session_queries", { exchanges: exchanges.join("\n") }),
       code.length > 0 && prompt("session_code", { code: clip(code.join("\n\n"), CODE_LENGTH) }),
       caveats.length > 0 && prompt("session_gaps", { gaps: caveats.join(". ") }),
       changeNote(listOf(this.#changed)),
     );
   }
+}
+
+function hashOf(paths: string[]): string {
+  return hash("sha256", paths.toSorted().join("\0")).slice(0, 16);
 }
 
 /** The names that are new, gone or different. A query with no files changes nothing. */

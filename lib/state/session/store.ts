@@ -37,6 +37,10 @@ const stateSchema = z.looseObject({
   })).default([]),
   /** A fingerprint of each file that the variables were made from. */
   inputs: z.record(z.string(), z.string()).optional(),
+  /** A hash of the paths that gave those files. */
+  input_paths: z.string().optional(),
+  /** For each variable that may be partial or out of date, the reason. */
+  doubts: z.record(z.string(), z.string()).optional(),
   pending_query: z.string().nullish(),
   pending_answer: z.unknown().optional(),
   /** What earlier queries lacked or only estimated, which their variables may still do. */
@@ -89,6 +93,14 @@ export async function readSession(stateFile: string): Promise<SessionState> {
   }
 }
 
+/** A run that was killed, or could not save, has not said which of its variables are whole. */
+function withUnendedDoubted(state: SessionState): SessionState {
+  const { pending_query, pending_answer, doubts, variables } = state;
+  if (!pending_query || doubts && pending_answer !== undefined) return state;
+  const all = Object.keys(variables).map((name) => [name, "a question was cut short"]);
+  return { ...state, doubts: { ...Object.fromEntries(all), ...doubts } };
+}
+
 /** A follow-up may come after a run that gave no whole answer. */
 function withPendingEnded(state: SessionState): SessionState {
   const { queries, pending_query: query, pending_answer: final = null } = state;
@@ -121,15 +133,16 @@ export class SessionStore implements Disposable {
 
   /** `from` is another state file to start from, which is left as it is. */
   async begin(
-    run: { id: string; query: string; isResumed: boolean; from?: string },
+    run: { id: string; query: string; isResumed: boolean; from?: string; isImplicit?: boolean },
   ): Promise<SessionState> {
-    const current = run.from
-      ? withPendingEnded(await readSession(run.from))
-      : await readSession(this.stateFile);
-    if (run.isResumed && current.pending_run_id !== run.id) {
+    const last = withUnendedDoubted(await readSession(run.from ?? this.stateFile));
+    const current = run.from ? withPendingEnded(last) : last;
+    // A run that is resumed on another machine has no record there, and begins one.
+    const isResumed = run.isResumed && (!run.isImplicit || existsSync(this.stateFile));
+    if (isResumed && current.pending_run_id !== run.id) {
       throw new UsageError(`The session ${this.stateFile} has moved on since that run: ask anew`);
     }
-    if (run.isResumed) return readSession(this.#startFile);
+    if (isResumed) return readSession(this.#startFile);
     const state = {
       ...current,
       pending_answer: undefined,
