@@ -36,7 +36,11 @@ export async function showCommand(
   try {
     const names = input.files.map(({ name }) => name);
     // A mail is shown itself, although its attachments make it several files.
-    const number = file ? names.indexOf(file) : input.kind === "file" ? 0 : ownPlace(input);
+    const number = file
+      ? names.findIndex((name) => name.normalize() === file.normalize())
+      : input.kind === "file"
+      ? 0
+      : ownPlace(input);
     if (number >= 0) {
       using catalog = new Catalog(input, reaper.folder, () => {});
       return await showFile(await catalog.open(number), page);

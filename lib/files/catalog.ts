@@ -179,7 +179,8 @@ export class Catalog implements Disposable {
   }
 
   #numberOf(name: string): number {
-    return this.files.findIndex((file) => file.name === name);
+    const placeOf = (name: string): number => this.files.findIndex((file) => file.name === name);
+    return placeOf(name) < 0 ? placeOf(name.normalize()) : placeOf(name);
   }
 
   /** The bytes added since it was selected, or null if it has changed. An archive's members cannot. */

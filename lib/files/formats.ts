@@ -24,8 +24,10 @@ export interface Format {
   /** It holds further files. An archive gives way to them, and a mail stays beside them. */
   holds?: "archive" | "attachments";
   image?: "picture" | "pages";
-  /** It is no gap if the file turns out to be binary. */
-  mayLackText?: true;
+  /** It is no gap if the file turns out to be binary. A `.key` is a secret, or a zip of slides. */
+  mayLackText?: true | "unlessZip";
+  /** What is said in it is a gap, except in a repository, where it is a program's sound. */
+  isRecording?: true;
   hasPages?: true;
   hasNoLogs?: true;
   /** Its lines end where the page is full, so a phrase may run on in the next. */
@@ -53,7 +55,11 @@ const OPEN_DOCUMENT = { other: "office/odf.ts#readOpenDocument" };
 const PDF = { other: "pdf/read.ts#readPdf" };
 
 const TABLE: Record<string, Partial<Format>> = {
-  "txt log out xml sql 7z rar": {},
+  "txt log out xml sql": {},
+  // No reader takes these, so each is a gap. Pages, Numbers and Keynote keep their text in `.iwa`.
+  "7z rar lz4 pages numbers iwa wpd xps djvu mobi azw3 one pst ost evtx avro orc sav dta": {},
+  "key": { mayLackText: "unlessZip" },
+  "mp3 m4a wav flac ogg opus aac wma amr aiff mp4 m4v mov mkv webm avi wmv": { isRecording: true },
   "md": { hasNoLogs: true },
   "html htm xhtml": { isHtml: true },
   "csv tsv psv tab": { table: "delimited", hasNoLogs: true },
@@ -104,6 +110,15 @@ export function typeOf(name: string): FileType {
   const format = FORMATS.get(extension) ??
     (compression || isRotated(parts.at(-1) ?? "", extension) ? TEXT : UNKNOWN);
   return { extension, compression, format };
+}
+
+/** For a packed file whose name does not say so, such as `app.log.1` or stdin. */
+export function compressionOf(head: Uint8Array): Compression | undefined {
+  const start = head.subarray(0, 10).toHex();
+  if (start.startsWith("1f8b08")) return "gzip";
+  if (start.startsWith("28b52ffd")) return "zstd";
+  if (start.startsWith("fd377a585a00")) return "xz";
+  if (/^425a683.314159265359/.test(start)) return "bzip2";
 }
 
 /** As `app.log.1` is. */

@@ -5,10 +5,13 @@
 
 import type { Buffer } from "node:buffer";
 import { FILE_CHANGED, type OpenFile } from "./file.ts";
+import { compressionOf, type Format } from "./formats.ts";
 import type { FileInput } from "./input.ts";
+import { hasBareReturns, hidesText, isBinary, leadingHoleOf } from "./plain_text.ts";
 import { HEAD_BYTES, headOf, markedEncoding, markLengthOf } from "./spans.ts";
 
 const BINARY = "it is binary (or UTF-16 with no BOM, which needs --encoding)";
+const RECORDING = "it is a recording, which needs a transcript";
 const DATABASE = "it is a SQLite database, for sqlite3.connect";
 export const PARQUET = "it is Parquet, which only sql() reads";
 
@@ -28,7 +31,7 @@ export async function openFile(input: FileInput, file: number): Promise<OpenFile
     lacks: unread ? [unread] : [],
   };
   let head = converts ? undefined : startOf(opened);
-  if (head === undefined || markedEncoding(head ?? [])?.startsWith("utf-16")) {
+  if (head === undefined || head && needsConverting(opened, head)) {
     const conversion = await input.conversions.convert(file);
     if ("problem" in conversion) return withoutText(opened, conversion.problem);
     Object.assign(opened, conversion, { lacks: [...opened.lacks, ...conversion.lacks] });
@@ -40,8 +43,24 @@ export async function openFile(input: FileInput, file: number): Promise<OpenFile
   if (head.toString("latin1", 0, 16) === "SQLite format 3\0") {
     return { ...opened, problem: DATABASE, warning: DATABASE };
   }
-  if (format.mayLackText || unread) return { ...opened, problem: unread ?? BINARY };
-  return withoutText(opened, BINARY);
+  const problem = unread ?? (format.isRecording ? RECORDING : BINARY);
+  const isGap = !unread && shouldHaveText(format, head, input);
+  return isGap ? withoutText(opened, problem) : { ...opened, problem };
+}
+
+function needsConverting({ path, end, format }: OpenFile, head: Buffer): boolean {
+  if (format.holds === "archive") return false;
+  if (markedEncoding(head)?.startsWith("utf-16") || compressionOf(head)) return true;
+  return head[0] === 0
+    ? leadingHoleOf({ path, size: end }) > 0
+    : hasBareReturns(head) && !isBinary(head);
+}
+
+/** A picture or a program raises no alarm. */
+function shouldHaveText(format: Format, head: Buffer, { isInRepository }: FileInput): boolean {
+  if (format.isRecording) return !isInRepository;
+  if (format.mayLackText === "unlessZip") return head.toString("latin1", 0, 2) === "PK";
+  return !format.mayLackText || hidesText(head);
 }
 
 /** For a file that should have had text. */
@@ -55,9 +74,4 @@ function startOf({ path, end }: OpenFile): Buffer | null {
   } catch {
     return null;
   }
-}
-
-/** Text may hold a stray NUL, and a stray byte that is not UTF-8. */
-function isBinary(head: Buffer): boolean {
-  return head.includes(0) && head.toString().match(/[\0\ufffd]/g)!.length > head.length / 20;
 }

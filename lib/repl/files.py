@@ -1,10 +1,12 @@
 """The selected files: what each one gives, and the mapping of many."""
 
+import codecs
 import gc
 import glob
 import json
 import os
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, KeysView, Mapping
 from contextlib import contextmanager
 from functools import partial
@@ -18,7 +20,6 @@ from .loop import running_loop
 HEAD_BYTES = 8192
 # The input's files also appear here: see inside/working_folder.ts.
 WORKING_FOLDER = "/tmp/work"
-MAX_UNDECODED_NOTES = 5
 
 # Python's heap limit, in bytes.
 memory = 0
@@ -69,8 +70,7 @@ def locate(file: File) -> tuple[str, int, bytes]:
     if not file.converts and file.table != "parquet":
         path = "/input/" + file.name
         head = _read_head(path, file.size)
-        # What starts as UTF-8 and has no NUL is text by any rule. The host judges all else.
-        if 0 not in head and head[:1] < b"\xf5":
+        if _is_plain(head):
             return path, file.size, head
     opened = _open(file)
     if opened["problem"]:
@@ -119,13 +119,18 @@ def _report_undecoded(file: File, count: int, path: str) -> None:
     undecoded[file.name] = count
     fact = f"has {count:,} {'byte that is' if count == 1 else 'bytes that are'} not UTF-8"
     report(file, f"{fact}, which the model sees as \ufffd")
-    if len(undecoded) <= MAX_UNDECODED_NOTES:
+    if len(undecoded) == 1:
         trouble.warn(
-            f"Note: {file.name!r} {fact}, shown as \ufffd. If it is in another encoding, read it"
-            f" with open({path!r}, encoding=…)."
+            f"Note: {file.name!r} {fact}, shown as \ufffd; open({path!r}, encoding=…) reads another"
+            " encoding."
         )
     else:
         trouble.warn("Note: so have further files, which `context.undecoded` lists.")
+
+
+def _is_plain(head: bytes) -> bool:
+    """UTF-8 with no NUL is text by any rule, and saves a request. The host judges all else."""
+    return 0 not in head and "\ufffd" not in codecs.utf_8_decode(head[:HEAD_BYTES], "replace")[0]
 
 
 def _read_head(path: str, size: int) -> bytes:
@@ -164,7 +169,8 @@ class Files(Mapping[str, object]):
     def __getitem__(self, name: str) -> object:
         if not isinstance(name, str):
             raise TypeError("this is a mapping of files: index it by a name, or loop over .texts()")
-        file = self.by_name[name]
+        file = self.by_name.get(name) or self.by_name[_composed(name)]
+        name = file.name
         if file.loads_as == "text" and file.size <= readers.BLOCK and not file.converts:
             return self._load(file)
         # What is slow to load is kept for a while, so that indexing in a loop stays quick.
@@ -183,7 +189,7 @@ class Files(Mapping[str, object]):
         return len(self.by_name)
 
     def __contains__(self, name: object) -> bool:
-        return name in self.by_name
+        return name in self.by_name or (isinstance(name, str) and _composed(name) in self.by_name)
 
     def __repr__(self) -> str:
         names = [repr(name[:80]) for name, _ in zip(self.by_name, range(5))]
@@ -218,6 +224,8 @@ class Files(Mapping[str, object]):
     def _matching(self, pattern: str) -> list[str]:
         if pattern in self.by_name:
             return [pattern]
+        if (pattern := _composed(pattern)) in self.by_name:
+            return [pattern]
         folder = pattern.rstrip("/") + "/"
         names = [name for name in self.by_name if name.startswith(folder)]
         if names:
@@ -235,6 +243,11 @@ class Files(Mapping[str, object]):
             if problem.has_text:
                 report(file, problem.reason, is_gap=True)
         return value
+
+
+def _composed(name: str) -> str:
+    """As the host spells names. One that is pasted from macOS has its accents apart."""
+    return unicodedata.normalize("NFC", name)
 
 
 def _weight(file: File) -> int:

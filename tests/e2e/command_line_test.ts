@@ -20,7 +20,7 @@ Deno.test("the log is private, versioned, and has the Python package's events", 
   });
   assert.match(run.logFile, /logs\/mine_\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-\d{3}Z\.jsonl$/);
   assert.equal(Deno.statSync(run.logFile).mode & 0o777, 0o600);
-  assert.equal(Deno.readTextFileSync(join(run.dir, "logs/.gitignore")), "*\n");
+  assert.match(Deno.readTextFileSync(join(run.dir, "logs/.gitignore")), /^\/\*_.*Z\*$/m);
   const [start] = run.log;
   assert.equal(start.format_version, 2);
   const root = { level: 30, run_id: start.run_id, depth: 0 };

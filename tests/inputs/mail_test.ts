@@ -33,7 +33,7 @@ Deno.test("an mbox marks its messages, and keeps each one's attachments apart", 
     mail("Two", "b", [["n.eml", mail("Inner", "c", [["x.txt", "deep"]])]]),
   ];
   const files = await converted({
-    "all.mbox": mails.map((text) => `From r Mon\n${text}\n`).join(""),
+    "all.mbox": mails.map((text) => `From r Mon Jan  5 10:00:00 2026\n${text}\n`).join(""),
   });
   assert.deepEqual(files["all.mbox"].text.match(/^(---|Subject|Attach|From h).*/gm), [
     "--- Message 1 ---",

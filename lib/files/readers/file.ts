@@ -8,9 +8,10 @@ import { Buffer } from "node:buffer";
 import { messageOf } from "../../core/errors.ts";
 import { countOf } from "../../core/text.ts";
 import type { OpenFile } from "../file.ts";
-import { typeOf } from "../formats.ts";
+import { compressionOf, typeOf } from "../formats.ts";
 import { checkSize, isDamage, MAX_TEXT_BYTES } from "../limits.ts";
 import type { Page, SheetFacts } from "../places.ts";
+import { hasBareReturns, isBinary, leadingHoleOf } from "../plain_text.ts";
 import { HEAD_BYTES } from "../spans.ts";
 import { decompress } from "./archives/decompress.ts";
 import {
@@ -43,7 +44,9 @@ const LIKE_A_MARK = /^(?=--- (?:(?:Page|Slide|Message) \d|Sheet ))/gm;
 
 /** Each step reads what the one before it wrote. */
 export async function convertFile(job: FileJob, context: JobContext): Promise<Converted> {
-  const { compression, extension, format } = typeOf(job.name);
+  const { extension, format, compression = compressionOf(headOf(job, HEAD_BYTES)) } = typeOf(
+    job.name,
+  );
   using output = new Output(job, context);
   let source: Source = job;
   let warning: string | undefined;
@@ -51,7 +54,6 @@ export async function convertFile(job: FileJob, context: JobContext): Promise<Co
 
   if (compression) source = await decompress(source, compression, { output, reading: context });
   const read = await readerOf(source, format);
-  const encoding = read ? null : encodingOf(source, job.encoding);
   if (read) {
     const fill = async (write: Write): Promise<unknown> =>
       pages = await writeDocument(read(source, context, extension), write, async (number, csv) => {
@@ -63,9 +65,13 @@ export async function convertFile(job: FileJob, context: JobContext): Promise<Co
       const format = extension.toUpperCase();
       throw new Error(`it cannot be read as ${format} (${messageOf(cause)})`, { cause });
     });
-  } else if (encoding) {
-    const blocks = blocksOf(source, context.progress);
-    source = await output.newFile((write) => warning = recode(blocks, encoding, write));
+  } else {
+    const encoding = encodingOf(source, job.encoding);
+    if (encoding) {
+      const blocks = blocksOf(source, context.progress);
+      source = await output.newFile((write) => warning = recode(blocks, encoding, write));
+    }
+    source = await tidied(source, output, context);
   }
   if (source !== job) output.keep(source.path, job.target);
   return { isConverted: source !== job, lacks: [...context.lacks], pages, warning };
@@ -98,12 +104,28 @@ async function writeDocument(
   return pages;
 }
 
+/** Without the NULs that it starts with, and with line ends that ripgrep and DuckDB count. */
+async function tidied(source: Source, output: Output, { progress }: JobContext): Promise<Source> {
+  const head = headOf(source, HEAD_BYTES);
+  let hole = head[0] === 0 ? leadingHoleOf(source) : 0;
+  if (hole === 0 && (isBinary(head) || !hasBareReturns(head))) return source;
+  return await output.newFile((write) => {
+    let followsReturn = false;
+    for (const block of blocksOf(source, progress)) {
+      const skipped = Math.max(hole, Number(followsReturn && block[0] === 10));
+      write(Buffer.from(block.toString("latin1", skipped).replace(/\r\n?/g, "\n"), "latin1"));
+      [hole, followsReturn] = [Math.max(0, hole - block.length), block.at(-1) === 13];
+    }
+  });
+}
+
 /** Null for a file that Python takes as it is: UTF-8, or binary. A byte order mark wins. */
 function encodingOf(source: Source, asked: string): string | null {
   const head = headOf(source, HEAD_BYTES);
   const encoding = markedEncoding(head) ?? asked;
-  const isBinary = head.includes(0) && !encoding.startsWith("utf-16");
-  return encoding === "utf-8" || isBinary ? null : encoding;
+  return encoding === "utf-8" || (isBinary(head) && !encoding.startsWith("utf-16"))
+    ? null
+    : encoding;
 }
 
 /** Gives a warning if any bytes did not decode. */

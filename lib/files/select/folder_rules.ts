@@ -4,7 +4,7 @@
  * @module
  */
 
-import { lstatSync, statSync } from "node:fs";
+import { lstatSync, readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, relative, resolve } from "node:path";
 import ignore, { type Ignore } from "ignore";
@@ -44,7 +44,9 @@ export function folderRules(
       let scope = outer ? scopes.get(outer)! : options.isUnpacked ? NO_RULES : scopeAbove(real);
       scope = inside(scope, root + prefix);
       if (holds(".git") && !options.isUnpacked) scope = repositoryScope(root + prefix);
-      if (holds(".gitignore")) scope = withGitignore(scope, root + prefix);
+      if (holds(".gitignore") && (prefix || !isLogFolder(root, entries))) {
+        scope = withGitignore(scope, root + prefix);
+      }
       const judge: Judge = (path, isFolder) =>
         fixed(path, isFolder) ??
           (isIgnored(scope, root + path + (isFolder ? "/" : "")) ? "ignored" : null);
@@ -53,6 +55,13 @@ export function folderRules(
     },
     allowsTarget: () => false,
   };
+}
+
+/** Release 0.2.0 gave the log folders that it made a rule that would hide the user's files too. */
+function isLogFolder(folder: string, entries: Deno.DirEntry[]): boolean {
+  const path = `${folder}.gitignore`;
+  return entries.some(({ name }) => RUN_LOG.test(name)) && isFile(lstatSync, path) &&
+    readFileSync(path, "utf8") === "*\n";
 }
 
 function isIgnored(scope: Scope, path: string): boolean {

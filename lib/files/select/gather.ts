@@ -11,9 +11,9 @@ import type { Converter, Finished } from "../converter.ts";
 import { typeOf } from "../formats.ts";
 import { diskFull, isDiskFull, LimitError, MAX_ARCHIVE_DEPTH } from "../limits.ts";
 import type { InputRequest } from "./request.ts";
-import { RUN_LOG } from "./run_files.ts";
+import { earlierOutputOf } from "./run_files.ts";
 import { type Found, foundAt, reasonOf, Selection } from "./selection.ts";
-import { type Folder, type Rules, walk } from "./walk.ts";
+import { type Folder, type Rules, walk, type WalkOptions } from "./walk.ts";
 
 export class Gatherer {
   /** The folder of each path. The names of files start where these part. */
@@ -52,13 +52,10 @@ export class Gatherer {
 
   /** Repeats each search, and tells the user nothing of it. */
   async hasNewFiles(): Promise<boolean> {
-    const options = { selection: new Selection(() => {}), signal: this.#request.signal };
+    const options = this.#walkOptions(new Selection(() => {}));
     for (const [folder, rules] of this.#searches) {
       const found = await walk(folder, rules, options);
-      // A glob may match the log of the question before.
-      if (found.keys().some((shown) => !this.sources.has(shown) && !RUN_LOG.test(shown))) {
-        return true;
-      }
+      if (found.keys().some((shown) => !this.sources.has(shown))) return true;
     }
     return false;
   }
@@ -160,12 +157,12 @@ export class Gatherer {
     if (isMail || !unpacked) selection.add(shown, file);
     if (!unpacked) return false;
 
-    const { folder, skipped, links, lacks } = unpacked;
+    const { folders, skipped, links, lacks } = unpacked;
     const root = isMail ? `${shown}.attachments` : shown;
     if (lacks.length > 0) selection.readInPart(shown, lacks.join("; "));
     for (const [name, why] of skipped) selection.cannotRead(`${root}/${name}`, why);
     for (const name of links) selection.leaveOut(`${root}/${name}`, "link");
-    if (folder) {
+    for (const folder of folders) {
       const rules = await this.#folderRules(folder, { isUnpacked: true });
       await this.#takeAll(await this.#search({ shown: root, real: folder }, rules), depth + 1);
     }
@@ -208,7 +205,12 @@ export class Gatherer {
 
   async #search(folder: Folder, rules: Rules): Promise<Map<string, Found>> {
     this.searched = true;
-    return await walk(folder, rules, { selection: this.#selection, signal: this.#request.signal });
+    return await walk(folder, rules, this.#walkOptions(this.#selection));
+  }
+
+  #walkOptions(selection: Selection): WalkOptions {
+    const request = this.#request;
+    return { selection, signal: request.signal, isEarlierOutput: earlierOutputOf(request) };
   }
 
   /** A search stays under its real path, so this is the one check that `within` needs. */

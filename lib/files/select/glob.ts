@@ -5,7 +5,7 @@
 
 // @ts-types="@types/picomatch"
 import picomatch from "picomatch";
-import { outputFoldersIn } from "./run_files.ts";
+import { outputFoldersIn, RUN_LOG } from "./run_files.ts";
 import { HIDDEN, type Rules } from "./walk.ts";
 
 /** The folder to search and the rules to search it by, or null if `text` is no glob. */
@@ -30,8 +30,10 @@ export function parseGlob(text: string, hidden: boolean): { base: string; rules:
       judgeIn(prefix, entries) {
         // A glob of fixed depth that reaches a run's output was written to reach it.
         const outputs = outputFoldersIn(prefix, maxDepth === Infinity ? entries : []);
-        return (path, isFolder) =>
-          !isWanted(path, isFolder) ? "unwanted" : outputs.has(path) ? "log" : null;
+        return (path, isFolder) => {
+          if (!isWanted(path, isFolder)) return "unwanted";
+          return outputs.has(path) || RUN_LOG.test(path) ? "log" : null;
+        };
       },
       allowsTarget: (path) => hidden || matches(path) || !HIDDEN.test(path),
     },

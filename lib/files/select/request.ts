@@ -24,7 +24,14 @@ export interface InputRequest {
   ): { files: InputFile[]; sources: SourceFile[] };
   /** The folders that every selected file must lie in. */
   within?: string[];
-  settings: { encoding?: string; hidden: boolean; no_ignore: boolean; cache: boolean };
+  settings: {
+    encoding?: string;
+    hidden: boolean;
+    no_ignore: boolean;
+    cache: boolean;
+    output_dir?: string;
+    log_dir?: string;
+  };
   /** The run's private temp folder. */
   folder: string;
   /** This and `progress` are also called during the run, as files are first used. */

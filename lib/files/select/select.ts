@@ -59,10 +59,11 @@ async function select(request: InputRequest, converter: Converter): Promise<File
   if (leftOut) request.notify(leftOut);
 
   const { holdStill = (files, sources) => ({ files, sources }) } = request;
-  const { files, sources } = holdStill(
+  const { files: held, sources } = holdStill(
     found.map((file) => inputFileOf(file, encoding)),
     byName(gatherer.sources, base),
   );
+  const files = withComposedNames(held);
   const conversions = new Conversions(files, converter, {
     encoding,
     cache: request.settings.cache,
@@ -72,7 +73,9 @@ async function select(request: InputRequest, converter: Converter): Promise<File
     files,
     sources,
     leftOut,
-    unread: new Map([...selection.unread].map(([shown, why]) => [nameOf(shown, base), why])),
+    unread: new Map(
+      [...selection.unread].map(([shown, why]) => [nameOf(shown, base).normalize(), why]),
+    ),
     isInRepository: isInRepository(sources),
     conversions,
     tell: (text) => selection.tell(text),
@@ -89,6 +92,19 @@ function inputFileOf({ name, path, size }: SourceFile, encoding: string): InputF
   const converts = format.holds !== "archive" &&
     Boolean(format.readers || compression || encoding !== "utf-8");
   return { name, path, size, format, converts };
+}
+
+/** macOS stores `ä` as two characters, and a model writes one. Two files never get the same name. */
+function withComposedNames(files: InputFile[]): InputFile[] {
+  let names: Set<string> | undefined;
+  return files.map((file) => {
+    const name = file.name.normalize();
+    if (name === file.name || (names ??= new Set(files.map(({ name }) => name))).has(name)) {
+      return file;
+    }
+    names.add(name);
+    return { ...file, name };
+  });
 }
 
 /** From a sample, since it decides only whether `history` is offered. */

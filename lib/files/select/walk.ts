@@ -26,6 +26,12 @@ export interface Rules {
   allowsTarget(path: string): boolean;
 }
 
+export interface WalkOptions {
+  selection: Selection;
+  signal: AbortSignal;
+  isEarlierOutput(path: string): boolean;
+}
+
 /** macOS adds `__MACOSX` to the zips that it makes, and hides it. */
 export const HIDDEN = /(^|\/)(\.|__MACOSX(\/|$))/;
 const ENTRIES_BETWEEN_PAUSES = 5000;
@@ -34,7 +40,7 @@ const ENTRIES_BETWEEN_PAUSES = 5000;
 export async function walk(
   folder: Folder,
   rules: Rules,
-  { selection, signal }: { selection: Selection; signal: AbortSignal },
+  { selection, signal, isEarlierOutput }: WalkOptions,
 ): Promise<Map<string, Found>> {
   const found = new Map<string, Found>();
   const [shown, real] = [join(folder.shown, "/"), join(folder.real, "/")];
@@ -59,6 +65,7 @@ export async function walk(
     if (outputs.some(({ ino, dev }) => ino === info.ino && dev === info.dev)) {
       return selection.leaveOut(shown + path, "output");
     }
+    if (isEarlierOutput(real + path)) return selection.leaveOut(shown + path, "log");
     if (!isSurelyReadable(info)) Deno.openSync(real + path).close();
     checkFileCount(found.set(shown + path, foundAt(real + path, info)).size);
   }

@@ -8,7 +8,7 @@ from pathlib import Path
 from ...repl import trouble
 from ...repl.agent import Agent, Functions
 from ...repl.channel import Message
-from ...repl.reach import Reach, Ready
+from ...repl.reach import NAMES_SHOWN, Reach, Ready
 
 DEFAULT_LIMIT = 50
 AGO = re.compile(r"\d+ (hour|day|week|month|year)s?( ago)?")
@@ -39,6 +39,9 @@ class Historian:
             trouble.warn(f"Note: history() gave only the newest {limit}; limit=None gives all.")
         elif result["isShallow"] and not result["hasMore"]:
             trouble.warn("Note: the clone is shallow, so history() lacks its older commits.")
+        if renamed := result["renamed"]:
+            names = ", ".join(renamed[:NAMES_SHOWN]) + ", …" * (len(renamed) > NAMES_SHOWN)
+            trouble.warn(f"Note: history() lacks the commits from before the renaming of {names}.")
         return Commits(result["commits"])
 
 

@@ -34,6 +34,8 @@ interface History {
   hasMore: boolean;
   /** The clone lacks its older commits. */
   isShallow: boolean;
+  /** The files that had another name before, under which their older commits lie. */
+  renamed: string[];
 }
 
 /** Git tries every path on every file, so a longer list is left to our own filter. */
@@ -58,12 +60,16 @@ export async function historyOf(
   }
   if (repositories.size === 0) throw new Error("These files are not in a git repository");
 
-  const history: History = { commits: [], hasMore: false, isShallow: false };
+  const history: History = { commits: [], hasMore: false, isShallow: false, renamed: [] };
   for (const [top, names] of repositories) {
     using repository = new Repository(top, folder, signal);
     const commits = await repository.commits(names, query);
     if (query.patch) await repository.addPatches(commits, names);
     history.commits = history.commits.concat(commits);
+    // A list that the limit has cut is already said to lack older commits.
+    if (commits.length <= (query.limit ?? Infinity)) {
+      history.renamed = history.renamed.concat(await repository.renamed(names, query));
+    }
     history.isShallow ||= repository.isShallow;
   }
   if (repositories.size > 1) {
@@ -117,6 +123,37 @@ class Repository implements Disposable {
       if (limit !== null && commits.length > limit) break;
     }
     return commits;
+  }
+
+  /** Git sees a renaming only with both names in view, so the commits that add files are read whole. */
+  async renamed(names: Names, { since }: HistoryQuery): Promise<string[]> {
+    if (this.#head === null) return [];
+    const format = "--format=%x00%x00commit %H";
+    const args = [
+      ...LOG,
+      format,
+      "--no-patch",
+      "--diff-filter=A",
+      ...since ? [`--since=${since}`] : [],
+    ];
+    const adding = this.#records(args, [this.#head, "--", ...pathsFor(names.keys())]);
+    const hashes = await Array.fromAsync(adding, (hash) => hash.trim());
+    if (hashes.length === 0) return [];
+    const renaming = [
+      ...LOG,
+      format,
+      "--no-walk",
+      "--find-renames",
+      "--diff-filter=R",
+      "--name-only",
+      "-z",
+    ];
+    const records = await Array.fromAsync(this.#records(renaming, hashes));
+    return [
+      ...new Set(
+        records.flatMap((record) => record.split(/\0\n?/).flatMap((path) => names.get(path) ?? [])),
+      ),
+    ];
   }
 
   async addPatches(commits: Commit[], names: Names): Promise<void> {

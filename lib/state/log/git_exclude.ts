@@ -8,10 +8,12 @@ import { dirname, join, resolve } from "node:path";
 
 /** A log, and all that lies beside it under its name. */
 const PATTERN = "*_????-??-??T??-??-??-???Z*";
+/** For a log folder that we make. The user may come to keep files of their own there. */
+export const OWN_GITIGNORE = `/.gitignore\n/${PATTERN}\n`;
 
 export function excludeLogsFromGit(folder: string): void {
   try {
-    if (read(join(folder, ".gitignore")) === "*\n") return;
+    if (["*\n", OWN_GITIGNORE].includes(read(join(folder, ".gitignore")))) return;
     const git = gitFolderOf(folder);
     const file = git && join(git, "info", "exclude");
     if (!file || read(file).includes(PATTERN)) return;

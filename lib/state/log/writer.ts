@@ -8,7 +8,7 @@ import { join, resolve } from "node:path";
 import { messageOf, UsageError } from "../../core/errors.ts";
 import { now, PASSING_EVENTS, type RunEvent } from "../../core/events.ts";
 import { isJson, withJsonField } from "../../core/json.ts";
-import { excludeLogsFromGit } from "./git_exclude.ts";
+import { excludeLogsFromGit, OWN_GITIGNORE } from "./git_exclude.ts";
 
 export const LOG_FORMAT_VERSION = 2;
 /** The `level` that the Python package's readers expect on each line. */
@@ -26,7 +26,7 @@ export class Journal implements Disposable {
   static create(folder: string, prefix: string): Journal {
     try {
       const isNew = mkdirSync(folder, { recursive: true }) !== undefined;
-      if (isNew) writeFileSync(join(folder, ".gitignore"), "*\n");
+      if (isNew) writeFileSync(join(folder, ".gitignore"), OWN_GITIGNORE);
       else excludeLogsFromGit(folder);
       for (;;) {
         const path = resolve(folder, `${prefix}_${now().replace(/[:.]/g, "-")}.jsonl`);

@@ -10,37 +10,36 @@ import { messageOf } from "../../../core/errors.ts";
 import { formatCount } from "../../../core/text.ts";
 import type { Compression } from "../../formats.ts";
 import { isDamage } from "../../limits.ts";
-import { blocksOf, type Reading, type Source } from "../job.ts";
+import { blocksOf, type Progress, type Reading, type Source } from "../job.ts";
 import type { Output, Write } from "../output.ts";
+import { unzstd } from "./zstd.ts";
 
-const DECODERS: Record<Compression, (blocks: Iterable<Uint8Array>, write: Write) => Promise<void>> =
-  {
-    async gzip(blocks, write) {
-      const inflater = createGunzip({ chunkSize: 2 ** 18 });
-      // A failure on either side also ends the loop below.
-      pipeline(blocks, inflater).catch(() => {});
-      for await (const block of inflater) write(block);
-    },
-    // The decoder in node:zlib fails on a second frame, and takes a cut file for a whole one.
-    async zstd(blocks, write) {
-      const decoder = new (await import("fzstd")).Decompress(write);
-      for (const block of blocks) decoder.push(block);
-      decoder.push(new Uint8Array(), true);
-    },
-    async xz(blocks, write) {
-      const { XzReadableStream } = (await import("xz-decompress")).default;
-      for await (const block of new XzReadableStream(ReadableStream.from(blocks))) write(block);
-    },
-    async bzip2(blocks, write) {
-      const decoder = (await import("unbzip2-stream")).default();
-      // It decodes inside `write` and `end`, so these listeners run, and throw, in those calls.
-      decoder.on("data", write).on("error", (error: Error) => {
-        throw error;
-      });
-      for (const block of blocks) decoder.write(block);
-      decoder.end();
-    },
-  };
+type Decoder = (source: Source, progress: Progress, write: Write) => Promise<void>;
+
+const DECODERS: Record<Compression, Decoder> = {
+  async gzip(source, progress, write) {
+    const inflater = createGunzip({ chunkSize: 2 ** 18 });
+    // A failure on either side also ends the loop below.
+    pipeline(blocksOf(source, progress), inflater).catch(() => {});
+    for await (const block of inflater) write(block);
+  },
+  zstd: unzstd,
+  async xz(source, progress, write) {
+    const { XzReadableStream } = (await import("xz-decompress")).default;
+    for await (
+      const block of new XzReadableStream(ReadableStream.from(blocksOf(source, progress)))
+    ) write(block);
+  },
+  async bzip2(source, progress, write) {
+    const decoder = (await import("unbzip2-stream")).default();
+    // It decodes inside `write` and `end`, so these listeners run, and throw, in those calls.
+    decoder.on("data", write).on("error", (error: Error) => {
+      throw error;
+    });
+    for (const block of blocksOf(source, progress)) decoder.write(block);
+    decoder.end();
+  },
+};
 
 /** A file that is cut short, such as a log that is still being packed, gives what it has. */
 export function decompress(
@@ -51,7 +50,7 @@ export function decompress(
   return output.newFile(async (write) => {
     let size = 0;
     try {
-      await DECODERS[compression](blocksOf(source, reading.progress), (block) => {
+      await DECODERS[compression](source, reading.progress, (block) => {
         write(block);
         size += block.length;
       });
@@ -59,7 +58,10 @@ export function decompress(
       if (!isDamage(cause)) throw cause;
       const problem = `it is not valid ${compression} (${messageOf(cause)})`;
       if (size === 0) throw new Error(problem, { cause });
-      reading.missing(`${problem}, and only its first ${formatCount(size)} bytes were unpacked`);
+      const unpacked = `only its first ${formatCount(size)} bytes were unpacked`;
+      reading.missing(
+        `${problem}, and ${/check/.test(problem) ? "any of its text may be wrong" : unpacked}`,
+      );
     }
   });
 }

@@ -15,8 +15,11 @@ import { decompress } from "./decompress.ts";
 import type { Member } from "./member.ts";
 
 export interface Unpacked {
-  /** Null if nothing was written. */
-  folder: string | null;
+  /**
+   * Together they hold the members. Names that differ only in case or accents go to different
+   * folders, since some disks would take them for one.
+   */
+  folders: string[];
   /** The members that could not be unpacked, each with the reason. */
   skipped: [name: string, why: string][];
   links: string[];
@@ -30,20 +33,27 @@ export async function unpack(job: Job, context: JobContext): Promise<Unpacked> {
   const source = compression
     ? await decompress(job, compression, { output, reading: context })
     : job;
-  const folder = output.newPath();
+  const root = output.newPath();
+  /** By a name as such a disk sees it, its spellings so far. */
+  const spellings = new Map<string, string[]>();
   const made = new Set<string>();
-  const unpacked: Unpacked = { folder: null, skipped: [], links: [], lacks: [] };
+  const unpacked: Unpacked = { folders: [], skipped: [], links: [], lacks: [] };
 
   /** No link is ever made, so a name without `..` cannot leave the folder. */
   async function write({ name, read }: Member): Promise<void> {
     const steps = name.split("/");
     checkFolderDepth(steps.length - 1);
     if (steps.includes("..")) throw new Error("its name points outside the archive");
+    const twins = spellings.getOrInsert(join("/", name).normalize().toLowerCase(), []);
+    // A tar that has been added to means its last copy of a file. A zip has no such rule.
+    if (twins.includes(name) && extension !== "tar") throw new Error("another member has its name");
+    if (!twins.includes(name)) twins.push(name);
+    const folder = join(root, `${twins.indexOf(name)}`);
     const path = join(folder, name);
     context.space.checkOpen();
     if (!made.has(dirname(path))) mkdirSync(dirname(path), { recursive: true });
     made.add(dirname(path));
-    await output.write(folder, path, async (write) => {
+    await output.write(root, path, async (write) => {
       try {
         for await (const block of read()) write(block);
       } catch (error) {
@@ -51,7 +61,7 @@ export async function unpack(job: Job, context: JobContext): Promise<Unpacked> {
         throw error;
       }
     });
-    unpacked.folder = folder;
+    if (!unpacked.folders.includes(folder)) unpacked.folders.push(folder);
   }
 
   let count = 0;
@@ -62,7 +72,7 @@ export async function unpack(job: Job, context: JobContext): Promise<Unpacked> {
       else {
         await write(member).catch((error) => {
           if (!isDamage(error)) throw error;
-          unpacked.skipped.push([member.name, messageOf(error).replaceAll(`${folder}/`, "")]);
+          unpacked.skipped.push([member.name, messageOf(error).replaceAll(root, "")]);
         });
       }
     }
@@ -70,7 +80,7 @@ export async function unpack(job: Job, context: JobContext): Promise<Unpacked> {
     if (count === 0 || !isDamage(error)) throw error;
     context.missing(`it is damaged or cut short (${messageOf(error)})`);
   }
-  if (unpacked.folder) output.keep(folder);
+  if (unpacked.folders.length > 0) output.keep(root);
   return { ...unpacked, lacks: [...context.lacks] };
 }
 

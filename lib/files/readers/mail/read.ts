@@ -5,8 +5,8 @@
  */
 
 import { Buffer } from "node:buffer";
-import { Readable } from "node:stream";
 import { messageOf } from "../../../core/errors.ts";
+import { readLines } from "../../../os/lines.ts";
 import type { Member } from "../archives/member.ts";
 import {
   blocksOf,
@@ -24,6 +24,14 @@ import { type Message, messageText } from "./message.ts";
 /** Finding this is many times faster than parsing a mail that has no attachment. */
 const MAY_HAVE_ATTACHMENTS =
   /^content-(disposition:\s*attachment|type:(?!\s*(text\/(plain|html)|multipart\/)))|name\*?\d*\*?=/im;
+
+/** Some programs do not escape a line of a body that starts with "From ", so its shape must tell. */
+const SEPARATOR =
+  /^From (-|\S+@\S+|MAILER-DAEMON|.* (Mon|Tue|Wed|Thu|Fri|Sat|Sun),? (?=.*\d:\d\d).*\d{4}.*|\S+ +(?=.*\d:\d\d:\d\d).*\d{4}[^.]*)?\s*$/;
+const MAX_SEPARATOR_BYTES = 200;
+/** The escapes of ISO-2022-JP, which are left in the text if the mail does not name that. */
+// deno-lint-ignore no-control-regex
+const UNDECODED = /\x1b\$[@B]/;
 
 const SEALED = /\.(pgp-encrypted|pkcs7-mime|p7m)$/i;
 
@@ -67,7 +75,7 @@ export async function* attachmentsOf(
 }
 
 async function parse(
-  bytes: Uint8Array,
+  bytes: Buffer,
   extension: string,
   reading: Pick<Reading, "missing">,
 ): Promise<Message> {
@@ -76,6 +84,10 @@ async function parse(
     : await (await import("./eml.ts")).parseEml(bytes);
   if (message.attachments.some(({ name }) => SEALED.test(name))) {
     reading.missing("it is encrypted, or sealed in a signature");
+  }
+  const isUnnamed = message.body.includes("\ufffd") && !/charset/i.test(bytes.toString("latin1"));
+  if (isUnnamed || UNDECODED.test(message.body)) {
+    reading.missing("some of its text is in an encoding that it does not name");
   }
   return message;
 }
@@ -94,7 +106,15 @@ async function* mailsIn(
   if (source.size > 0 && !/^\s*From /.test(headOf(source, 99).toString("latin1"))) {
     throw new Error('it does not start with a "From " line');
   }
-  const { mboxReader } = await import("mbox-reader");
-  const blocks = blocksOf(source, progress, 2 ** 16);
-  for await (const { content } of mboxReader(Readable.from(blocks))) yield content;
+  let lines: Buffer[] | undefined;
+  for await (const line of readLines(ReadableStream.from(blocksOf(source, progress)))) {
+    const start = line[0] === 0x46 || line[0] === 0x3e
+      ? line.toString("latin1", 0, MAX_SEPARATOR_BYTES)
+      : "";
+    if (lines ? SEPARATOR.test(start) : start.startsWith("From ")) {
+      if (lines) yield Buffer.concat(lines);
+      lines = [];
+    } else lines?.push(/^>+From /.test(start) ? line.subarray(1) : line);
+  }
+  if (lines) yield Buffer.concat(lines);
 }

@@ -25,6 +25,9 @@ const BLANK = "[blank page]\n";
 const DYNAMIC_FORM = 2;
 /** A scan may bear a stamp, a page number or its scanner's name as text. */
 const MAX_STAMP_LENGTH = 100;
+/** A court's or a registry's stamps are longer, but so is the text of a slide over a picture. */
+const MAX_STAMP_LINES = { upright: 8, wide: 3 };
+const INVISIBLE = 3;
 /** Letters that were turned into outlines are many shapes. A rule or a border is a few. */
 const MAX_BLANK_SHAPES = 20;
 const MAX_LOGO_SHARE = 0.02;
@@ -80,11 +83,15 @@ function pageText(pdf: Pdf, page: number, layout: Layout): [text: string, flaw?:
     [...slanted ? [remark("slanted text", slanted)] : [], ...new Set(remarks), ""].join("\n");
 
   if (unknown > Math.max(count / 10, 3)) return [text, "text that cannot be decoded"];
-  if (count > MAX_STAMP_LENGTH) return [text];
-  const { pictureShare, shapes, drawsText } = artOf(pdf, page);
+  const isWide = api.FPDF_GetPageWidthF(page) > api.FPDF_GetPageHeightF(page);
+  const lines = text.split("\n").filter((line) => line && !remarks.includes(line)).length;
+  const isShort = count <= MAX_STAMP_LENGTH;
+  if (!isShort && lines > MAX_STAMP_LINES[isWide ? "wide" : "upright"]) return [text];
+  const { pictureShare, shapes, drawsText, hasOcr } = artOf(pdf, page);
   if (drawsText && !hasCharacters) return [text, "text that cannot be decoded"];
   if (count > 0) {
-    return [text, pictureShare > 0.6 ? "mostly a picture, with little text" : undefined];
+    const isPicture = pictureShare > 0.6 && (isShort || !hasOcr);
+    return [text, isPicture ? "mostly a picture, with little text" : undefined];
   }
   if (pictureShare > MAX_LOGO_SHARE || shapes > MAX_BLANK_SHAPES) return [text, "no text layer"];
   return [text || (pictureShare > 0 ? "[picture]\n" : BLANK)];
@@ -94,9 +101,9 @@ function pageText(pdf: Pdf, page: number, layout: Layout): [text: string, flaw?:
 function artOf(
   { engine }: Pdf,
   page: number,
-): { pictureShare: number; shapes: number; drawsText: boolean } {
+): { pictureShare: number; shapes: number; drawsText: boolean; hasOcr: boolean } {
   const { api } = engine;
-  let [area, shapes, drawsText] = [0, 0, false];
+  let [area, shapes, drawsText, hasOcr] = [0, 0, false, false];
   function areaOf(object: number): number {
     const [left, bottom, right, top] = engine.boundsOf(object);
     return (right - left) * (top - bottom);
@@ -105,6 +112,8 @@ function artOf(
   function visit(object: number): boolean {
     const type = api.FPDFPageObj_GetType(object);
     if (type === TEXT_OBJECT) drawsText ||= areaOf(object) > 0;
+    // OCR lays the text that it has read over the scan, unseen.
+    if (type === TEXT_OBJECT) hasOcr ||= api.FPDFTextObj_GetTextRenderMode(object) === INVISIBLE;
     if (type === PATH_OBJECT) shapes += api.FPDFPath_CountSegments(object) / 5;
     if (type !== FORM_OBJECT) return type === IMAGE_OBJECT;
     const length = api.FPDFFormObj_CountObjects(object);
@@ -116,7 +125,7 @@ function artOf(
     if (visit(object)) area += areaOf(object);
   }
   const pageArea = api.FPDF_GetPageWidthF(page) * api.FPDF_GetPageHeightF(page);
-  return { pictureShare: area / pageArea, shapes, drawsText };
+  return { pictureShare: area / pageArea, shapes, drawsText, hasOcr };
 }
 
 function attachmentLines({ engine, engine: { api }, document }: Pdf, reading: Reading): string {

@@ -1,0 +1,99 @@
+// Each kind of troubled file, by each route that leads to it.
+import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
+import { join } from "node:path";
+import { constants, gzipSync, zstdCompressSync } from "node:zlib";
+import { tempFolder } from "../sandbox/harness.ts";
+import { samplePdf } from "../support/documents.ts";
+import { assertExit, assertMentions, fastRlm, writeFiles } from "../support/mod.ts";
+import { git, runOn, select, zipOf } from "./support.ts";
+
+const ROWS = "id,word\n1,needle\n";
+const BINARY = Buffer.from("\x89\0\0\x01\xfe\0needle\0\xff\x02\0".repeat(9), "latin1");
+const WIDE = Buffer.from(ROWS, "utf16le");
+
+function flippedZstd() {
+  const noise = Array.from({ length: 40 }, (_, n) => `${n},${Math.sin(n)}\n`).join("");
+  const params = { [constants.ZSTD_c_checksumFlag]: 1 };
+  const packed = zstdCompressSync(ROWS + noise, { params });
+  packed[packed.length - 1] ^= 1;
+  return packed;
+}
+
+/** Each with its contents, and the reason of its gap. */
+const LACKING = {
+  "wide.log": [WIDE, "UTF-16 with no BOM"],
+  "wide.reg": [WIDE, "UTF-16 with no BOM"],
+  "call.m4a": [BINARY, "a recording"],
+  "plan.pages": [zipOf({ "Index/Document.iwa": BINARY }), "it is binary"],
+  "talk.key": [zipOf({ "Index/Document.iwa": BINARY }), "it is binary"],
+  "scan.pdf": [samplePdf(["needle", ""]), "no text layer on 1 of 2 pages (2)"],
+  "broken.pdf": ["needle", "cannot be read as PDF"],
+  "flipped.csv.zst": [flippedZstd(), "match checksum"],
+  "cut.csv.gz": [gzipSync(ROWS.repeat(999)).subarray(0, -12), "not valid gzip"],
+  "unnamed.eml": ["From: a@example.org\n\n\x1b$B@A5a=q\x1b(B needle\n", "that it does not name"],
+};
+const WHOLE = {
+  "holed.log": Buffer.concat([Buffer.alloc(600_000), Buffer.from(ROWS)]),
+  "b.log.1": gzipSync(ROWS),
+  "syslog.2": zstdCompressSync(ROWS),
+  "mac.csv": ROWS.replaceAll("\n", "\r"),
+  "Vertra\u0308ge.csv": ROWS,
+};
+const HARMLESS = { "logo.png": BINARY, "program": BINARY, "server.key": BINARY };
+const FILES = {
+  ...Object.fromEntries(Object.entries(LACKING).map(([name, [content]]) => [name, content])),
+  ...WHOLE,
+  ...HARMLESS,
+};
+
+/** Each gives what it finds on line 2 of a whole file. */
+const ROUTES = {
+  context: ["context[name].split('\\n')[1]", "1,needle"],
+  search: ["[[h.line, h.text] for h in search('^1,needle$', name, around=0)]", [[2, "1,needle"]]],
+  page: ["page(1, name)", null],
+  sql: [`sql(f"SELECT word FROM '{name}'")`, [{ word: "needle" }]],
+  cite: ["cite('1,needle', name)[0]", "["],
+};
+
+/** Compared across the routes. */
+let account;
+
+for (const [route, [call, found]] of Object.entries(ROUTES)) {
+  Deno.test(`${route} gives each file's text, or its gap, or no alarm`, async () => {
+    using folder = tempFolder();
+    writeFiles(folder.path, FILES);
+    const code = `
+def attempt(name):
+  try: return ${call}
+  except (ValueError, AttributeError): return None
+found = {name: attempt(name) for name in context}
+FINAL([found[name] for name in ${JSON.stringify(Object.keys(WHOLE)).normalize()}])`;
+    const run = await runOn([folder.path], code, { flags: ["--json"] });
+    assertExit(run, 3);
+    assert.deepEqual(run.json.results, Object.keys(WHOLE).map(() => found));
+    const [gap] = run.json.gaps;
+    assert.match(gap, new RegExp(`^${Object.keys(LACKING).length} files could not be read whole`));
+    for (const [name, [, reason]] of Object.entries(LACKING)) {
+      assertMentions(gap.split(`${name} (`)[1].split(/\), \S+\.\w+ \(/)[0] + ")", reason);
+    }
+    assert.equal(gap, account ??= gap);
+  });
+}
+
+Deno.test("show gives the same text, and the same reasons", async () => {
+  const show = (name) => fastRlm(["show", name], { files: { [name]: FILES[name] } });
+  for (const [name, [, reason]] of Object.entries(LACKING)) {
+    assertMentions((await show(name)).stderr, reason);
+  }
+  for (const name of Object.keys(WHOLE)) assert.equal((await show(name)).stdout, ROWS);
+});
+
+Deno.test("a repository's sounds are no gap, and a log with a hole in it is text", async () => {
+  const files = { "ding.wav": BINARY, "app.log": `a\n${"\0".repeat(5000)}b\n` };
+  await using input = await select(files, {
+    prepare: (folder) => git(join(folder), "init"),
+  });
+  const [log, sound] = await Promise.all([0, 1].map((file) => input.catalog.open(file)));
+  assert.deepEqual([log.problem, log.lacks, sound.lacks], [undefined, [], []]);
+});
