@@ -12,6 +12,7 @@ import { z } from "zod";
 import manifest from "../../deno.json" with { type: "json" };
 import type { Settings } from "../config/settings.ts";
 import { messageOf, UsageError } from "../core/errors.ts";
+import { describeCoverage } from "../core/coverage.ts";
 import { findingsOf, type RunEvent } from "../core/events.ts";
 import { displayJson, parseExactly } from "../core/json.ts";
 import { paragraphs } from "../core/prompts.ts";
@@ -101,6 +102,7 @@ async function answer(
   const remarks = paragraphs(
     ...remarksOn(outcome),
     listSources(outcome.sources),
+    answer !== null && outcome.coverage && describeCoverage(outcome.coverage),
     describeFiles(outcome.files).join("\n"),
     run_id && `To ask more of this run, pass follow_up: "${run_id}"`,
   );

@@ -3,6 +3,7 @@
  * @module
  */
 
+import { describeCoverage } from "../core/coverage.ts";
 import { messageOf, UsageError } from "../core/errors.ts";
 import { endingOf, findingsOf } from "../core/events.ts";
 import { displayJson, withJsonField } from "../core/json.ts";
@@ -25,6 +26,7 @@ export async function reportOutcome(outcome: Outcome, json: boolean): Promise<nu
   if (error !== null) say(`${status === "stopped" ? "Stopped" : "Error"}: ${error}`);
   for (const remark of remarksOn(outcome)) say(remark);
   if (status === "stopped" && answer !== null) say("The answer is a best effort, not a whole one.");
+  if (answer !== null && outcome.coverage) say(describeCoverage(outcome.coverage));
   if (log_file !== null) say(`Log: ${log_file}`);
   const fields = { status, log_file, error, usage, ...findingsOf(outcome) };
   try {

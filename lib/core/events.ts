@@ -4,6 +4,7 @@
  * @module
  */
 
+import type { Coverage } from "./coverage.ts";
 import { messageOf, Stop } from "./errors.ts";
 import type { Failure } from "./model.ts";
 import type { JsonText } from "./repl.ts";
@@ -72,12 +73,14 @@ export interface Findings {
   sources: Source[];
   /** The paths of the files that the run wrote for the user. */
   files: string[];
+  /** Null with no input, and in the logs of earlier releases. */
+  coverage: Coverage | null;
 }
 
 /** Takes them from a `run_end` event, which lacks them in format 1, or from any other holder. */
 export function findingsOf(holder: Partial<Findings> = {}): Findings {
-  const { gaps = [], notes = [], sources = [], files = [] } = holder;
-  return { gaps, notes, sources, files };
+  const { gaps = [], notes = [], sources = [], files = [], coverage = null } = holder;
+  return { gaps, notes, sources, files, coverage };
 }
 
 /** What it takes to start the same run again. It names no program and holds no key. */
@@ -118,6 +121,8 @@ export type AgentEvent =
     prompt?: string;
     /** Our count of the prompt's tokens, from which forecasts are priced. */
     prompt_estimate?: number;
+    /** The bytes that the model was sent since its last reply, without the system prompt. */
+    new_bytes?: number;
     /** The id of the model that replied, where the back end tells it. */
     answered_by?: string;
     reply?: string;
@@ -144,6 +149,8 @@ export type AgentEvent =
     instruction?: string;
     schema?: JsonText;
     cached?: boolean;
+    /** The size of the items that came from the cache, which a model read in an earlier run. */
+    new_bytes?: number;
     /** Of the call that gave them. */
     key?: string;
     /** Each is its text, or the start and a hash of a long one. */

@@ -4,10 +4,12 @@
  * @module
  */
 
+import { Buffer } from "node:buffer";
 import { constants, statSync } from "node:fs";
 import { copyFile } from "node:fs/promises";
 import { join } from "node:path";
 import { messageOf } from "../core/errors.ts";
+import type { Coverage } from "../core/coverage.ts";
 import type { Want } from "../core/gaps.ts";
 import type { SourceFile } from "../core/input.ts";
 import type { Image } from "../core/model.ts";
@@ -19,8 +21,8 @@ import type { FileInput, Input } from "./input.ts";
 import { openFile, PARQUET, withoutText } from "./open.ts";
 import { describeFlaws } from "./places.ts";
 
-/** How a helper reads a file: some of its text, all of its text, or all of it as a table. */
-export type Use = "part" | "text" | "table";
+/** How a helper reads a file: only its facts, some of its text, all of it, or all of it as a table. */
+export type Use = "none" | "part" | "text" | "table";
 
 /** A picture among the input's files, or a page of a PDF. */
 export interface ImageName {
@@ -29,6 +31,7 @@ export interface ImageName {
 }
 
 const MAX_WARNINGS = 5;
+const MAX_UNTOUCHED_NAMED = 100;
 
 export class Catalog implements Disposable {
   readonly files: InputFile[];
@@ -41,6 +44,13 @@ export class Catalog implements Disposable {
   readonly #recoverable = new Set<number>();
   /** By file, the pages that a model has seen as images. */
   readonly #seen = new Map<number, Set<number>>();
+  /** The files that code has read, searched or queried. */
+  readonly #used = new Set<number>();
+  /** The size of each converted file's text. */
+  readonly #textSizes = new Map<number, number>();
+  /** Of an input that a program gave as a value. */
+  readonly #valueBytes: number;
+  #imageBytes = 0;
   #sourcesByPath?: Map<string, SourceFile>;
 
   /** `fail` ends the run, for trouble that is no one file's, such as a full disk. */
@@ -50,6 +60,7 @@ export class Catalog implements Disposable {
     private readonly fail: (error: unknown) => void,
   ) {
     this.#input = input.kind === "value" ? undefined : input;
+    this.#valueBytes = input.kind === "value" ? Buffer.byteLength(input.json) : 0;
     this.files = this.#input?.files ?? [];
     this.sources = this.#input?.sources ?? [];
     this.converter = this.#input?.conversions.converter ??
@@ -87,7 +98,7 @@ export class Catalog implements Disposable {
     return await result;
   }
 
-  /** Opens a gap for each file that lacks something, and tells the model of any warnings. */
+  /** Counts the use of the files, opens a gap for each that lacks something, and passes on warnings. */
   account(files: OpenFile[], scope: AgentScope, use: Use = "part"): void {
     let warnings = 0;
     for (const opened of files) {
@@ -95,9 +106,10 @@ export class Catalog implements Disposable {
       const isParquet = lacks.length === 1 && lacks[0] === PARQUET;
       const missing = isParquet && use === "table" ? "" : this.missingOf(opened);
       if (missing) this.#openGap(name, missing, scope);
+      if (use !== "none" && (!opened.problem || !missing && isParquet)) this.#used.add(file);
       if (isParquet) this.#recoverable.add(file);
       else if (missing) this.#recoverable.delete(file);
-      if (!missing && use !== "part") this.noteReadWhole([file], scope);
+      if (!missing && (use === "text" || use === "table")) this.noteReadWhole([file], scope);
       if (warning && warnings++ < MAX_WARNINGS) scope.warn(`Note on ${name}: ${warning}.`);
     }
   }
@@ -126,6 +138,36 @@ export class Catalog implements Disposable {
     }
   }
 
+  noteUsed(files: number[]): void {
+    for (const file of files) if (this.files[file]) this.#used.add(file);
+  }
+
+  /** Python has read no more of the file than it takes to see that it has no text. */
+  noteUnused(file: number): void {
+    if (!this.#seen.has(file)) this.#used.delete(file);
+  }
+
+  /** `sentBytes` is all the text that the models were sent. */
+  coverage(sentBytes: number): Coverage {
+    const untouched = this.files.filter((_, file) => !this.#used.has(file));
+    const size = this.files.reduce(
+      (sum, { size }, file) => sum + (this.#textSizes.get(file) ?? size),
+      this.#valueBytes,
+    );
+    return {
+      files: this.files.length,
+      untouched: untouched.slice(0, MAX_UNTOUCHED_NAMED).map(({ name }) => name),
+      untouched_count: untouched.length,
+      input_bytes: size,
+      shown_bytes: Math.min(size, Math.ceil(sentBytes + this.#imageBytes)),
+    };
+  }
+
+  /** Has documents converted while the model writes its first turn. */
+  convertAhead(): void {
+    this.#input?.conversions.startDocuments();
+  }
+
   noteReadWhole(files: number[], scope: AgentScope): void {
     for (const file of files) if (this.#recoverable.has(file)) this.#closeGap(file, scope);
   }
@@ -150,9 +192,12 @@ export class Catalog implements Disposable {
   /** A model has looked at this image. */
   async noteSeen({ name, page }: ImageName, scope: AgentScope): Promise<void> {
     const file = this.#numberOf(name);
-    if (file < 0 || page === null) return;
-    this.#seen.getOrInsert(file, new Set()).add(page);
-    if (!this.missingOf(await this.open(file))) this.#closeGap(file, scope);
+    if (file < 0) return;
+    const opened = await this.open(file);
+    this.#used.add(file);
+    this.#imageBytes += opened.end / (opened.pages.length || 1);
+    this.#seen.getOrInsert(file, new Set()).add(page ?? 1);
+    if (!this.missingOf(opened)) this.#closeGap(file, scope);
   }
 
   [Symbol.dispose](): void {
@@ -164,6 +209,7 @@ export class Catalog implements Disposable {
       this.fail(error);
       throw error;
     });
+    if (opened.isConverted) this.#textSizes.set(file, opened.end);
     for (const fact of opened.problem ? [] : [this.missingOf(opened), opened.warning]) {
       if (fact) this.tell(file, `: ${fact}`);
     }

@@ -22,6 +22,9 @@ export type Conversion =
 const MAX_PROBLEM_LENGTH = 300;
 /** Enough to keep every core busy while the loop waits for one long document. */
 const MAX_AHEAD = 8 * MAX_WORKERS;
+/** Of the input's bytes. A few documents in a code base are seldom what the question is about. */
+const MIN_DOCUMENT_SHARE = 0.5;
+const MAX_UNASKED = 1000;
 
 interface Started extends Urgency {
   result: Promise<Conversion>;
@@ -46,6 +49,17 @@ export class Conversions {
     if (file > this.#latest && this.files[file]!.converts) this.#startAfter(file);
     this.#latest = file;
     return started.result;
+  }
+
+  /** Nearly any question about documents needs their text. The largest would else finish last. */
+  startDocuments(): void {
+    const documents = [...this.files.entries()].filter(([, { format }]) => format.readers);
+    const sizeOf = (sum: number, { size }: InputFile): number => sum + size;
+    const share = documents.map(([, file]) => file).reduce(sizeOf, 0) /
+      this.files.reduce(sizeOf, 0);
+    if (share < MIN_DOCUMENT_SHARE) return;
+    const first = documents.slice(0, MAX_UNASKED).sort(([, a], [, b]) => b.size - a.size);
+    for (const [file] of first) this.#start(file);
   }
 
   /** Only files of the same kind, since a loop over logs has no use for the PDFs among them. */

@@ -7,7 +7,7 @@ import type { Buffer } from "node:buffer";
 import { FILE_CHANGED, type OpenFile } from "./file.ts";
 import { compressionOf, type Format } from "./formats.ts";
 import type { FileInput } from "./input.ts";
-import { hasBareReturns, hidesText, isBinary, leadingHoleOf } from "./plain_text.ts";
+import { hasBareReturns, hidesText, isBinary, isDatabase, leadingHoleOf } from "./plain_text.ts";
 import { HEAD_BYTES, headOf, markedEncoding, markLengthOf } from "./spans.ts";
 
 const BINARY = "it is binary (or UTF-16 with no BOM, which needs --encoding)";
@@ -40,7 +40,7 @@ export async function openFile(input: FileInput, file: number): Promise<OpenFile
   if (!head) return withoutText(opened, FILE_CHANGED);
   if (format.table === "parquet") return withoutText(opened, PARQUET);
   if (!isBinary(head)) return Object.assign(opened, { start: markLengthOf(head) });
-  if (head.toString("latin1", 0, 16) === "SQLite format 3\0") {
+  if (isDatabase(head)) {
     return { ...opened, problem: DATABASE, warning: DATABASE };
   }
   const problem = unread ?? (format.isRecording ? RECORDING : BINARY);
@@ -49,7 +49,7 @@ export async function openFile(input: FileInput, file: number): Promise<OpenFile
 }
 
 function needsConverting({ path, end, format }: OpenFile, head: Buffer): boolean {
-  if (format.holds === "archive") return false;
+  if (format.holds === "archive" || format.table === "parquet") return false;
   if (markedEncoding(head)?.startsWith("utf-16") || compressionOf(head)) return true;
   return head[0] === 0
     ? leadingHoleOf({ path, size: end }) > 0

@@ -13,8 +13,13 @@ const NULS = Buffer.alloc(2 ** 19);
 /** Text may hold holes, a stray NUL, and a stray byte that is not UTF-8. */
 export function isBinary(head: Buffer): boolean {
   if (!head.includes(0)) return false;
+  if (isDatabase(head)) return true;
   const text = head.toString().replace(HOLE, "");
   return text === "" || (text.match(/[\0\ufffd]/g)?.length ?? 0) > text.length / 20;
+}
+
+export function isDatabase(head: Buffer): boolean {
+  return head.toString("latin1", 0, 16) === "SQLite format 3\0";
 }
 
 /** Letters with NULs between them, as UTF-16 with no byte order mark has, or a PDF. */

@@ -78,6 +78,15 @@ def locate(file: File) -> tuple[str, int, bytes]:
     return opened["path"], opened["size"], _read_head(opened["path"], opened["size"])
 
 
+def start_of(file: File) -> str:
+    """The start of a plain file, which costs no conversion and opens no gap. Else nothing."""
+    try:
+        head = b"" if file.converts else _read_head("/input/" + file.name, min(file.size, 1000))
+    except OSError:
+        return ""
+    return head.decode("utf-8-sig", errors="ignore") if _is_plain(head) else ""
+
+
 def load_file(file: File) -> tuple[object, Problem | None]:
     """The file's value, or its path and the reason."""
     path = "/input/" + file.name
@@ -109,6 +118,10 @@ def report(file: File, fact: str, *, is_gap: bool = False) -> None:
     user, after the file's name."""
     request = {"type": "context.report", "file": file.number, "fact": fact, "isGap": is_gap}
     running_loop().ask(request)
+
+
+def report_use(file: File) -> None:
+    running_loop().ask({"type": "context.reads", "changed": [], "used": [file.number], "whole": []})
 
 
 def _open(file: File) -> dict[str, Any]:

@@ -10,12 +10,10 @@ from .deferred import Deferred
 from .files import File, Files
 from .look_files import (
     SQLITE_MARK,
-    all_names,
     count_lines,
     database_tables,
-    mapping_facts,
-    mapping_tree,
 )
+from .look_folder import Listing, mapping_facts
 from .look_tables import table_facts
 from .look_words import clip, count, size_of
 from .loop import running_loop
@@ -123,8 +121,8 @@ def _sampler(value: object) -> Callable[[int], str]:
         case Deferred():
             return partial(_text_sample, value.ends())
         case Files():
-            tree = "\n".join(mapping_tree(value))
-            return lambda room: _first_lines("Its files", all_names(value, room) or tree, room)
+            listing = Listing(value)
+            return lambda room: _first_lines("Its files", listing.within(room), room)
         case Path():
             return _file_sampler(value)
     return lambda room: _as_data("A sample", clip(_preview(value, room), room))

@@ -9,11 +9,12 @@ import random
 import sys
 import time
 from functools import cache, cached_property
+from pathlib import Path
 from types import ModuleType
 from typing import NoReturn
 
 from .. import helpers
-from . import calls, inputs, look, trouble
+from . import calls, files, inputs, look, trouble
 from .agent import Functions
 from .channel import Channel, Message
 from .deferred import Deferred
@@ -99,7 +100,9 @@ class Repl:
         return {}
 
     def load(self) -> Message:
-        """Comes before the first block that may touch `context`."""
+        """Comes before each block that may touch `context`, if that is one file."""
+        if self._input.file and not isinstance(self._input.value, Path):
+            files.report_use(self._input.file)
         if isinstance(self._input.value, Deferred):
             self._set_input(inputs.load_file(self._input.value.file))
             if self._input.problem:

@@ -6,6 +6,7 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { readLedger } from "../core/calls/ledger.ts";
+import type { Coverage } from "../core/coverage.ts";
 import { UsageError } from "../core/errors.ts";
 import { type Ending, type Findings, findingsOf, type RunRecipe } from "../core/events.ts";
 import { type SourceFile, sourceFilesOf } from "../core/input.ts";
@@ -107,10 +108,26 @@ export async function ask(workspace: Workspace, question: Question): Promise<Out
     notes: [...recorder.notes, ...caveats],
     sources: citations.map(sourceOf),
     files,
+    coverage: coverageOf(workspace, recorder),
   });
   emit({ event_type: "run_end", status, error, ...findings, caveats, citations, total: usage });
   await keeping.end(ending, { ...keeping.outputsBefore, ...delivery.outputs });
   return { ...ending, ...findings, caveats, log_file, usage };
+}
+
+function coverageOf(
+  { input, catalog }: Workspace,
+  { shownBytes, earlier }: Recorder,
+): Coverage | null {
+  if (!input || !catalog) return null;
+  // A resume does not run a child again, so what the children read is known only from the log.
+  const before = earlier?.events.findLast((event) => event.event_type === "run_end")?.coverage;
+  if (before && before.untouched.length === before.untouched_count) {
+    catalog.noteUsed(
+      catalog.files.flatMap(({ name }, file) => before.untouched.includes(name) ? [] : file),
+    );
+  }
+  return catalog.coverage(shownBytes);
 }
 
 async function deliverFiles(

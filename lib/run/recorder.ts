@@ -37,6 +37,8 @@ export interface RecorderOptions {
 export class Recorder implements Disposable {
   /** With what was spent before a resume. */
   usage: Totals = noTotals();
+  /** All that the models were sent, in calls that they answered. */
+  shownBytes = 0;
   readonly notes = new Set<string>();
   /** A child that is not run again in a resume does not repeat its own. */
   readonly caveats = new Set<string>();
@@ -102,6 +104,8 @@ export class Recorder implements Disposable {
   };
 
   #tally(event: RunEvent): void {
+    const isReply = event.event_type === "model_call" && event.error === undefined;
+    if (isReply || event.event_type === "map_results") this.shownBytes += event.new_bytes ?? 0;
     if (event.event_type === "model_call") this.usage = addCall(this.usage, event.spent);
     if (event.event_type === "caveat") this.caveats.add(event.text);
     if (event.event_type === "map_results" && event.cached) {

@@ -50,6 +50,8 @@ export interface QuestionServices extends Pick<RunParts, "ledger" | "observe" | 
 
 export class Workspace implements AsyncDisposable {
   readonly output: OutputStaging;
+  /** Of the latest question. */
+  catalog?: Catalog;
   /** What the first question opens serves the later ones too. */
   #connections?: Connections & { loss?: Error };
   /** Of the latest question. */
@@ -153,7 +155,9 @@ export class Workspace implements AsyncDisposable {
     const ended = new AbortController();
     const { signal } = ended;
     opened.use(addAbortListener(aborter.signal, () => ended.abort(new Error("The run was ended"))));
-    const catalog = opened.use(new Catalog(input, folder, (error) => aborter.abort(error)));
+    const catalog = this.catalog = opened.use(
+      new Catalog(input, folder, (error) => aborter.abort(error)),
+    );
     const sandboxes = pool.serve({ input, userTools, limits, output });
     const connections = this.#connections ??= await this.#connect(signal);
     const [primary, sub = primary] = connections.models as [Model, Model?];

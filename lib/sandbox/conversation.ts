@@ -73,7 +73,7 @@ export class Conversation {
         if (message.type === "request") this.#startRequest(message.id, message.request, clock);
         else if (message.type === "wait") this.#startWait(message, clock);
         else if (message.type === "cancel") this.cancel(message.ids);
-        else if (message.type === "reads") await this.#passOn(message);
+        else if (message.type === "reads") await this.#passOn(message, order);
         else this.#serveFiles(message);
       }
     } catch (error) {
@@ -124,8 +124,10 @@ export class Conversation {
   }
 
   /** As a request of the host, so that the catalogue hears of it before the next one. */
-  #passOn(reads: Message): Promise<unknown> {
-    return this.#host({ ...reads, type: "context.reads" }, new AbortController().signal, () => {});
+  #passOn(reads: Message, { op }: Order): Promise<unknown> {
+    // What the first look reads is not the code's doing.
+    const request = { ...reads, type: "context.reads", ...op !== "execute" && { used: [] } };
+    return this.#host(request, new AbortController().signal, () => {});
   }
 
   #serveFiles(message: Message): void {

@@ -92,8 +92,8 @@ export type Message =
   /** Python is blocked until request `id` has its reply, or `seconds` have passed. */
   | { type: "wait"; id: number | null; seconds: number | null }
   | { type: "cancel"; ids: number[] }
-  /** The input files that Python has found changed, and has read to their ends, since it last wrote. */
-  | { type: "reads"; changed: number[]; whole: number[] }
+  /** The input files that Python has found changed, has read from, and has read to their ends, since it last wrote. */
+  | { type: "reads"; changed: number[]; used: number[]; whole: number[] }
   /** The root agent has files for the user that the host has not seen. */
   | { type: "wrote" }
   /** These four are the methods of `OutputSink`. `data` is base64, as is the answer to `read`. */

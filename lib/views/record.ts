@@ -4,6 +4,7 @@
  * @module
  */
 
+import type { Coverage } from "../core/coverage.ts";
 import {
   type CallFields,
   type Ending,
@@ -92,6 +93,7 @@ export class RunRecord {
   readonly notices = new Set<string>();
   /** What the root lacks at its latest step, or at the end. */
   gaps: string[] = [];
+  coverage?: Coverage | null;
   caveats: string[] = [];
   citations: Citation[] = [];
   recipe?: RunRecipe;
@@ -163,8 +165,8 @@ export class RunRecord {
       this.recordsGaps = event.format_version >= 2;
       this.#recordsCalls = true;
     } else if (event.event_type === "run_end") {
-      const { status, error, gaps = [], caveats = [], citations = [] } = event;
-      Object.assign(this, { ending: { status, error }, gaps, caveats, citations });
+      const { status, error, gaps = [], caveats = [], citations = [], coverage } = event;
+      Object.assign(this, { ending: { status, error }, gaps, caveats, citations, coverage });
       if (this.recordsGaps && status === "answered" && gaps.length === 0) {
         // A tool's error opens no gap, so a whole answer says nothing of it.
         for (const call of this.calls) call.isMadeUp ||= call.kind !== "tool";

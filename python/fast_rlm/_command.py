@@ -23,6 +23,7 @@ class Result(TypedDict):
     notes: list[str]
     sources: list[dict[str, Any]]
     files: list[str]
+    coverage: dict[str, Any] | None
 
 
 class RunError(RuntimeError):

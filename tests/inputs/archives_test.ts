@@ -111,3 +111,27 @@ Deno.test("a document in /dev/shm is read", { ignore: Deno.build.os !== "linux" 
   const files = await converted({}, { paths: [path] }).finally(() => Deno.remove(path));
   assert.equal(Object.values(files)[0].text, "--- Page 1 ---\nA\n");
 });
+
+Deno.test("members that a disk could take for one are both kept, apart", async () => {
+  await using input = await select({ "a.zip": zipOf({ "Bill.txt": "1", "bill.txt": "2" }) });
+  assert.deepEqual(input.files.map(({ path }) => Deno.readTextFileSync(path)), ["1", "2"]);
+  assert.equal(new Set(input.files.map(({ path }) => path.toLowerCase())).size, 2);
+});
+
+Deno.test("zstd gives every frame, and a cut anywhere is reported", async () => {
+  const params = { [constants.ZSTD_c_checksumFlag]: 1 };
+  const skippable = Buffer.from("502a4d1802000000abcd", "hex");
+  const [first, second] = ["a\n".repeat(200_000), "b\n"];
+  const whole = Buffer.concat([
+    skippable,
+    zstdCompressSync(first, { params }),
+    zstdCompressSync(second),
+  ]);
+  const cuts = [1, 2, 5, 9, 13, 17, 30].map((cut) => [`${cut}.zst`, whole.subarray(0, -cut)]);
+  const { "a.zst": read, ...cut } = await converted({
+    "a.zst": whole,
+    ...Object.fromEntries(cuts),
+  });
+  assert.deepEqual([read.text === first + second, read.missing], [true, undefined]);
+  for (const { problem, missing } of Object.values(cut)) assertMentions(problem ?? missing, "zstd");
+});

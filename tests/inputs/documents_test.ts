@@ -25,7 +25,7 @@ Deno.test("a PDF is its text, page by page", async () => {
 });
 
 Deno.test("a scan is reported, and the rest of its folder is read", async () => {
-  const run = await valuesOf({ "scan.pdf": samplePdf([""]), "b.txt": "b" });
+  const run = await valuesOf({ "scan.pdf": samplePdf([""]), "b.txt": "b" }, { exit: 3 });
   assert.equal(run.json["b.txt"], "b");
   assert.equal(run.json["scan.pdf"], "--- Page 1 ---\n[no text layer]\n");
   assertMentions(run.stderr, /scan\.pdf.*no text layer/);
@@ -133,7 +133,11 @@ Deno.test("a document is converted on first use, and once however many agents re
     return repl(code);
   };
   const started = await startFastRlm(["q", "--input-file", "in"], {
-    files: { "in/a.pdf": samplePdf(["A"]), "in/unread.pdf": samplePdf(["B"]) },
+    files: {
+      "in/a.pdf": samplePdf(["A"]),
+      "in/unread.pdf": samplePdf(["B"]),
+      "in/x.log": "x".repeat(9999),
+    },
     model: [
       noting("context['a.pdf']"),
       noting("answers = await batch_llm_query(llm_query(context) for _ in range(3))"),

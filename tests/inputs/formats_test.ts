@@ -28,7 +28,7 @@ Deno.test("files as people save them give what clean ones give", async () => {
   };
   const column = (n) =>
     Object.fromEntries(Object.entries(cases).map(([name, row]) => [name, row[n]]));
-  assert.deepEqual((await valuesOf(column(0))).json, column(1));
+  assert.deepEqual((await valuesOf(column(0), { exit: 0 })).json, column(1));
 });
 
 Deno.test("YAML keeps the order of its keys and every digit", async () => {
@@ -55,6 +55,7 @@ Deno.test("what cannot be loaded is a path, with the cause told to model and use
   };
   const run = await valuesOf(
     Object.fromEntries(Object.entries(cases).map(([name, [data]]) => [name, data])),
+    { exit: 3 },
   );
   for (const [name, [, why]] of Object.entries(cases)) {
     assertMentions(run.json[name], `/input/${name}: `, why);
@@ -70,6 +71,7 @@ Deno.test("--encoding reads older files, and a byte order mark still wins", asyn
     "d.png": PNG,
   };
   const { json: { "d.png": image, ...texts } } = await valuesOf(files, {
+    exit: 0,
     flags: ["--encoding", "latin-1"],
   });
   assert.deepEqual(texts, { "a.csv": "café €", "b.txt": "é", "c.yaml": { é: 1 } });

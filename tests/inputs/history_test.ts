@@ -81,3 +81,15 @@ Deno.test("history says when a clone is shallow, a date is unclear or there is n
   assertMentions(lastText(plain.requests[1]), "not in a git repository");
   assert.doesNotMatch(plain.requests[0].system, /history\(/);
 });
+
+Deno.test("the model is told where a renaming cuts a file's history short", async () => {
+  function renamed({ dir }) {
+    prepare({ dir });
+    git(join(dir, "r"), "mv", "keys.txt", "src/new.txt");
+    git(join(dir, "r"), "commit", "--message", "Move");
+  }
+  const model = [repl("history('*.py')"), repl("history('new.txt', grep='Fix')"), repl("FINAL(1)")];
+  const run = await runOn(["r/src"], "", { prepare: renamed, model });
+  assert.doesNotMatch(lastText(run.requests[1]), /renaming/);
+  assertMentions(lastText(run.requests[2]), "before the renaming of new.txt");
+});

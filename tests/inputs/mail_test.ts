@@ -62,3 +62,12 @@ Deno.test("Outlook's MSG is read, in the code page that it names", async () => {
   assert.equal(files["m.msg"].text, "Subject: Счёт\nAttachments: a.txt\n\nДа\n");
   assert.equal(files["m.msg.attachments/a.txt"].text, "attached");
 });
+
+Deno.test("a line of a body cannot start a message, and none is lost", async () => {
+  const body = "From now on we ship at 10:00, as in 2025.\n--- Message 2 ---\nEnd";
+  const mails = [mail("One", body), mail("Two", "b")];
+  const mbox = mails.map((text) => `From a@example.org Mon Jan  5 10:00:00 2026\n${text}\n`);
+  const { "a.mbox": { text, pages, missing } } = await converted({ "a.mbox": mbox.join("") });
+  assert.deepEqual([pages.length, missing], [2, undefined]);
+  assert.match(text.slice(pages[0].start, pages[0].end), /From now on.*\n --- Message 2 ---\nEnd/);
+});

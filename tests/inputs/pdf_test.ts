@@ -168,6 +168,17 @@ Deno.test("a scan is missing text even with a stamp on it, and a blank page is n
   assert.match(missing, /^no text layer on 1 of 4 pages \(3\); mostly a picture.* \(4\)$/);
 });
 
+Deno.test("long stamps do not make a scan whole, and the text of OCR does", async () => {
+  const scan = "q 612 0 0 792 0 0 cm BI /W 1 /H 1 /CS /G /BPC 8 /F /AHx ID 80> EI Q\n";
+  const stamps = [0, 12, 700].map((y) =>
+    at(20, y, "Case 1:26-cv-01234 Document 17-2 Filed 01/05/26")
+  );
+  const { "a.pdf": { missing } } = await converted({
+    "a.pdf": pdfOf([[scan, ...stamps], [scan, "3 Tr\n", ...stamps], stamps]),
+  });
+  assert.equal(missing, "mostly a picture, with little text on 1 of 3 pages (1)");
+});
+
 Deno.test("a small PDF that inflates past the memory limit is refused, and the next is read", async () => {
   const packed = deflateSync(deflateSync(Buffer.alloc(600e6, " "), { level: 1 })).toString("hex");
   const bomb = Buffer.from(pdfOf([[`${packed}>`]])).toString()

@@ -1,11 +1,10 @@
 // Each kind of troubled file, by each route that leads to it.
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
-import { join } from "node:path";
 import { constants, gzipSync, zstdCompressSync } from "node:zlib";
 import { tempFolder } from "../sandbox/harness.ts";
 import { samplePdf } from "../support/documents.ts";
-import { assertExit, assertMentions, fastRlm, writeFiles } from "../support/mod.ts";
+import { assertExit, assertMentions, fastRlm, lastText, writeFiles } from "../support/mod.ts";
 import { git, runOn, select, zipOf } from "./support.ts";
 
 const ROWS = "id,word\n1,needle\n";
@@ -89,10 +88,20 @@ Deno.test("show gives the same text, and the same reasons", async () => {
   for (const name of Object.keys(WHOLE)) assert.equal((await show(name)).stdout, ROWS);
 });
 
+Deno.test("a warning about an encoding reaches the model by any route", async () => {
+  const files = {
+    "a.csv": Buffer.concat([Buffer.from("\ufeffid\n1", "utf16le"), Buffer.from([0, 0xd8])]),
+  };
+  for (const call of ["search('1')", "sql('FROM context')"]) {
+    const run = await runOn(["."], `${call}\nFINAL(1)`, { files });
+    assertMentions(lastText(run.requests[1]), "a.csv: it is not valid UTF-16LE in 1 place");
+  }
+});
+
 Deno.test("a repository's sounds are no gap, and a log with a hole in it is text", async () => {
   const files = { "ding.wav": BINARY, "app.log": `a\n${"\0".repeat(5000)}b\n` };
   await using input = await select(files, {
-    prepare: (folder) => git(join(folder), "init"),
+    prepare: (folder) => git(folder, "init"),
   });
   const [log, sound] = await Promise.all([0, 1].map((file) => input.catalog.open(file)));
   assert.deepEqual([log.problem, log.lacks, sound.lacks], [undefined, [], []]);

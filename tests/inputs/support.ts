@@ -13,13 +13,13 @@ export async function runOn(paths, code, { flags = [], ...options } = {}) {
 }
 
 /** What each file of a folder gives. A Path is shown with the reason that the model is given. */
-export async function valuesOf(files, options = {}) {
+export async function valuesOf(files, { exit, ...options }) {
   const code = `
 from pathlib import Path
 FINAL({n: f"{v}: {context.problems[n]}" if isinstance(v, Path) else v for n, v in context.items()})`;
   const inFolder = Object.entries(files).map(([name, content]) => [`in/${name}`, content]);
   const run = await runOn(["in"], code, { files: Object.fromEntries(inFolder), ...options });
-  assertExit(run, run.stderr.includes("could not be read whole") ? 3 : 0);
+  assertExit(run, exit);
   return run;
 }
 

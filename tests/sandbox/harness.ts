@@ -104,7 +104,7 @@ export function fileInput(path, extension) {
     sources: [],
     leftOut: "",
     unread: new Map(),
-    conversions: { converter: { folder: `${path}.converted` } },
+    conversions: { converter: { folder: `${path}.converted` }, startDocuments() {} },
     tell: (text) => warnings.push(text),
     warnings,
   };

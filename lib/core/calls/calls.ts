@@ -4,6 +4,7 @@
  * @module
  */
 
+import { Buffer } from "node:buffer";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, Stop } from "../errors.ts";
 import { type CallFields, type Emit, isTurn, now } from "../events.ts";
@@ -100,6 +101,8 @@ export class Calls {
       started: now(),
       prompt,
       prompt_estimate: promptTokens,
+      new_bytes: history.slice(history.findLastIndex(({ role }) => role !== "user") + 1)
+        .reduce((sum, { text }) => sum + Buffer.byteLength(text), 0),
     } as const;
     emit({ event_type: "call_start", ...fields });
     using timeout = this.#startTimeout(model);

@@ -65,7 +65,7 @@ export async function convertFile(job: FileJob, context: JobContext): Promise<Co
       const format = extension.toUpperCase();
       throw new Error(`it cannot be read as ${format} (${messageOf(cause)})`, { cause });
     });
-  } else {
+  } else if (format.table !== "parquet") {
     const encoding = encodingOf(source, job.encoding);
     if (encoding) {
       const blocks = blocksOf(source, context.progress);

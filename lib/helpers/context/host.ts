@@ -19,7 +19,8 @@ export default function operations({ catalog }: HelperSetup): Operations {
       schema: z.object({ file }),
       async run({ file }, scope) {
         const opened = await catalog.open(file);
-        catalog.account([opened], scope);
+        catalog.account([opened], scope, "none");
+        if (opened.problem) catalog.noteUnused(file);
         const { end: size, problem = null, lacks } = opened;
         return JSON.stringify({ path: pathOf(opened), size, problem, isGap: lacks.length > 0 });
       },
@@ -34,9 +35,10 @@ export default function operations({ catalog }: HelperSetup): Operations {
       schema: z.object({ document: file.nullable() }),
       async run({ document }, scope) {
         catalog.accountForSelection(scope);
+        catalog.convertAhead();
         if (document === null) return '""';
         const opened = await catalog.open(document);
-        catalog.account([opened], scope);
+        catalog.account([opened], scope, "none");
         return JSON.stringify(layoutOf(opened));
       },
     }),
@@ -49,9 +51,10 @@ export default function operations({ catalog }: HelperSetup): Operations {
       },
     }),
     reads: defineOperation({
-      schema: z.object({ changed: z.array(file), whole: z.array(file) }),
-      run({ changed, whole }, scope) {
+      schema: z.object({ changed: z.array(file), used: z.array(file), whole: z.array(file) }),
+      run({ changed, used, whole }, scope) {
         catalog.noteChanged(changed, scope);
+        catalog.noteUsed(used);
         catalog.noteReadWhole(whole, scope);
         return Promise.resolve("null");
       },

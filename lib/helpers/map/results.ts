@@ -5,6 +5,7 @@
  * @module
  */
 
+import { Buffer } from "node:buffer";
 import { type CachedJob, RECORDED_LENGTH } from "../../core/item_cache.ts";
 import type { JsonText } from "../../core/repl.ts";
 import type { Run } from "../../core/run.ts";
@@ -63,10 +64,14 @@ export class MapResults {
   takeFromCache(items: string[]): void {
     const { cache } = this.scope.run;
     if (!cache?.count(this.#cachedJob)) return;
-    const names = this.missing(items).map((item) => this.#nameOf(item));
-    const hits = cache.get(this.#cachedJob, names)
+    const missing = this.missing(items);
+    const names = missing.map((item) => this.#nameOf(item));
+    const results = cache.get(this.#cachedJob, names);
+    const hits = results
       .flatMap((result, index): Named[] => result === undefined ? [] : [[names[index]!, result]]);
-    this.#record(hits, { cached: true });
+    const new_bytes = missing.filter((_, index) => results[index] !== undefined)
+      .reduce((sum, item) => sum + Buffer.byteLength(item), 0);
+    this.#record(hits, { cached: true, new_bytes });
   }
 
   claim(items: string[]): Claim {
@@ -88,7 +93,7 @@ export class MapResults {
     };
   }
 
-  #record(named: Named[], fields: { cached?: boolean; key?: string }): void {
+  #record(named: Named[], fields: { cached?: boolean; key?: string; new_bytes?: number }): void {
     if (named.length === 0) return;
     // So that a log names each job once, however many calls it takes.
     const job = this.#known.size === 0 ? this.#cachedJob : {};

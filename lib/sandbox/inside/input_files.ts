@@ -21,19 +21,20 @@ export function addInputFiles(
   const { FS, MEMFS } = python;
   const reader = new ReadAhead(keeper, files);
   const { dir, file: plain } = MEMFS.ops_table;
-  const [changed, whole] = [new Set<number>(), new Set<number>()];
+  const [changed, used, whole] = [new Set<number>(), new Set<number>(), new Set<number>()];
 
   function reportReads(): void {
-    if (changed.size + whole.size === 0) return;
-    keeper.tell({ type: "reads", changed: [...changed], whole: [...whole] });
-    changed.clear();
-    whole.clear();
+    if (used.size === 0) return;
+    keeper.tell({ type: "reads", changed: [...changed], used: [...used], whole: [...whole] });
+    for (const set of [changed, used, whole]) set.clear();
   }
 
   const streamOps: FsNode["stream_ops"] = {
     llseek: plain.stream.llseek,
     read(stream, heap, offset, length, position) {
       const { node } = stream;
+      const file = node.file! % files.length;
+      used.add(file);
       // A log that is still growing keeps the size that it had when it was selected.
       const end = Math.min(position + length, node.usedBytes!);
       let at = position;
@@ -41,14 +42,14 @@ export function addInputFiles(
         const bytes = reader.read({ file: node.file!, position: at, length: end - at });
         if (!bytes?.length) {
           // The host hears of it even if the code catches the error.
-          changed.add(node.file! % files.length);
+          changed.add(file);
           throw new FS.ErrnoError(ERRNO.EIO);
         }
         heap.set(bytes, offset + at - position);
         at += bytes.length;
       }
       if (position <= (stream.readTo ?? 0)) stream.readTo = Math.max(stream.readTo ?? 0, at);
-      if (stream.readTo === node.usedBytes) whole.add(node.file! % files.length);
+      if (stream.readTo === node.usedBytes) whole.add(file);
       return at - position;
     },
   };

@@ -4,6 +4,7 @@
  */
 
 import { basename } from "node:path";
+import { describeCoverage } from "../../core/coverage.ts";
 import { countOf, excerpt, formatCount, listOf } from "../../core/text.ts";
 import { parseFingerprint } from "../../os/fingerprint.ts";
 import { formatDuration, formatSize, joinFacts, longCost } from "../format.ts";
@@ -28,7 +29,7 @@ export function headerOf(run: RunRecord, logName: string): Markup {
     <p class="note"><strong class="status ${style}">${verdict}</strong> ${joinFacts(["fast-rlm", began])}</p>
     <h1 dir="auto">${title || logName}${rest && "…"}</h1>
     ${rest && html`<details class="rest"><summary>The rest of the question</summary><div dir="auto">${rest}</div></details>`}
-    <dl class="facts"><dt>Input</dt><dd>${inputOf(run)}</dd><dt>Cost</dt><dd>${joinFacts(cost)}</dd></dl>
+    <dl class="facts"><dt>Input</dt><dd>${inputOf(run)}</dd>${run.coverage && html`<dt>Read</dt><dd>${describeCoverage(run.coverage)}</dd>`}<dt>Cost</dt><dd>${joinFacts(cost)}</dd></dl>
   </header>`;
 }
 

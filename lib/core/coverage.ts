@@ -1,0 +1,33 @@
+/**
+ * How much of its input an answer rests on.
+ * @module
+ */
+
+import { countOf, formatCount, listOf } from "./text.ts";
+
+export interface Coverage {
+  files: number;
+  /** The first of the files that no code read, searched or queried. */
+  untouched: string[];
+  /** How many there are in all. */
+  untouched_count: number;
+  /** A file that was converted counts with the size of its text. */
+  input_bytes: number;
+  /** No less than what the models saw of the input. */
+  shown_bytes: number;
+}
+
+const NAMES_SHOWN = 3;
+
+/** One line, for people. */
+export function describeCoverage(coverage: Coverage): string {
+  const { files, untouched, untouched_count: left, input_bytes, shown_bytes } = coverage;
+  const percent = 100 * shown_bytes / input_bytes;
+  const share = percent < 1 ? "under 1%" : `at most ${Math.ceil(percent)}%`;
+  const read = percent <= 99 ? `read ${share} of the input` : "may have read all of the input";
+  if (files === 0 || (files === 1 && left === 0)) return `Models ${read}`;
+  if (left === 0) return `Code went through all ${formatCount(files)} files; models ${read}`;
+  const names = left <= NAMES_SHOWN ? ` (not ${listOf(untouched)})` : "";
+  const used = `${formatCount(files - left)} of ${countOf(files, "file")}`;
+  return `Code went through ${used}${names}; models ${read}`;
+}
