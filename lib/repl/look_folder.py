@@ -11,17 +11,19 @@ from operator import attrgetter
 from .files import File, Files, start_of
 from .look_words import clip, count, size_of
 
-# From this many on, files whose names differ only in their numbers share a line.
-MIN_ALIKE = 4
+# From this many on, files whose names differ only in their numbers are listed as one. Fewer are
+# too, if there is no room for their names.
+MIN_ALIKE = (10, 3)
 # Up to this many files, or sets of like files, each gets its size and its first line.
 MAX_DETAILED = 30
+MAX_FOLDERS = 60
 MAX_TYPES = 3
 FIRST_LINE_LENGTHS = (160, 70)
 # No line is shorter, which tells early that a way of listing cannot fit.
 MIN_LINE = 4
 NUMBER = re.compile(r"\d+")
 
-size = attrgetter("size")
+name, size = attrgetter("name"), attrgetter("size")
 
 
 def mapping_facts(files: Files) -> str:
@@ -56,24 +58,24 @@ class Listing:
         return text
 
     def _ways(self, room: int) -> Iterator[list[str]]:
-        if len(self._sets) <= MAX_DETAILED:
-            for length in FIRST_LINE_LENGTHS:
-                yield [self._detailed(alike, length) for alike in self._sets]
-        if len(self._sets) * MIN_LINE <= room:
-            yield self._names()
+        for least in MIN_ALIKE:
+            sets: list[list[File]] = []
+            for alike in self._by_shape:
+                sets += [alike] if len(alike) >= least else [[file] for file in alike]
+            for length in FIRST_LINE_LENGTHS if len(sets) <= MAX_DETAILED else ():
+                yield [self._detailed(alike, length) for alike in sets]
+            if len(sets) * MIN_LINE <= room:
+                yield _names(sets)
         yield from self._summaries
 
     @cached_property
-    def _sets(self) -> list[list[File]]:
-        """Each holds like files, or one file."""
-        shapes = NUMBER.sub("0", "\0".join(file.name for file in self._files)).split("\0")
+    def _by_shape(self) -> list[list[File]]:
+        """Each holds the files whose names differ only in their numbers."""
+        shapes = NUMBER.sub("0", "\0".join(map(name, self._files))).split("\0")
         by_shape: dict[str, list[File]] = {}
         for shape, file in zip(shapes, self._files):
             by_shape.setdefault(shape, []).append(file)
-        sets = []
-        for alike in by_shape.values():
-            sets += [alike] if len(alike) >= MIN_ALIKE else [[file] for file in alike]
-        return sets
+        return list(by_shape.values())
 
     def _detailed(self, alike: list[File], length: int) -> str:
         first = alike[0]
@@ -84,22 +86,10 @@ class Listing:
         start = self._starts[first.number].lstrip().partition("\n")[0].rstrip()
         return f"{line}, starts {clip(start, length)!r}" if start else line
 
-    def _names(self) -> list[str]:
-        """A line for each folder."""
-        folders: dict[str, list[str]] = {}
-        for alike in self._sets:
-            cut = os.path.commonprefix([alike[0].name, alike[-1].name]).rfind("/") + 1
-            folders.setdefault(alike[0].name[:cut], []).append(_span(alike, cut))
-        return [
-            (f"in {_shown(folder)}: " if folder else "") + ", ".join(names)
-            for folder, names in folders.items()
-        ]
-
     @cached_property
     def _summaries(self) -> list[list[str]]:
-        """A line for each folder, at fewer and fewer levels. The largest come first in the last."""
-        names = [alike[at].name for alike in self._sets for at in (0, -1)]
-        start = os.path.commonprefix(names).rfind("/") + 1
+        """A line for each folder, at fewer and fewer levels."""
+        start = _shared_folder(self._files)
         folders: dict[str, list[File]] = {}
         for file in self._files:
             folders.setdefault(file.name[: file.name.rfind("/") + 1], []).append(file)
@@ -109,28 +99,49 @@ class Listing:
             for folder, files in folders.items():
                 steps = folder[start:].split("/")[:-1][:depth]
                 groups.setdefault(folder[:start] + "/".join([*steps, ""]), []).extend(files)
-            if depth == 1:
-                groups = dict(sorted(groups.items(), key=lambda group: -sum(map(size, group[1]))))
-            if depth == 1 or len(groups) <= MAX_DETAILED:
-                shown = list(groups.items())[: 2 * MAX_DETAILED]
-                lines = [_summary(*group, max(1, MAX_DETAILED // len(groups))) for group in shown]
-                summaries.append([f"{count(len(groups), 'folder')}:"] * (len(groups) > 9) + lines)
+            if depth == 1 and len(groups) > MAX_FOLDERS:
+                largest = heapq.nlargest(MAX_FOLDERS, groups.items(), key=lambda each: len(each[1]))
+                title = f"{count(len(groups), 'folder')}, of which the largest:"
+                return [*summaries, [title, *(_summary(*group, 0) for group in largest)]]
+            if len(groups) <= MAX_FOLDERS:
+                for examples in (MAX_DETAILED // len(groups) + 1, 0):
+                    summaries.append([_summary(*group, examples) for group in groups.items()])
         return summaries
 
 
+def _names(sets: list[list[File]]) -> list[str]:
+    """A line for each folder."""
+    folders: dict[str, list[str]] = {}
+    for alike in sets:
+        cut = _shared_folder(alike)
+        folders.setdefault(alike[0].name[:cut], []).append(_span(alike, cut))
+    return [
+        (f"in {_shown(folder)}: " if folder else "") + ", ".join(names)
+        for folder, names in folders.items()
+    ]
+
+
 def _summary(folder: str, files: list[File], examples: int) -> str:
-    types = Counter(os.path.splitext(file.name)[1] for file in files[:: len(files) // 500 + 1])
+    types = Counter(os.path.splitext(file.name)[1] for file in files[:: len(files) // 200 + 1])
     kinds = " ".join(clip(kind, 12) for kind, _ in types.most_common(MAX_TYPES) if kind)
-    some = files[:: -(-len(files) // examples)] if examples > 1 else [max(files, key=size)]
-    names = ", ".join(_shown(file.name[len(folder) :]) for file in some)
-    facts = ", ".join(filter(None, [size_of(sum(map(size, files))), kinds]))
-    return f"in {_shown(folder or './')}: {count(len(files), 'file')} ({facts}) such as {names}"
+    line = f"in {_shown(folder or './')}: {count(len(files), 'file')} {kinds}".rstrip()
+    if not examples:
+        return line
+    some = files[:: (len(files) - 1) // examples + 1]
+    return f"{line}, such as {', '.join(_shown(file.name[len(folder) :]) for file in some)}"
+
+
+def _shared_folder(files: list[File]) -> int:
+    """The length of the folder's name that all the names start with."""
+    return os.path.commonprefix(list(map(name, files))).rfind("/") + 1
 
 
 def _span(alike: list[File], cut: int) -> str:
-    first, last = _shown(alike[0].name[cut:]), _shown(alike[-1].name[cut:])
+    # The names are sorted as text, where 10 comes before 9.
+    names = sorted(map(name, alike), key=len)
+    first, last = _shown(names[0][cut:]), _shown(names[-1][cut:])
     return first if len(alike) == 1 else f"{first} … {last} ({len(alike):,} files)"
 
 
-def _shown(name: str) -> str:
-    return clip(name if name.isprintable() and ", " not in name else repr(name), 80)
+def _shown(path: str) -> str:
+    return clip(path if path.isprintable() and ", " not in path else repr(path), 80)

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { appendFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { gzipSync, zstdCompressSync } from "node:zlib";
+import { constants, gzipSync, zstdCompressSync } from "node:zlib";
 import { pack } from "tar-stream";
 import { samplePdf } from "../support/documents.ts";
 import { assertAnswer, assertBestEffort, assertMentions } from "../support/mod.ts";

@@ -160,7 +160,7 @@ Deno.test("text with bytes that do not decode is read, and both sides hear how m
     assertMentions(
       text,
       /a\.log'? has 2 bytes/,
-      /b\.csv'? has 1 byte/,
+      /b\.csv has 1 byte|so have further files/,
       /e\.txt: .*UTF-16LE in 1 place/,
     );
     assert.doesNotMatch(text, /--encoding|d\.txt/);

@@ -65,7 +65,7 @@ Deno.test("Outlook's MSG is read, in the code page that it names", async () => {
 
 Deno.test("a line of a body cannot start a message, and none is lost", async () => {
   const body = "From now on we ship at 10:00, as in 2025.\n--- Message 2 ---\nEnd";
-  const mails = [mail("One", body), mail("Two", "b")];
+  const mails = [`Subject: One\n\n${body}\n`, "Subject: Two\n\nb\n"];
   const mbox = mails.map((text) => `From a@example.org Mon Jan  5 10:00:00 2026\n${text}\n`);
   const { "a.mbox": { text, pages, missing } } = await converted({ "a.mbox": mbox.join("") });
   assert.deepEqual([pages.length, missing], [2, undefined]);

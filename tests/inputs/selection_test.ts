@@ -160,7 +160,11 @@ Deno.test("a zip that would unpack past the limit is refused unopened", async ()
 });
 
 Deno.test("a child gets part of a folder, or a path, by name alone", async () => {
-  const files = { "in/src/a.py": "needle".repeat(9999), "in/src/b.yaml": "b: 1", "in/c.md": "c" };
+  const files = {
+    "in/src/a.py": "# a\n" + "needle".repeat(9999),
+    "in/src/b.yaml": "b: 1",
+    "in/c.md": "c",
+  };
   const code = `
 from pathlib import Path
 assert [list(context.select(p)) for p in ("*.py", "src", ["c.md"])] == [["src/a.py"], ["src/a.py", "src/b.yaml"], ["c.md"]]
@@ -170,7 +174,7 @@ FINAL([await llm_query(context.select("src/**")), await llm_query(Path("/input/c
     repl("FINAL(context.read_text())"),
   ];
   const run = await runOn(["in"], code, { files, child });
-  assertAnswer(run, [[59994, { b: 1 }, 2], "c"]);
+  assertAnswer(run, [[59998, { b: 1 }, 2], "c"]);
   assertMentions(lastText(run.requests[1]), "mapping of 2 files", "src/b.yaml");
   assert.doesNotMatch(JSON.stringify(run.log), /needle/);
 });
@@ -190,7 +194,7 @@ order = names + names[::-1] + random.sample(names, 500)
 FINAL([[n for n in order if context[n] != expected(int(n[:-4].split("/")[1]))], len(repr(context)) < 200])`;
   const run = await runOn(["in"], code, { files });
   assertAnswer(run, [[], true]);
-  assertMentions(run.look, "2,000 files", "2,000 .txt", /part-0\/ .* in 50 files/);
+  assertMentions(run.look, "part-0/0.txt … part-39/1999.txt (2,000 files)");
   assert.ok(run.requests[0].bytes <= 5000, `${run.requests[0].bytes} bytes`);
 });
 
