@@ -5,7 +5,7 @@
  */
 
 import { Buffer } from "node:buffer";
-import { constants, statSync } from "node:fs";
+import { constants } from "node:fs";
 import { copyFile } from "node:fs/promises";
 import { join } from "node:path";
 import { messageOf } from "../core/errors.ts";
@@ -14,7 +14,7 @@ import type { Want } from "../core/gaps.ts";
 import type { SourceFile } from "../core/input.ts";
 import type { Image } from "../core/model.ts";
 import type { AgentScope } from "../core/operations/operation.ts";
-import { isUnchangedAt } from "../os/fingerprint.ts";
+import { growthAt } from "../os/fingerprint.ts";
 import { Converter } from "./converter.ts";
 import { FILE_CHANGED, type InputFile, type OpenFile } from "./file.ts";
 import type { FileInput, Input } from "./input.ts";
@@ -31,6 +31,7 @@ export interface ImageName {
 }
 
 const MAX_WARNINGS = 5;
+const MANY_FILES = 1000;
 const MAX_UNTOUCHED_NAMED = 100;
 
 export class Catalog implements Disposable {
@@ -69,11 +70,10 @@ export class Catalog implements Disposable {
 
   /** The file as it was when it was selected. No answer may rest on it without `account`. */
   async open(file: number): Promise<OpenFile> {
-    if (!this.files[file]) throw new Error("There is no such input file");
+    const opened = await this.#openUnchecked(file);
     const growth = this.#growthOf(file);
-    const opened = await this.#opened.getOrInsertComputed(file, () => this.#openAnew(file));
     if (growth === null) return withoutText(opened, FILE_CHANGED);
-    if (growth === 0 || opened.problem || opened.path !== this.files[file].path) return opened;
+    if (growth === 0 || opened.problem || opened.path !== this.files[file]!.path) return opened;
     const copy = this.#copy(opened);
     this.#opened.set(file, copy);
     return await copy;
@@ -88,14 +88,17 @@ export class Catalog implements Disposable {
     { scope, use }: { scope: AgentScope; use: Use },
     work: (opened: OpenFile[]) => T | Promise<T>,
   ): Promise<T> {
-    const opened = await Promise.all(files.map((file) => this.open(file)));
-    const result = Promise.try(work, opened);
-    const hasWorked = await result.then(() => true, () => false);
-    if (opened.some((each) => this.#isStale(each))) {
-      return await this.read(files, { scope, use }, work);
+    // Very many files are checked only after the work, which halves the calls to the system.
+    for (let isChecked = files.length < MANY_FILES;; isChecked = true) {
+      const opened = await Promise.all(
+        files.map((file) => isChecked ? this.open(file) : this.#openUnchecked(file)),
+      );
+      const result = Promise.try(work, opened);
+      const hasWorked = await result.then(() => true, () => false);
+      if (opened.some((each) => this.#isStale(each))) continue;
+      this.account(opened, scope, hasWorked ? use : "part");
+      return await result;
     }
-    this.account(opened, scope, hasWorked ? use : "part");
-    return await result;
   }
 
   /** Counts the use of the files, opens a gap for each that lacks something, and passes on warnings. */
@@ -116,6 +119,7 @@ export class Catalog implements Disposable {
 
   /** Empty for a file that is whole. A model's look at a flawed page makes up for the flaw. */
   missingOf({ file, pages, lacks }: OpenFile): string {
+    if (pages.length + lacks.length === 0) return "";
     return [...describeFlaws(pages, this.#seen.get(file)), ...lacks].join("; ");
   }
 
@@ -204,6 +208,11 @@ export class Catalog implements Disposable {
     if (!this.#input) this.converter.close();
   }
 
+  #openUnchecked(file: number): Promise<OpenFile> {
+    if (!this.files[file]) throw new Error("There is no such input file");
+    return this.#opened.getOrInsertComputed(file, () => this.#openAnew(file));
+  }
+
   async #openAnew(file: number): Promise<OpenFile> {
     const opened = await openFile(this.#input!, file).catch((error) => {
       this.fail(error);
@@ -233,9 +242,7 @@ export class Catalog implements Disposable {
   #growthOf(file: number): number | null {
     this.#sourcesByPath ??= new Map(this.sources.map((source) => [source.path, source]));
     const source = this.#sourcesByPath.get(this.files[file]!.path);
-    if (!source) return 0;
-    const now = statSync(source.path, { throwIfNoEntry: false });
-    return now?.isFile() && isUnchangedAt(source.path, source) ? now.size - source.size : null;
+    return source ? growthAt(source.path, source) : 0;
   }
 
   #isStale({ file, path, problem }: OpenFile): boolean {

@@ -100,8 +100,16 @@ const COMPRESSIONS = new Map<string, Compression>(
 );
 const COMPRESSED_TAR = /\.t(gz|zst|xz|bz)2?$/;
 
+/** By what follows the first dot of a name. A large folder has few such endings. */
+const typesByEnding = new Map<string, FileType>();
+
 export function typeOf(name: string): FileType {
-  const parts = name.slice(name.lastIndexOf("/") + 2).toLowerCase()
+  const dot = name.indexOf(".", name.lastIndexOf("/") + 2);
+  return typesByEnding.getOrInsertComputed(dot < 0 ? "" : name.slice(dot), typeOfEnding);
+}
+
+function typeOfEnding(ending: string): FileType {
+  const parts = ending.toLowerCase()
     .replace(COMPRESSED_TAR, (_, packer) => `.tar.${packer === "bz" ? "bz2" : packer}`)
     .split(".").slice(1);
   const compression = COMPRESSIONS.get(parts.at(-1)!);

@@ -84,13 +84,19 @@ function hasSameSizeAndTime(now: Deno.FileInfo, { size, mtimeMs }: Fingerprint):
 }
 
 export function isUnchangedAt(path: string, fingerprint: Fingerprint): boolean {
+  return growthAt(path, fingerprint) !== null;
+}
+
+/** How many bytes have been added to a file, or null if it has changed in any other way. */
+export function growthAt(path: string, fingerprint: Fingerprint): number | null {
   try {
     // Opening the file takes three times as long, and a search asks this of every file.
-    if (hasSameSizeAndTime(Deno.statSync(path), fingerprint)) return true;
+    const now = Deno.statSync(path);
+    if (hasSameSizeAndTime(now, fingerprint)) return 0;
     using file = Deno.openSync(path);
-    return isUnchanged(file, fingerprint);
+    return isUnchanged(file, fingerprint) ? now.size - fingerprint.size : null;
   } catch {
-    return false;
+    return null;
   }
 }
 
