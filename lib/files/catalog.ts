@@ -16,6 +16,7 @@ import type { Image } from "../core/model.ts";
 import type { AgentScope } from "../core/operations/operation.ts";
 import { growthAt } from "../os/fingerprint.ts";
 import { Converter } from "./converter.ts";
+import { withoutEscapes } from "./escapes.ts";
 import { FILE_CHANGED, type InputFile, type OpenFile } from "./file.ts";
 import type { FileInput, Input } from "./input.ts";
 import { openFile, PARQUET, withoutText } from "./open.ts";
@@ -32,6 +33,7 @@ export interface ImageName {
 
 const MAX_WARNINGS = 5;
 const MANY_FILES = 1000;
+const SMALL_JSON_BYTES = 20e6;
 const MAX_UNTOUCHED_NAMED = 100;
 
 export class Catalog implements Disposable {
@@ -41,6 +43,7 @@ export class Catalog implements Disposable {
   readonly converter: Converter;
   readonly #input?: FileInput;
   readonly #opened = new Map<number, Promise<OpenFile>>();
+  readonly #unescaped = new WeakMap<OpenFile, Promise<OpenFile>>();
   /** Files whose gap closes once they are read to their ends in some other way. */
   readonly #recoverable = new Set<number>();
   /** By file, the pages that a model has seen as images. */
@@ -115,6 +118,25 @@ export class Catalog implements Disposable {
       if (!missing && (use === "text" || use === "table")) this.noteReadWhole([file], scope);
       if (warning && warnings++ < MAX_WARNINGS) scope.warn(`Note on ${name}: ${warning}.`);
     }
+  }
+
+  /**
+   * Those of the files that have text, as a pattern or a quote should meet them. JSON is copied
+   * without its escapes only where they could hide a match, since that takes time.
+   */
+  async textsFor(
+    files: OpenFile[],
+    wanted: { text: string; hasWildcards?: boolean },
+  ): Promise<OpenFile[]> {
+    const hasLetters = /[^ -~\s]/.test(wanted.text);
+    const texts = files.filter(({ problem }) => !problem);
+    for (const [at, text] of texts.entries()) {
+      const mayHide = hasLetters || (wanted.hasWildcards && text.end < SMALL_JSON_BYTES);
+      if (text.format.table !== "json" || !mayHide) continue;
+      const path = join(this.folder, `unescaped-${crypto.randomUUID()}`);
+      texts[at] = await this.#unescaped.getOrInsertComputed(text, () => withoutEscapes(text, path));
+    }
+    return texts;
   }
 
   /** Empty for a file that is whole. A model's look at a flawed page makes up for the flaw. */

@@ -27,6 +27,7 @@ Deno.test("--json gives the answer, the log and the usage", async () => {
     notes: [],
     sources: [],
     files: [],
+    coverage: null,
     usage: {
       calls: 1,
       prompt_tokens: 70,

@@ -28,7 +28,7 @@ Deno.test("search finds text however the file holds it, and passes over binaries
     ["sheets.xlsx", 2, 5, "error\t7"],
     ["wide.txt", null, 2, "error wide"],
   ]);
-  assert.deepEqual(unread, []);
+  assert.deepEqual(unread, ["sound.mp3"]);
   assert.deepEqual((await engines.search("^error f|n error$")).counts, [["a.log", 1], [
     "bom.txt",
     2,

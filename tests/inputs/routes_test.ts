@@ -98,6 +98,15 @@ Deno.test("a warning about an encoding reaches the model by any route", async ()
   }
 });
 
+Deno.test("letters that JSON writes as escapes are found and quoted", async () => {
+  const line = String.raw`{"city": "M\u00fcnchen \ud83d\ude42", "path": "C:\\u00fc"}` + "\n";
+  const code = String.raw`
+[hit] = search("München 🙂", limit=1, around=0)
+FINAL([[search(p).total for p in ("München 🙂", "M.nchen", "C:.*ü")], cite(hit)])`;
+  const run = await runOn(["a.jsonl"], code, { files: { "a.jsonl": line.repeat(30_000) } });
+  assert.deepEqual(run.json, [[30_000, 30_000, 0], "[1]"]);
+});
+
 Deno.test("a repository's sounds are no gap, and a log with a hole in it is text", async () => {
   const files = { "ding.wav": BINARY, "app.log": `a\n${"\0".repeat(5000)}b\n` };
   await using input = await select(files, {

@@ -90,7 +90,7 @@ async function passageOf(
     throw new Error(`cite works on input files, and there is no ${name ?? "such file"}`);
   }
   const opened = await Promise.all(among.map((file) => catalog.open(file)));
-  const texts = opened.filter(({ problem }) => !problem);
+  const texts = await catalog.textsFor(opened, { text: request.quote });
   try {
     const passage = await withinTime(
       setup,

@@ -28,10 +28,15 @@ export default function operations(setup: HelperSetup): Operations {
       }),
       isTimed: true,
       async run(request, scope) {
+        const wanted = {
+          text: request.pattern,
+          hasWildcards: /(?<!\\)\.|\\[wpS]/.test(request.pattern),
+        };
         const { json, notes } = await catalog.read(
           request.files,
           { scope, use: "text" },
-          (files) => search(request, files.filter(({ problem }) => !problem), setup, scope.signal),
+          async (files) =>
+            search(request, await catalog.textsFor(files, wanted), setup, scope.signal),
         );
         for (const note of notes) scope.warn(`Note: ${note}.`);
         return json;
