@@ -23,6 +23,7 @@ import type { Citation } from "../core/sources.ts";
 import { countOf, listOf } from "../core/text.ts";
 import { stampOf } from "../os/files.ts";
 import type { Outputs } from "../state/runs.ts";
+import { guardFormulas } from "./output_formulas.ts";
 import { appendSources, citedInFile, PACKED } from "./output_sources.ts";
 import type { StagedFile } from "./output_staging.ts";
 import type { Recorder } from "./recorder.ts";
@@ -64,6 +65,7 @@ export async function deliver(
       draft = join(parent, `.fast-rlm-${crypto.randomUUID()}.tmp`);
       await copyFile(source.path, draft, constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE);
       truncateSync(draft, source.size);
+      const guarded = guardFormulas(name, draft);
       const own = await citedInFile({ name, path: draft }, citations, code);
       appendSources(name, draft, own);
       const path = freePath(join(parent, parts.at(-1)!), (path, info) => {
@@ -77,7 +79,14 @@ export async function deliver(
       renameSync(draft, path);
       const stamp = stampOf(lstatSync(path));
       emit({ event_type: "output_file", path, stamp });
-      outputs.set(name, { path, stamp, size: source.size });
+      // Each cell that was guarded has grown by one byte.
+      outputs.set(name, { path, stamp, size: source.size + guarded });
+      if (guarded > 0) {
+        const text = `${name}: put a ' before ${
+          countOf(guarded, "cell")
+        } that a spreadsheet would run as a formula`;
+        emit({ event_type: "notice", text });
+      }
       for (const citation of own) cited.add(citation);
     } catch (error) {
       if (draft) rmSync(draft, { force: true });

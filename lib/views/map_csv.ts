@@ -6,14 +6,13 @@
 // @ts-types="@types/papaparse"
 import Papa from "papaparse";
 import { UsageError } from "../core/errors.ts";
+import { FORMULA } from "../core/formula.ts";
 import { countOf, excerpt } from "../core/text.ts";
 import { type MapRecord, resultText } from "./maps.ts";
 import type { RunRecord } from "./record.ts";
 
 /** Without it, Excel does not read the file as UTF-8. */
 const BYTE_ORDER_MARK = "\ufeff";
-/** A plain number such as -3 is no formula. */
-const FORMULA = /^(?![+-]\d+(\.\d+)?$)[\s\0]*[=+\-@＝＋－＠]|^[\t\r]/;
 /** Where `;` parts the cells, a quote after a comma opens nothing, so a cell can begin in here. */
 const INNER_FORMULA = /(?<=[;\t\r\n])(?=[ "]*[=+\-@])/g;
 const INSTRUCTION_LENGTH = 80;
