@@ -50,6 +50,8 @@ export interface Ending {
   error: string | null;
   /** One sentence for each kind of thing that the code asked for and never got. */
   gaps: string[];
+  /** The model's remark on its answer. */
+  note?: string;
   /** The model's reason why its answer stands in spite of the gaps. */
   despite?: string;
   /** The setting whose limit stopped the run, and the value that would do, if that is known. */
@@ -99,6 +101,19 @@ export interface RunRecipe {
   settings: Record<string, unknown>;
   /** The settings in use that a log may not hold. */
   withheld: string[];
+}
+
+/** A `sql` query that ran: the evidence for a computed figure. */
+export interface Query {
+  sql: string;
+  tables: string[];
+  /** What was guessed in reading those tables. */
+  guesses: string[];
+  /** How many rows it gave, and the first few. */
+  count: number;
+  rows: JsonText;
+  /** Any later ones are left out of the log. */
+  isLastLogged?: boolean;
 }
 
 export type AgentEvent =
@@ -160,6 +175,7 @@ export type AgentEvent =
   /** A call's reply came, but all or part of it could not be used. */
   | { event_type: "reply_refused"; key: string; error: string }
   | { event_type: "citation" } & Citation
+  | { event_type: "query" } & Query
   /** The user has agreed to these. */
   | { event_type: "limits_raised"; limits: Record<string, number> }
   /** What must be read with the answer, however quiet the run. */

@@ -55,6 +55,8 @@ export interface ReplSetup {
 
 export interface Answer {
   value: JsonText;
+  /** The model's remark on it, such as another reading of the question. */
+  note?: string;
   /** The model's reason why it does not depend on the gaps. */
   despite?: string;
 }
@@ -71,6 +73,7 @@ export interface Execution {
   failed: boolean;
   /** The value given to `FINAL`. */
   final: JsonText | null;
+  note?: string;
   despite?: string;
   /** Apart from the output, so that no cut can hide them. */
   warnings?: string[];

@@ -47,7 +47,7 @@ def serve() -> None:
     channel, repl = _start()
     while (order := channel.receive())["op"] != "leave":
         result = getattr(repl, order.pop("op"))(**order)
-        done = {"type": "done", "text": "", "failed": False, "final": None, "despite": None}
+        done = {"type": "done", "text": "", "failed": False, "final": None}
         channel.send(done | trouble.take() | result)
 
 
@@ -160,16 +160,20 @@ class Repl:
             self._output.write_line(REASSIGNED_NOTE)
         failed, step.error = step.error is not None, None
         text = self._output.take()
-        answer = {"final": step.final, "despite": step.despite}
+        answer = {"final": step.final, **step.remarks}
         return {"text": text, "failed": failed, "watched": watch.report(), **answer}
 
     def _own_helpers(self) -> dict[str, object]:
-        def FINAL(value: object, *, despite: str | None = None) -> NoReturn:
-            """Ends the block and the agent with this value. `despite` says why it does not depend
-            on work that is missing."""
-            if despite is not None:
-                calls.require_text(despite, "FINAL's despite")
-            self._step.finish(value, despite)
+        def FINAL(
+            value: object, *, note: str | None = None, despite: str | None = None
+        ) -> NoReturn:
+            """Ends the block and the agent with this value. `note` is a remark to be read with it.
+            `despite` says why it does not depend on work that is missing."""
+            given = {"note": note or None, "despite": despite}
+            remarks = {name: text for name, text in given.items() if text is not None}
+            for name, text in remarks.items():
+                calls.require_text(text, f"FINAL's {name}")
+            self._step.finish(value, remarks)
 
         FINAL.__qualname__ = "FINAL"
         protected = {name: self._built_ins[name] for name in PROTECTED_NAMES}

@@ -29,16 +29,17 @@ class Step:
         self._loop = loop
         self._output = output
         self.final: str | None = None
-        self.despite: str | None = None
+        self.remarks: dict[str, str] = {}
         self.error: BaseException | None = None
 
-    def finish(self, value: object, despite: str | None) -> NoReturn:
+    def finish(self, value: object, remarks: dict[str, str]) -> NoReturn:
         final = to_json(value)
         # Too large an answer is the block's error. The output has to fit beside it.
         self._loop.channel.encode({"final": final}, spare=self._output.max_bytes)
         # The first call stands, even if a bare `except` lets the code go on.
         if self.final is None:
-            self.final, self.despite = final, despite and hide(despite).strip()[:MAX_REASON]
+            self.final = final
+            self.remarks = {name: hide(text).strip()[:MAX_REASON] for name, text in remarks.items()}
         raise Finished
 
     def run(self, code: str, number: int, namespace: dict[str, Any]) -> None:

@@ -97,6 +97,7 @@ export async function ask(workspace: Workspace, question: Question): Promise<Out
     citations: made,
     logFile: log_file,
   });
+  if (ending.note) emit({ event_type: "caveat", text: `The model adds: ${ending.note}` });
   if (despite) {
     const text = `The model says that its answer does not depend on what is missing: ${despite}`;
     emit({ event_type: "caveat", text });

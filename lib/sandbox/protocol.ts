@@ -111,7 +111,8 @@ export interface Done {
   text: string;
   failed: boolean;
   final: JsonText | null;
-  despite: string | null;
+  note?: string;
+  despite?: string;
   warnings: string[];
   watched?: Execution["watched"];
 }
@@ -154,7 +155,8 @@ function isMessage(value: Record<string, unknown> | null): boolean {
       return isListOf(value.ids, Number.isInteger);
     case "done":
       return isText(value.text) && typeof value.failed === "boolean" &&
-        [value.final, value.despite].every((field) => field === null || isText(field)) &&
+        (value.final === null || isText(value.final)) &&
+        [value.note, value.despite].every((field) => field === undefined || isText(field)) &&
         isListOf(value.warnings, isText) &&
         Object.values(value.watched ?? {}).every((names) => isListOf(names, isText));
     default:

@@ -107,6 +107,7 @@ export class SandboxRepl implements SavingRepl {
           output: done.text,
           failed: done.failed,
           final: done.final,
+          note: done.note?.slice(0, TEXT_ALLOWANCE) || undefined,
           despite: done.despite?.slice(0, TEXT_ALLOWANCE) || undefined,
           warnings: [...loaded, ...done.warnings].slice(0, MAX_WARNINGS)
             .map((text) => text.slice(0, TEXT_ALLOWANCE)),

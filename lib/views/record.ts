@@ -9,6 +9,7 @@ import {
   type CallFields,
   type Ending,
   isTurn,
+  type Query,
   type RunEvent,
   type RunRecipe,
   type StepFields,
@@ -96,6 +97,7 @@ export class RunRecord {
   coverage?: Coverage | null;
   caveats: string[] = [];
   citations: Citation[] = [];
+  queries: Query[] = [];
   recipe?: RunRecipe;
   /** The paths of the files that the run wrote, each with the stamp that it had then. */
   readonly files = new Map<string, string>();
@@ -160,7 +162,7 @@ export class RunRecord {
       this.starts.push(this.elapsed);
       this.query = event.query || this.query;
       this.ending = undefined;
-      [this.gaps, this.caveats, this.citations] = [[], [], []];
+      [this.gaps, this.caveats, this.citations, this.queries] = [[], [], [], []];
       this.recipe = event.recipe;
       this.recordsGaps = event.format_version >= 2;
       this.#recordsCalls = true;
@@ -171,6 +173,8 @@ export class RunRecord {
         // A tool's error opens no gap, so a whole answer says nothing of it.
         for (const call of this.calls) call.isMadeUp ||= call.kind !== "tool";
       }
+    } else if (event.event_type === "query") {
+      this.queries.push(event);
     } else if (event.event_type === "output_file") {
       this.files.set(event.path, event.stamp);
     } else {

@@ -32,19 +32,19 @@ export async function runStep(reply: ParsedReply, options: StepOptions): Promise
     return { output: whyNothingRan(reply, options.truncated), failed: true };
   }
   const outputs: string[] = [];
-  const result = (note: string | false, failed: boolean, answer?: Answer): StepResult => {
+  const result = (why: string | false, failed: boolean, answer?: Answer): StepResult => {
     const printed = outputs.length > 1 ? clip(outputs.join("\n"), options.truncateLen) : outputs[0];
-    return { output: paragraphs(printed, note), failed, answer };
+    return { output: paragraphs(printed, why), failed, answer };
   };
   for (const [index, code] of blocks.entries()) {
     const hasUnseenOutput = outputs.length > 0;
-    const { output, failed, final, despite } = await options.execute(code);
+    const { output, failed, final, note, despite } = await options.execute(code);
     if (output.trim()) outputs.push(output.trimEnd());
     if (final !== null && isJson(final)) {
       if (hasUnseenOutput) return result(prompt("unseen_output"), false);
       const fault = options.check?.(JSON.parse(final));
       if (fault) return result(prompt("schema_fault", { fault }), true);
-      return result(false, false, { value: final, despite });
+      return result(false, false, { value: final, note, despite });
     }
     const count = blocks.length - index - 1;
     if (failed) return result(count > 0 && prompt("skipped", { count }), true);

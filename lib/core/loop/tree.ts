@@ -51,8 +51,8 @@ function startRun(root: Assignment, parts: RunParts): Run {
 
 async function endingOfRoot(agent: Agent, run: Run): Promise<Ending> {
   try {
-    const { value, despite } = await agent.solve();
-    return { status: "answered", answer: value, error: null, despite, gaps: [] };
+    const { value, note, despite } = await agent.solve();
+    return { status: "answered", answer: value, error: null, note, despite, gaps: [] };
   } catch (error) {
     if (error instanceof UsageError) throw error;
     let excuse = "";
@@ -62,7 +62,8 @@ async function endingOfRoot(agent: Agent, run: Run): Promise<Ending> {
       if (!agent.answerIsLatest) excuse = await askForBestEffort(agent);
     }
     const ending = { ...endingOf(error), error: messageOf(error) + excuse };
-    return agent.answer ? { ...ending, status: "stopped", answer: agent.answer.value } : ending;
+    if (!agent.answer) return ending;
+    return { ...ending, status: "stopped", answer: agent.answer.value, note: agent.answer.note };
   }
 }
 

@@ -62,6 +62,7 @@ export default function operations(): Operations {
           signal,
         });
         if (run.gaps.of(id).length > 0) scope.markPartial();
+        if (answer.note) scope.warn(prompt("child_note", { note: answer.note }));
         if (answer.despite) scope.warn(prompt("child_despite", { reason: answer.despite }));
         run.gaps.passUp({ id, subject: scope.want!.subject }, run_id);
         return answer.value;

@@ -17,6 +17,7 @@ import { filesOf } from "./files.ts";
 import { headerOf } from "./header.ts";
 import { mapsOf } from "./maps.ts";
 import { html, type Markup, part, raw } from "./markup.ts";
+import { queriesOf } from "./queries.ts";
 import styles from "./style.css" with { type: "text" };
 import { timelineOf } from "./timeline.ts";
 import { treeOf } from "./tree.ts";
@@ -49,6 +50,7 @@ export async function renderReport(run: RunRecord, logName: string): Promise<str
           ${run.citations.length > 0 && part("Sources", sourcesOf(run.citations))}
           ${list.length > 0 && part("Files", html`<ul>${list}</ul>`)}
           ${notices.length > 0 && part("Notes", html`<ul>${notices}</ul>`)}
+          ${run.queries.length > 0 && queriesOf(run.queries)}
           ${mapsOf(run.maps)}
           ${run.calls.length > 0 &&
             [
