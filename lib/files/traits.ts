@@ -14,6 +14,7 @@ function traitsOf(all: Format[], isMapping: boolean): Traits {
     hasFiles: formats.length > 0,
     isMapping,
     hasTables,
+    hasLayouts: formats.some(({ table }) => table === "delimited" || table === "sheet"),
     isOneTable: hasTables && !isMapping,
     hasHistory: false,
     hasPages: formats.some(({ hasPages }) => hasPages),

@@ -21,8 +21,8 @@ from .loop import running_loop
 MAX_BYTES = 1400
 # A folder's names, or a table's columns, save the model a turn.
 MAX_BYTES_OF_NAMES = 2400
+MAX_BYTES_OF_TABLES = 3400
 COLUMNS_ROOM = 1000
-MAX_TABLES = 4
 # How many members of a collection decide its shape, and how many keys a shape names.
 SHAPE_SAMPLE = 50
 SHAPE_KEYS = 12
@@ -43,6 +43,8 @@ def describe(
     facts, tables = _facts(value, problem, file) + layout, _tables(value, file)
     sample = _sampler(value)
     limit = MAX_BYTES_OF_NAMES if tables or isinstance(value, Files) else MAX_BYTES
+    if tables and not file:
+        limit = MAX_BYTES_OF_TABLES
     # Columns say most of what a sample would.
     room = MAX_BYTES // 3 if tables and file else limit
     while True:
@@ -55,15 +57,8 @@ def describe(
 
 
 def _tables(value: object, file: File | None) -> str:
-    files = value.by_name.values() if isinstance(value, Files) else [file] if file else []
-    tables = [each for each in files if each.table and each.table != "json"]
-    if len(tables) > MAX_TABLES:
-        return ""
-    # In a folder, a workbook is not converted just to be looked at.
-    quick = [table for table in tables if file or not table.converts]
-    return "\n".join(
-        line for table in quick for line in table_facts(table, COLUMNS_ROOM // len(quick))
-    )
+    files = list(value.by_name.values()) if isinstance(value, Files) else [file] if file else []
+    return "\n".join(table_facts(files, COLUMNS_ROOM * (1 if file else 2)))
 
 
 def _facts(value: object, problem: str | None, file: File | None) -> str:

@@ -156,8 +156,8 @@ Deno.test("Parquet shows its columns, and is no gap", async () => {
 Deno.test("what the first look says of a table is right, or is not said", async () => {
   const tables = {
     "a.tsv": [
-      "id\tsaid\n1\tOne, two, three\n2\tSo, so, so\n",
-      "2 rows, delimiter '\\t': id BIGINT, said",
+      "id\twords\n1\tOne, two, three\n2\tSo, so, so\n",
+      "2 rows, delimiter '\\t': id BIGINT, words",
     ],
     "b.csv": ["id,tags\n1,a|b|c\n1,a|b|c\n", "2 rows (1 repeat an earlier one), delimiter ','"],
     "c.tsv": ['id\tsaid\n1\t"Open\n2\tb\n3\tc\n', "3 rows, delimiter '\\t'"],

@@ -31,6 +31,10 @@ Deno.test("SQL reads the selected files and no other, and writes none", async ()
     "SET enable_external_access = true": /one SELECT/,
     "FROM enable_logging()": /no enable_logging/,
     "SELECT current_setting('allowed_paths')": /no current_setting/,
+    "WITH pg_settings AS (FROM pg_settings) FROM pg_settings": /kept for DuckDB's own/,
+    "FROM (WITH duckdb_databases AS (SELECT 1) SELECT 1), duckdb_databases":
+      /kept for DuckDB's own/,
+    "SELECT pg_get_viewdef(1)": /no pg_get_viewdef/,
     "INSTALL httpfs": /one SELECT/,
     "LOAD httpfs": /one SELECT/,
     "SELECT excel_text(1, '0')": /not in the catalog|does not exist/,

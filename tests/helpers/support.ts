@@ -43,9 +43,14 @@ export async function enginesOn(files, { limits = {}, others = {} } = {}) {
 
   async function query(query, signal = ending.signal) {
     const tables = JSON.parse(await database.tablesOf(query, signal)).flatMap((name) => {
-      const [, file, sheet = null] = name.match(/^(.*?)(?:(?<=\.xlsx)\/(.*))?$/);
-      const files = file === "*" ? all : [numberOf(file)];
-      return files[0] < 0 ? [] : { name, files, sheet, isGlob: file === "*" };
+      const [, file, sheet = null, pick] = name.match(
+        /^(.*?)(?:(?<=\.xlsx?|\.html)\/(.*?))?(?:#(\d+|cells))?$/,
+      );
+      const isGlob = file.endsWith("*");
+      const files = isGlob
+        ? all.filter((n) => input.files[n].name.startsWith(file.slice(0, -1)))
+        : [numberOf(file)];
+      return files[0] < 0 ? [] : { name, files, sheet, isGlob, pick: Number(pick) || pick };
     });
     const files = await Promise.all(
       tables.flatMap(({ files }) => files).map((n) => catalog.open(n)),

@@ -18,6 +18,12 @@ const GERMAN = CLEAN.replaceAll(",", ";").replace("1200.5", "1.200,50").replace(
   .replace(/(\d{4})-(..)-(..)/g, "$3.$2.$1");
 const SAVED = {
   "clean.csv": CLEAN,
+  "pipes.psv": CLEAN.replaceAll(",", "|"),
+  "spaced.csv": CLEAN.replaceAll("\n", "\r\r\n"),
+  "list.yaml": ORDERS.map((order) => `- ${JSON.stringify(order)}\n`).join(""),
+  "page.html": `<p>Orders<table>${
+    CLEAN.trim().replace(/^/gm, "<tr><td>").replaceAll(",", "<td>")
+  }</table>`,
   "piped": CLEAN.replaceAll(",", "|"),
   "tabs.tsv": CLEAN.replaceAll(",", "\t"),
   "windows.csv": "\ufeff" + CLEAN.replaceAll("\n", "\r\n"),
@@ -48,7 +54,11 @@ Deno.test("a table as people save it gives the same rows as a clean one", async 
     const query = `SELECT * REPLACE (day + 0 AS day) FROM '${name.replaceAll("'", "''")}'`;
     assert.deepEqual(await engines.rows(query), ORDERS, name);
   }
-  assert.match((await engines.query("FROM 'title.csv'")).notes[0], /left out "Total 1200.25"/);
+  assert.match(
+    (await engines.query("FROM 'title.csv'")).notes.join(),
+    /total: row 9 "Total . 1200.25"/,
+  );
+  assert.deepEqual((await engines.query("FROM 'clean.csv'")).notes, []);
   assert.deepEqual(await engines.rows("FROM read_csv_auto('german.csv')"), ORDERS);
   const own = "SELECT count(*) n FROM read_csv('clean.csv', header = false)";
   assert.deepEqual(await engines.rows(own), [{ n: 4 }]);
@@ -60,13 +70,13 @@ Deno.test("any cells that are quoted come back as they were", async () => {
     fc.tuple(fc.constantFrom(...",;\t|"), fc.array(fc.tuple(cell, cell), { minLength: 1 })),
     { seed: 1, numRuns: 25 },
   );
-  const quote = (text) => `"x${text.replaceAll('"', '""')}"`;
+  const quote = (text) => `"x${text.replaceAll('"', '""')}x"`;
   await using engines = await enginesOn(Object.fromEntries(tables.map(([delimiter, rows], n) => [
     `${n}.csv`,
     [["a", "b"], ...rows.map((row) => row.map(quote))].map((row) => row.join(delimiter)).join("\n"),
   ])));
   for (const [n, [, rows]] of tables.entries()) {
-    const expected = rows.map(([a, b]) => ({ a: `x${a}`, b: `x${b}` }));
+    const expected = rows.map(([a, b]) => ({ a: `x${a}x`, b: `x${b}x` }));
     assert.deepEqual(await engines.rows(`FROM '${n}.csv'`), expected);
   }
 });

@@ -86,6 +86,11 @@ export class Grid {
     yield* this.lines();
   }
 
+  /** The cells as a sheet's `cells` file has them, and the merged ranges. */
+  asData(): { csv: string; merges: Range[] } {
+    return { csv: Array.from(this.#rows, csvLine).join(""), merges: this.#merges };
+  }
+
   *lines(): Generator<string> {
     for (const range of this.#merges) this.#repeatMerged(range);
     const remarks = Map.groupBy(this.#remarks, ([row]) => row);
@@ -128,6 +133,11 @@ export class Grid {
 
 /** A table within a text. One with no text gives nothing. */
 export function tableText(rows: Cell[][]): string {
+  const text = [...gridOf(rows).lines()].join("");
+  return text.trim() && `--- Table ---\n${text}--- End of table ---\n`;
+}
+
+export function gridOf(rows: Cell[][]): Grid {
   const grid = new Grid();
   rows.forEach((cells, row) => grid.setRow(row, cells.map(({ text }) => text.trim())));
   rows.forEach((cells, top) =>
@@ -136,8 +146,7 @@ export function tableText(rows: Cell[][]): string {
       grid.merge({ top, left, bottom: top + rows - 1, right: left + columns - 1 });
     })
   );
-  const text = [...grid.lines()].join("");
-  return text.trim() && `--- Table ---\n${text}--- End of table ---\n`;
+  return grid;
 }
 
 /** A cell that spans columns, and the empty ones that it covers. */

@@ -3,7 +3,8 @@
  * @module
  */
 
-import { type Cell, MAX_COLUMNS, tableText, withCovered } from "./grid.ts";
+import { type Cell, gridOf, MAX_COLUMNS, tableText, withCovered } from "./grid.ts";
+import type { Range } from "../places.ts";
 import { bytesOf, markedEncoding, type Source } from "./job.ts";
 import { fromMathml } from "./math.ts";
 import { linked, remark, styled, type TextStyle, TICKED, UNTICKED } from "./notation.ts";
@@ -32,12 +33,28 @@ export function decodeHtml(bytes: Uint8Array, fallback = "utf-8"): string {
 
 /** `css` is that of the style sheets which the page links to. */
 export function htmlText(html: string, css = ""): string {
+  const text = tidy(parsed(html, css).map(write).join(""));
+  return text && `${text.replaceAll(KEPT_SPACE, " ")}\n`;
+}
+
+/** The page's tables of data, in order, for `sql`. */
+export function htmlTables(html: string): { csv: string; merges: Range[] }[] {
+  const within = (element: Element): Element[] =>
+    descendants(element, "table").flatMap((table) => [table, ...within(table)]);
+  return [...new Set(parsed(html, "").flatMap(within))].flatMap((table) => {
+    // A link's address would part equal labels, and make text of a figure.
+    for (const link of descendants(table, "a")) delete link.attributes.href;
+    const cells = cellsOf(table);
+    return cells ? [gridOf(cells).asData()] : [];
+  });
+}
+
+function parsed(html: string, css: string): Element[] {
   const reader = new ElementReader({ tags: ["whole"], isMixed: true, isHtml: true });
   const roots = [...reader.read(`<whole>${html}`), ...reader.end()];
   const classes = classesIn(css + roots.flatMap((root) => descendants(root, "style")).map(allText));
   if (classes.size > 0) roots.forEach((root) => applyClasses(root, classes));
-  const text = tidy(roots.map(write).join(""));
-  return text && `${text.replaceAll(KEPT_SPACE, " ")}\n`;
+  return roots;
 }
 
 /** Word processors and books raise or strike text with a class of its own, as in `span.c2 {…}`. */
@@ -150,14 +167,21 @@ function list({ tag, attributes, children }: Element): string {
 }
 
 function table(element: Element): string {
+  const cells = cellsOf(element);
+  if (!cells) return block(inside(element));
+  return descendants(element, "caption").map(write).join("") + block(tableText(cells).trimEnd());
+}
+
+/** Undefined for a table that holds no data. */
+function cellsOf(element: Element): Cell[][] | undefined {
   const rows = descendants(element, "tr").map((row) => descendants(row, "td", "th"));
   // Mail and old pages use tables to place their paragraphs.
   const isLayout = rows.every((cells) => cells.length < 2) ||
     descendants(element, "table").length > 0;
-  if (isLayout) return block(inside(element));
+  if (isLayout) return undefined;
   /** For each column, the first row that no cell above reaches into. */
   const freeFrom: number[] = [];
-  const grid = rows.map((cells, row) => {
+  return rows.map((cells, row) => {
     const placed: Cell[] = [];
     for (const cell of cells) {
       while ((freeFrom[placed.length] ?? 0) > row) placed.push({ text: "" });
@@ -170,5 +194,4 @@ function table(element: Element): string {
     }
     return placed;
   });
-  return descendants(element, "caption").map(write).join("") + block(tableText(grid).trimEnd());
 }

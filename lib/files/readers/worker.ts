@@ -15,6 +15,8 @@ const JOBS = {
     (await import("./archives/unpack.ts")).unpack(job, context),
   image: async (job: ImageJob) => (await import("./image.ts")).imageOf(job),
   htmlText: async (job: Job & { html: string }) => (await import("./html.ts")).htmlText(job.html),
+  htmlTables: async (job: Job & { html: string }) =>
+    (await import("./html.ts")).htmlTables(job.html),
   yamlToJson: async (job: Job & { yaml: string }) =>
     (await import("./yaml.ts")).yamlToJson(job.yaml),
   mergeDatabase: async (job: Job, context: JobContext) =>

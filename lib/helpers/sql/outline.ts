@@ -3,14 +3,17 @@
  * @module
  */
 
-import type { OpenFile } from "../../files/file.ts";
-import { Columns, usualMarkOf } from "./tables/columns.ts";
-import { TEXT } from "./tables/kinds.ts";
-import { firstRows, layoutOf, recordsOf, SAMPLE_BYTES } from "./tables/layout.ts";
-import { TableError, type TableText } from "./tables/rows.ts";
+import type { Part } from "./duckdb/protocol.ts";
+import { mainOf } from "./tables/account.ts";
+import { Columns } from "./tables/columns.ts";
+import { type Layout, layoutOfStart, localeOfTable } from "./tables/file.ts";
+import { TEXT } from "./tables/kind.ts";
+import { TableError } from "./tables/rows.ts";
+import type { Table } from "./tables/table.ts";
 
 export interface Outline {
-  sheet?: string;
+  /** What follows the file's name in the table's, such as `/Sales` or `#2`. */
+  suffix: string;
   /** Only for a file that code could parse itself. */
   delimiter?: string;
   /** Lines above the header, or above the first record where there is none. */
@@ -18,44 +21,62 @@ export interface Outline {
   hasHeader: boolean;
   /** Null unless all of the table was read. Only then are a column's few `values` listed. */
   rows: { count: number; repeated: number } | null;
+  /** How many rows below the header are set aside, by reason. */
+  asides: Record<string, number>;
   columns: { name: string; type: string; unit?: string; doubt?: string; values?: string[] }[];
 }
 
-const MAX_SHEETS = 8;
+const MAX_TABLES = 12;
 const MAX_LISTED_VALUES = 6;
 
 /** A table that cannot be made out is left out, since nothing is better than a wrong word. */
-export function outlinesOf(content: OpenFile): Outline[] {
-  const sheets = content.pages;
-  const texts = sheets.length > 0 ? sheets.slice(0, MAX_SHEETS) : [{ ...content, name: undefined }];
-  return texts.flatMap((text) => {
+export function outlinesOf(parts: Part[], bytes: number): Outline[] {
+  return parts.slice(0, MAX_TABLES).flatMap((part) => {
     try {
-      return { sheet: text.name, ...outlineOf({ ...text, isSheet: sheets.length > 0 }) };
+      const layout = layoutOfStart(part, bytes);
+      const main = mainOf(layout.tables);
+      const sheet = parts.length > 1 ? `/${part.sheet}` : "";
+      return (main ? [main] : layout.tables).map((table, n) => ({
+        suffix: main ? sheet : `${sheet}#${n + 1}`,
+        ...outlineOf(table, layout, part.format === "sheet"),
+      }));
     } catch (error) {
       if (error instanceof TableError) return [];
       throw error;
     }
-  });
+  }).slice(0, MAX_TABLES);
 }
 
-function outlineOf(text: TableText): Outline {
-  const layout = layoutOf(text);
-  const records = [...recordsOf(firstRows(text, layout), layout)];
-  const columns = new Columns();
-  columns.usualMark = usualMarkOf(layout.delimiter, text.isSheet);
-  columns.add(layout.columns, records);
-  const isWhole = text.end - text.start <= SAMPLE_BYTES;
-  const distinct = (): number => new Set(records.map((record) => record.join("\0"))).size;
+function outlineOf(
+  table: Table,
+  { dialect, extent }: Layout,
+  isSheet: boolean,
+): Omit<Outline, "suffix"> {
+  const { header, sample, count, span, aside } = table;
+  const columns = new Columns(localeOfTable(table, dialect));
+  const isWhole = extent !== undefined && sample.length === count;
+  const distinct = (): number => new Set(sample.map(({ cells }) => cells.join("\0"))).size;
+  const asides = Map.groupBy(
+    aside.filter(({ reason }) => reason !== "title"),
+    ({ reason }) => reason,
+  );
   return {
-    delimiter: text.isSheet || layout.columns.length === 1 ? undefined : layout.delimiter,
-    titleLines: layout.skip - (layout.header ? 1 : 0),
-    hasHeader: layout.header !== null,
-    rows: isWhole ? { count: records.length, repeated: records.length - distinct() } : null,
-    columns: [...columns.kinds()].map(([name, { type, unit, doubt }]) => {
-      const values = columns.valuesOf(name);
-      const areFew = values.size <= Math.min(MAX_LISTED_VALUES, records.length / 3);
+    delimiter: isSheet || table.columns.length === 1 ? undefined : dialect.delimiter,
+    titleLines: Math.max((header[0]?.number ?? span[0]) - 1, 0),
+    hasHeader: header.length > 0,
+    rows: extent ? { count, repeated: isWhole ? count - distinct() : 0 } : null,
+    asides: Object.fromEntries([...asides].map(([reason, { length }]) => [reason, length])),
+    columns: table.columns.map(({ name, index, steps }) => {
+      const cells = index === undefined
+        ? steps!.map(([, value]) => value ?? "")
+        : sample.map(({ cells }) => cells[index]);
+      columns.add(name, cells);
+      const { type, unit, doubt } = index === undefined ? TEXT : columns.kindOf(name) ?? TEXT;
+      const values = [...new Set(cells)].filter((cell) => !!cell) as string[];
+      const areFew =
+        values.length <= Math.min(MAX_LISTED_VALUES, count / (index === undefined ? 1 : 3));
       const isListed = isWhole && areFew && type === TEXT.type;
-      return { name, type, unit, doubt, values: isListed ? [...values] : undefined };
+      return { name, type, unit, doubt, values: isListed ? values : undefined };
     }),
   };
 }
@@ -63,5 +84,5 @@ function outlineOf(text: TableText): Outline {
 /** `described` is what DuckDB's `DESCRIBE` gave. */
 export function outlineOfParquet(described: Record<string, string>[]): Outline {
   const columns = described.map((row) => ({ name: row.column_name!, type: row.column_type! }));
-  return { titleLines: 0, hasHeader: true, rows: null, columns };
+  return { suffix: "", titleLines: 0, hasHeader: true, rows: null, asides: {}, columns };
 }

@@ -3,29 +3,50 @@
  * @module
  */
 
-import { join } from "node:path";
+import { basename } from "node:path";
+import { z } from "zod";
 import type { JsonText } from "../../core/repl.ts";
 import type { OpenFile } from "../../files/file.ts";
 import { Engine } from "../engine.ts";
-import type { Order, Part, Table } from "./duckdb/protocol.ts";
 import type { HelperSetup } from "../setup.ts";
+import type { Facts, Order, Part, Table } from "./duckdb/protocol.ts";
+import { isSheet, Parts } from "./parts.ts";
 import { literal } from "./tables/quoting.ts";
 
-export interface SqlRequest {
-  query: string;
+const file = z.int().nonnegative();
+const row = z.int().positive();
+const sheet = z.string().nullable();
+
+const inputTable = z.object({
+  name: z.string(),
+  files: z.array(file),
+  sheet,
+  isGlob: z.boolean(),
+  pick: z.union([row, z.literal("cells")]).nullish(),
+  /** The latest comes last. */
+  overrules: z.array(z.object({
+    file,
+    sheet,
+    header: z.array(row).nullish(),
+    rows: z.tuple([row, row]).nullish(),
+  })).optional(),
+});
+
+export const sqlRequest = z.object({
+  /** With none, it asks for a description of the one table. */
+  query: z.string().optional(),
   /** Files of the input, or rows that code has built, as JSONL. */
-  tables: (
-    | { name: string; files: number[]; sheet: string | null; isGlob: boolean }
-    | { name: string; rows: string }
-  )[];
-}
+  tables: z.array(z.union([inputTable, z.object({ name: z.string(), rows: z.string() })])),
+});
 
 export class Sql {
+  readonly parts: Parts;
   readonly #setup: HelperSetup;
-  readonly #process: Engine<Order, { notes: string[] }>;
+  readonly #process: Engine<Order, Facts>;
 
   constructor(setup: HelperSetup) {
     this.#setup = setup;
+    this.parts = new Parts(setup);
     this.#process = new Engine("helpers/sql/duckdb", setup);
   }
 
@@ -36,10 +57,10 @@ export class Sql {
 
   /** `opened` has the files of all the tables. */
   async run(
-    request: SqlRequest,
+    request: z.infer<typeof sqlRequest>,
     opened: OpenFile[],
     signal: AbortSignal,
-  ): Promise<{ json: JsonText; notes: string[] }> {
+  ): Promise<Facts & { json: JsonText }> {
     const { folder, limits: { maxMemoryMb } } = this.#setup;
     using written = new DisposableStack();
     const byNumber = new Map(opened.map((each) => [each.file, each]));
@@ -47,48 +68,44 @@ export class Sql {
     for (const table of request.tables) {
       const { name } = table;
       if ("rows" in table) {
-        tables.push({ name, parts: [this.#write(table.rows, written)], isGlob: false });
-        continue;
+        const span = this.parts.write(table.rows);
+        written.defer(() => Deno.removeSync(span.path));
+        tables.push({
+          name,
+          parts: [{ ...span, name: basename(span.path), format: "json" }],
+          isGlob: false,
+        });
+      } else {
+        const parts = await this.#partsOf(table, table.files.map((file) => byNumber.get(file)!));
+        tables.push({ name, parts, isGlob: table.isGlob, pick: table.pick ?? undefined });
       }
-      const files = table.files.map((file) => byNumber.get(file)!);
-      const parts = files.filter(({ problem, format }) => !problem || format.table === "parquet")
-        // In a glob, an empty file is one with no rows.
-        .filter(({ end }) => end > 0 || !table.isGlob)
-        .map((content) => this.#partOf(content, table.sheet));
-      if (parts.length === 0) {
-        throw new Error(`${literal(name)} cannot be read: ${files[0]?.problem ?? "it is empty"}.`);
-      }
-      tables.push({ name, parts, isGlob: table.isGlob });
     }
     return await this.#process.ask({ query: request.query, tables, folder, maxMemoryMb }, signal);
   }
 
-  #write(rows: string, written: DisposableStack): Part {
-    const name = `list-${crypto.randomUUID()}.jsonl`;
-    const path = join(this.#setup.folder, name);
-    Deno.writeTextFileSync(path, rows);
-    written.defer(() => Deno.removeSync(path));
-    return { name, path, start: 0, end: Deno.statSync(path).size, format: "json" };
-  }
-
-  #partOf(
-    { name, path, end, pages, isConverted, format: named }: OpenFile,
-    sheet: string | null,
-  ): Part {
-    // Piped input has no extension, and some programs export plain text under a workbook's name.
-    const format = named.readers
-      ? isConverted ? "sheet" : "delimited"
-      : named.table ?? (named.loadsAs === "text" ? "delimited" : "json");
-    if (format !== "sheet" && sheet === null) return { name, path, start: 0, end, format };
-    const sheets = pages.filter((page) => page.name !== undefined);
-    if (sheets.length === 0) throw new Error(`${name} has no sheets. Use search() or page().`);
-    const chosen = sheet === null
-      ? sheets.filter(({ start, end }) => end > start)
-      : sheets.filter(({ name }) => name!.toLowerCase() === sheet.toLowerCase());
-    if (chosen.length === 1) {
-      return { name, path, start: chosen[0]!.start, end: chosen[0]!.end, format };
+  async #partsOf(table: z.infer<typeof inputTable>, files: OpenFile[]): Promise<Part[]> {
+    const readable = files.filter(({ problem, format }) => !problem || format.table === "parquet")
+      // In a glob, an empty file is one with no rows.
+      .filter(({ end }) => end > 0 || !table.isGlob);
+    if (readable.length === 0) {
+      throw new Error(
+        `${literal(table.name)} cannot be read: ${files[0]?.problem ?? "it is empty"}.`,
+      );
     }
-    const names = sheets.map((each) => literal(`${name}/${each.name}`));
-    throw new Error(`Name one sheet of ${name}: ${names.join(", ")}.`);
+    const overrules = Map.groupBy(table.overrules ?? [], ({ file }) => file);
+    return await Promise.all(readable.map(async (opened) => {
+      const part = await this.parts.one(opened, table.sheet);
+      const said = overrules.get(opened.file)?.findLast(({ sheet }) =>
+        !sheet || isSheet(part, sheet)
+      );
+      if (!said?.header && !said?.rows) return part;
+      if (part.format === "json" || part.format === "parquet") {
+        throw new Error(`${part.name} names its own columns, so it takes no header or rows.`);
+      }
+      return {
+        ...part,
+        overrule: { header: said.header ?? undefined, rows: said.rows ?? undefined },
+      };
+    }));
   }
 }

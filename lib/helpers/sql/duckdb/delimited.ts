@@ -1,152 +1,279 @@
 /**
- * CSV and its kin, and sheets. DuckDB reads a big, regular file as it is, and strictly: its lenient
- * modes drop cells and rows in silence. Any other file is first written out again as clean CSV.
+ * CSV and its kin, and sheets. Each file has a layout and a locale of its own.
  * @module
  */
 
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
-import { excerpt } from "../../../core/text.ts";
-import { readSpan } from "../../../files/spans.ts";
-import { Columns, usualMarkOf } from "../tables/columns.ts";
+import type { DuckDBConnection } from "@duckdb/node-api";
+import { countOf, listOf } from "../../../core/text.ts";
+import { blocksOf } from "../../../files/spans.ts";
+import { accountOf, choicesOf, mainOf } from "../tables/account.ts";
+import type { Columns, Locale } from "../tables/columns.ts";
 import {
-  firstRows,
-  isBlank,
-  isTotal,
+  extentOf,
   type Layout,
   layoutOf,
-  mayBeUnquoted,
-  recordsOf,
-  SAMPLE_BYTES,
-} from "../tables/layout.ts";
-import { literal } from "../tables/quoting.ts";
-import { formatRows, QuoteError, rowsOf, TableError } from "../tables/rows.ts";
+  localeOfTable,
+  overruledLayoutOf,
+} from "../tables/file.ts";
+import { identifier, literal } from "../tables/quoting.ts";
+import { TableError } from "../tables/rows.ts";
+import type { Guess, Table as Found } from "../tables/table.ts";
+import type { Reading } from "./guard.ts";
 import type { Links } from "./links.ts";
 import type { Part, Table } from "./protocol.ts";
-import { filenameOption, type Source, structOf } from "./source.ts";
+import {
+  type Linked,
+  numberedRows,
+  rawCells,
+  recordsByContent,
+  recordsByPosition,
+  SUSPECT,
+} from "./records.ts";
+import { rowsFrom } from "./rows.ts";
+import { addsFilename, type Source } from "./source.ts";
+import { Typing } from "./typing.ts";
 
-interface File {
+interface File extends Linked {
   part: Part;
-  layout: Layout;
-  needsCleaning: boolean;
-  clean?: string;
-  link?: string;
+  locale: Locale;
+  pool?: Columns;
+  /** Its date order is that of the other files. */
+  borrowsOrder?: boolean;
+  /** A copy that is all UTF-8, which DuckDB insists on. */
+  decoded?: string;
+  isCounted?: boolean;
 }
 
 const NOT_UTF8 = "bytes that are not UTF-8 were read as \ufffd (--encoding names another encoding)";
-const TAIL_BYTES = 4096;
-const ROWS_PER_WRITE = 5000;
-const MAX_LINE_BYTES = 2 ** 25;
 
 export class DelimitedSource implements Source {
-  readonly columns = new Columns();
-  readonly notes: string[] = [];
-  readonly #files: File[];
-  readonly #isGlob: boolean;
+  typing = new Typing();
+  readonly #table: Table;
+  #files: File[];
 
-  constructor({ parts, isGlob }: Table) {
-    this.#isGlob = isGlob;
-    this.#files = parts.map((part) => naming(part, () => this.#sample(part)));
+  constructor(table: Table) {
+    this.#table = table;
+    this.#files = table.parts.map((part) => this.#open(part, false));
+    this.#sample();
   }
 
   link(links: Links, folder: string): void {
     for (const file of this.#files) {
-      if (file.needsCleaning) file.clean ??= naming(file.part, () => this.#clean(file, folder));
-      file.link = links.add(file.part.name, file.clean ?? file.part.path);
+      if (file.extent?.hasBadBytes) file.decoded ??= decoded(file.part, folder);
+      file.link = links.add(file.part.name, file.decoded ?? file.part.path);
     }
   }
 
-  select(): Promise<string> {
-    const filename = filenameOption(this.#isGlob, this.#files.flatMap((f) => f.layout.columns));
-    const selects = [...Map.groupBy(this.#files, optionsOf)].map(([options, files]) =>
-      `SELECT * FROM read_csv([${
-        files.map(({ link }) => literal(link!))
-      }], ${options}, ${filename})`
-    );
-    return Promise.resolve(selects.join(" UNION ALL BY NAME "));
+  async select(connection: DuckDBConnection, reading: Reading): Promise<string> {
+    const { isGlob, pick } = this.#table;
+    await this.#checkCounts(connection);
+    if (pick === "cells") return union(this.#files.map((file) => rawCells(file, isGlob)));
+    const hasFilename = addsFilename(isGlob, [...this.typing.kinds().keys()]);
+    const pools = [...Map.groupBy(this.#files, ({ pool }) => pool!)]
+      .map(([pool, files]) => ({ pool, files, select: recordsOf(files, hasFilename) }));
+    for (const { pool, files, select } of pools) {
+      const isSampled = files.some(({ extent, table }) =>
+        !extent || table.count > table.sample.length
+      );
+      if (isSampled) await this.typing.probe(connection, pool, select, reading);
+    }
+    const all = union(pools.map(({ pool, select }) => this.typing.typed(pool, select, cleanText)));
+    return hasFilename ? `SELECT * EXCLUDE filename, filename FROM (${all})` : all;
   }
 
   recover(error: string): boolean {
-    const asIs = this.#files.filter(({ needsCleaning }) => !needsCleaning);
-    const repeatsHeader = ({ layout }: File): boolean =>
-      layout.columns.some((name) => error.includes(`\x1e${name}\x1e${name}\x1e`));
-    const suspects = /CSV (Error|Parser)/.test(error) ? asIs : asIs.filter(repeatsHeader);
-    const named = suspects.filter(({ link }) => error.includes(`file = ${link}\n`));
-    for (const file of named.length > 0 ? named : suspects) file.needsCleaning = true;
-    return suspects.length > 0;
-  }
-
-  #sample(part: Part): File {
-    const isSheet = part.format === "sheet";
-    const layout = layoutOf({ ...part, isSheet });
-    this.columns.usualMark ??= usualMarkOf(layout.delimiter, isSheet);
-    if (isSheet || part.end <= SAMPLE_BYTES) return { part, layout, needsCleaning: true };
-    const rows = [...firstRows({ ...part, isSheet }, layout)];
-    const records = [...recordsOf(rows, layout)];
-    this.columns.add(layout.columns, records);
-    const lastRows = readSpan({ ...part, start: part.end - TAIL_BYTES }).trimEnd().split(/\r?\n/)
-      .slice(1).map((line) => line.replaceAll('"', "").split(layout.delimiter));
-    const isRegular = records.length === rows.length - layout.skip && !layout.padded &&
-      layout.skip <= 1 && !lastRows.some((row) => isBlank(row) || isTotal(row));
-    return { part, layout, needsCleaning: !isRegular };
-  }
-
-  #clean(file: File, folder: string): string {
-    const { part, layout } = file;
-    const path = join(folder, `table-${crypto.randomUUID()}`);
-    // One example of each kind is enough.
-    const notes = new Map<string, string>();
-    const leaveOut = (row: string): unknown =>
-      notes.set(row, `left out "${row}" at its foot, which is not a record`);
-    const onMarks = (marks: string): unknown =>
-      notes.getOrInsert(
-        marks.slice(0, 5),
-        `its rows are read without their marks, such as ${
-          excerpt(marks, 80)
-        }; search() finds those`,
-      );
-    const rows = rowsOf({ ...part, isSheet: part.format === "sheet" }, layout, { onMarks });
-    let batch: string[][] = [];
-    const write = (): void => {
-      this.columns.add(layout.columns, batch);
-      const text = formatRows(batch);
-      if (text.includes("\ufffd")) notes.set("", NOT_UTF8);
-      appendFileSync(path, text);
-      batch = [];
-    };
-    try {
-      for (const record of recordsOf(rows, layout, leaveOut)) {
-        if (batch.push(record) === ROWS_PER_WRITE) write();
-      }
-    } catch (error) {
-      if (!(error instanceof QuoteError && mayBeUnquoted(layout.delimiter))) throw error;
-      if (!layout.quoted) throw error;
-      layout.quoted = false;
-      return this.#clean(file, folder);
+    if (this.typing.widen(error)) return true;
+    const large = this.#files.filter(({ extent }) => !extent);
+    const named = large.filter(({ link }) =>
+      error.includes(SUSPECT + link + SUSPECT) || error.includes(`file = ${link}\n`)
+    );
+    const suspects = named.length === 0 && /CSV (Error|Parser)/.test(error) ? large : named;
+    if (/parallel scanner/.test(error) && suspects.some(({ isSerial }) => !isSerial)) {
+      for (const file of suspects) file.isSerial = true;
+      return true;
     }
-    write();
-    this.notes.push(...notes.values().map((note) => `${part.name}: ${note}`));
-    return path;
+    if (suspects.length === 0) return false;
+    this.#files = this.#files.map((file) =>
+      suspects.includes(file) ? this.#open(file.part, true) : file
+    );
+    this.#sample();
+    return true;
+  }
+
+  guesses(): (Guess & { file?: string })[] {
+    const own = this.#files.flatMap((file) =>
+      [
+        ...this.#table.pick === "cells" ? [] : this.#layoutGuesses(file),
+        ...file.part.guesses ?? [],
+        ...file.decoded ? [{ kind: "bytes", text: NOT_UTF8 }] : [],
+      ].map((guess) => ({ ...guess, file: labelOf(file.part) }))
+    );
+    return [...own, ...this.#lackingColumns(), ...this.typing.guesses()];
+  }
+
+  account(): string[] {
+    const [{ part, ...layout }] = this.#files as [File];
+    if (this.#table.pick === "cells") return [];
+    const which = this.#files.length > 1
+      ? [`${countOf(this.#files.length, "file")}; the first is ${part.name}.`]
+      : [];
+    return [...which, ...accountOf(labelOf(part), layout.table, layout, part.merges !== undefined)];
+  }
+
+  #open(part: Part, isWhole: boolean): File {
+    const { pick } = this.#table;
+    const name = labelOf(part);
+    try {
+      if (pick === "cells") return { ...extentOf(part), part, link: "", locale: {} } as File;
+      const layout = part.overrule
+        ? overruledLayoutOf(part, part.overrule)
+        : layoutOf(part, { isWhole: isWhole || pick !== undefined });
+      const table = part.overrule ? layout.tables[0]! : chosen(name, layout, pick);
+      if (table.problem) throw new TableError(table.problem);
+      return { ...layout, table, part, link: "", locale: localeOfTable(table, layout.dialect) };
+    } catch (cause) {
+      if (!(cause instanceof TableError)) throw cause;
+      const wayOut = /quoted cell|empty/.test(cause.message)
+        ? "Use search(), Python, or read_csv(name, …) with options of your own"
+        : `Query ${literal(`${name}#cells`)}, or give table() its header and rows`;
+      throw new Error(`${name} cannot be read as a table: ${cause.message}. ${wayOut}.`, { cause });
+    }
+  }
+
+  /** A file that leaves its date order open takes that of the files which are written like it. */
+  #sample(): void {
+    this.typing = new Typing();
+    if (this.#table.pick === "cells") return;
+    for (const kin of Map.groupBy(this.#files, ({ dialect }) => dialect.delimiter).values()) {
+      const shared = <Key extends keyof Locale>(key: Key): Locale[Key] => {
+        const found = new Set(kin.map(({ locale }) => locale[key]).filter(Boolean));
+        return found.size === 1 ? [...found][0] : undefined;
+      };
+      const [mark, order] = [shared("mark"), shared("order")];
+      for (const file of kin) {
+        const { locale, table: { columns, sample } } = file;
+        file.pool = this.typing.poolFor({
+          mark: locale.mark ?? mark,
+          order: locale.order ?? order,
+        });
+        file.borrowsOrder = !locale.order && order !== undefined;
+        for (const { name, index } of columns) {
+          file.pool.add(
+            name,
+            index === undefined ? ["heading"] : sample.map(({ cells }) => cells[index]),
+          );
+        }
+      }
+    }
+  }
+
+  #layoutGuesses({ part, table, tables, borrowsOrder, pool }: File): Guess[] {
+    const others = tables.length > 1 && this.#table.pick === undefined
+      ? [{ kind: "others", text: `read only the largest of ${choicesOf(labelOf(part), tables)}` }]
+      : [];
+    const dated = table.columns.filter(({ index }) =>
+      borrowsOrder &&
+      table.sample.slice(0, 50).some(({ cells }) =>
+        /^\d\d?[-/]\d\d?[-/]\d{4}/.test(cells[index!] ?? "")
+      )
+    );
+    const text = `read its dates with the ${pool!.locale.order} first, as in the other files`;
+    return [
+      ...others,
+      ...table.guesses,
+      ...dated.map(({ name }) => ({ kind: "order", column: name, text })),
+    ];
+  }
+
+  /** A column that was renamed between files would be summed over only some of them. */
+  #lackingColumns(): Guess[] {
+    if (this.#files.length < 2) return [];
+    const owned = this.#files.map(({ table }) =>
+      new Set(table?.columns.map(({ name }) => name.toLowerCase()))
+    );
+    return [...this.typing.kinds().keys()].flatMap((column) => {
+      const lacking = this.#files.filter((_, n) => !owned[n]!.has(column.toLowerCase()));
+      if (lacking.length === 0) return [];
+      const instead = [...owned[this.#files.indexOf(lacking[0]!)]!].filter((name) =>
+        owned.some((it) => !it.has(name))
+      );
+      const text = `${identifier(column)} is NULL for ${
+        listOf(lacking.map(({ part }) => part.name), 3)
+      }, ` +
+        `with no such column${
+          instead.length > 0 ? ` but ${listOf(instead.map(identifier), 3)}` : ""
+        }`;
+      return [{ kind: `lacks ${column}`, column, text }];
+    });
+  }
+
+  /** Positions only mean something if DuckDB finds the rows that the layout was made from. */
+  async #checkCounts(connection: DuckDBConnection): Promise<void> {
+    const unchecked = this.#files.filter(({ extent, isCounted }) => extent && !isCounted);
+    for (const files of Map.groupBy(unchecked, ({ dialect }) => JSON.stringify(dialect)).values()) {
+      const query = `SELECT filename, count(*)::VARCHAR FROM (${numberedRows(files)}) GROUP BY ALL`;
+      const counts = new Map(await rowsFrom(connection, query) as [string, string][]);
+      for (const file of files) {
+        if (Number(counts.get(file.link) ?? 0) !== file.extent!.positions) {
+          throw new Error(
+            `${
+              labelOf(file.part)
+            } cannot be read as a table: its quotes leave open where its rows ` +
+              "end. Use search(), Python, or read_csv(name, …) with options of your own.",
+          );
+        }
+        file.isCounted = true;
+      }
+    }
   }
 }
 
-function optionsOf({ layout, clean }: File): string {
-  const { delimiter, quoted, skip } = clean ? { delimiter: ",", quoted: true, skip: 0 } : layout;
-  const quote = literal(quoted ? '"' : "");
-  return [
-    `columns = ${structOf(layout.columns.map((name) => [name, "VARCHAR"]))}`,
-    `delim = ${literal(delimiter)}, quote = ${quote}, escape = ${quote}, header = ${skip > 0}`,
-    "auto_detect = false, compression = 'none', hive_partitioning = false",
-    ...clean ? [`max_line_size = ${MAX_LINE_BYTES}, buffer_size = ${MAX_LINE_BYTES}`] : [],
-  ].join(", ");
+/** Without the spaces around it, or the apostrophe that keeps a saved cell from being a formula. */
+function cleanText(cell: string): string {
+  const unguarded = `regexp_replace(${cell}, '^''([=+@-])', '\\1')`;
+  return `nullif(trim(if(starts_with(${cell}, ''''), ${unguarded}, ${cell})), '')`;
 }
 
-function naming<T>({ name }: Part, read: () => T): T {
-  try {
-    return read();
-  } catch (cause) {
-    if (!(cause instanceof TableError)) throw cause;
-    const wayOut = "Use search(), Python, or read_csv(name, …) with options of your own";
-    throw new Error(`${name} cannot be read as a table: ${cause.message}. ${wayOut}.`, { cause });
-  }
+function labelOf({ name, sheet }: Part): string {
+  return sheet === undefined ? name : `${name}/${sheet}`;
+}
+
+function chosen(name: string, { tables }: Layout, pick?: number): Found {
+  const table = pick === undefined ? mainOf(tables) : tables[pick - 1];
+  if (!table) throw new Error(`Name one of ${choicesOf(name, tables)}.`);
+  return table;
+}
+
+/** Files that are laid out alike share one reader, which keeps a glob of thousands quick. */
+function recordsOf(files: File[], hasFilename: boolean): string {
+  const alike = Map.groupBy(
+    files,
+    (file) =>
+      file.extent
+        ? JSON.stringify([
+          file.dialect,
+          file.table.columns.map((it) => ({ ...it, steps: !!it.steps })),
+        ])
+        : recordsByContent([], file, hasFilename),
+  );
+  return union(
+    [...alike.values()].map((files) =>
+      files[0]!.extent
+        ? recordsByPosition(files, hasFilename)
+        : recordsByContent(files.map(({ link }) => link), files[0]!, hasFilename)
+    ),
+  );
+}
+
+function union(selects: string[]): string {
+  return selects.map((select) => `(${select})`).join(" UNION ALL BY NAME ");
+}
+
+function decoded(part: Part, folder: string): string {
+  const [path, decoder] = [join(folder, `table-${crypto.randomUUID()}`), new TextDecoder()];
+  for (const block of blocksOf(part)) appendFileSync(path, decoder.decode(block, { stream: true }));
+  appendFileSync(path, decoder.decode());
+  return path;
 }

@@ -4,26 +4,24 @@
  */
 
 import { DuckDBInstance } from "@duckdb/node-api";
-import { messageOf } from "../../../core/errors.ts";
 import { serveOrders } from "../../engine_process.ts";
+import { identifier } from "../tables/quoting.ts";
 import { inspect } from "./guard.ts";
 import type { Order } from "./protocol.ts";
-import { NO_EXTENSIONS, runQuery } from "./query.ts";
+import { NO_EXTENSIONS, runQuery, withoutAdvice } from "./query.ts";
 
 const options = { ...NO_EXTENSIONS, enable_external_access: "false", threads: "1" };
 const parser = DuckDBInstance.create(":memory:", options).then((instance) => instance.connect());
 
 serveOrders<Order>(async (order) => {
   try {
-    const reading = await inspect(await parser, order.query);
+    const whole = "tables" in order && `FROM ${identifier(order.tables[0]?.name ?? "")}`;
+    const reading = await inspect(await parser, order.query ?? whole as string);
     if (!("tables" in order)) {
       return { json: JSON.stringify([...new Set([...reading.tables, ...reading.files])]) };
     }
-    const { rows, notes } = await runQuery(order, reading);
-    return { json: `[${rows}]`, notes };
+    return await runQuery(order, reading);
   } catch (error) {
-    // Without the line that quotes our own SQL, or advice on options that the model did not set.
-    const [message] = messageOf(error).split(/\n+(?:LINE \d+:|Possible (?:fixes|solutions)|Try )/i);
-    throw new Error(message!.trim());
+    throw new Error(withoutAdvice(error));
   }
 });

@@ -4,15 +4,14 @@
  */
 
 import type { DuckDBConnection } from "@duckdb/node-api";
-import { Columns } from "../tables/columns.ts";
 import { literal } from "../tables/quoting.ts";
 import type { Links } from "./links.ts";
 import type { Table } from "./protocol.ts";
-import { filenameOption, type Source } from "./source.ts";
+import { addsFilename, type Source } from "./source.ts";
+import { Typing } from "./typing.ts";
 
 export class ParquetSource implements Source {
-  readonly columns = new Columns();
-  readonly notes: string[] = [];
+  readonly typing = new Typing();
   readonly #table: Table;
   #links: string[] = [];
 
@@ -28,10 +27,14 @@ export class ParquetSource implements Source {
     const select = `SELECT * FROM read_parquet([${this.#links.map(literal)}], union_by_name = true`;
     const described = await connection.runAndReadAll(`DESCRIBE ${select})`);
     const names = described.getRows().map(([name]) => String(name));
-    return `${select}, ${filenameOption(this.#table.isGlob, names)})`;
+    return `${select}, filename = ${addsFilename(this.#table.isGlob, names)})`;
   }
 
   recover(): boolean {
     return false;
+  }
+
+  guesses(): [] {
+    return [];
   }
 }

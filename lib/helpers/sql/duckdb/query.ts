@@ -6,23 +6,21 @@
 import { join } from "node:path";
 import { type DuckDBConnection, DuckDBInstance } from "@duckdb/node-api";
 import { messageOf } from "../../../core/errors.ts";
+import type { JsonText } from "../../../core/repl.ts";
 import { formatCount } from "../../../core/text.ts";
 import { MAX_ANSWER_BYTES } from "../../setup.ts";
-import type { Kind } from "../tables/kinds.ts";
 import { identifier, literal } from "../tables/quoting.ts";
 import { DelimitedSource } from "./delimited.ts";
+import { describe } from "./describe.ts";
 import type { Reading } from "./guard.ts";
 import { JsonSource } from "./json.ts";
 import { Links } from "./links.ts";
+import { notesOf } from "./notes.ts";
 import { ParquetSource } from "./parquet.ts";
-import type { RunOrder, Table } from "./protocol.ts";
-import { MISFIT, type Source, typedSelect } from "./source.ts";
+import type { Facts, RunOrder, Table } from "./protocol.ts";
+import type { Source } from "./source.ts";
 
-export interface Rows {
-  /** Each as JSON. */
-  rows: string[];
-  notes: string[];
-}
+type Result = Facts & { json: JsonText };
 
 export const NO_EXTENSIONS = {
   autoinstall_known_extensions: "false",
@@ -44,24 +42,35 @@ const MEMORY_SHARE = 0.5;
 const MAX_TEMP_SIZE = "20GB";
 const MAX_ATTEMPTS = 50;
 const MAX_KEPT_SOURCES = 20;
-/** A query that has one of these converts its doubtful columns itself. */
-const CONVERTS = /strptime|try_cast|replace\s*\(/i;
+const ROWS_LOGGED = 5;
 
 /** What has been learned about a table serves its later queries. */
 const sources = new Map<string, Source>();
 
-export async function runQuery(order: RunOrder, reading: Reading): Promise<Rows> {
+export async function runQuery(order: RunOrder, reading: Reading): Promise<Result> {
   const tables = new Map(
     order.tables.filter(({ name }) => reading.tables.includes(name))
       .map((table) => [table.name, sourceOf(table)]),
   );
+  const notes = (): string[] =>
+    [...tables].flatMap(([name, source]) => notesOf(name, source, reading));
+  const attempts = MAX_ATTEMPTS + order.tables.flatMap(({ parts }) => parts).length;
   for (let attempt = 1;; attempt++) {
     try {
-      return await tryQuery(order, reading, tables);
+      return { ...await tryQuery(order, reading, tables), notes: notes() };
     } catch (error) {
-      if (attempt === MAX_ATTEMPTS || !adapt(tables, messageOf(error))) throw error;
+      const message = messageOf(error);
+      if (attempt < attempts && tables.values().some((each) => each.recover(message))) continue;
+      // Such as why a column is text, or that a row of names was taken for a record.
+      const causes = /^(Binder|Conversion) Error/.test(message) ? notes() : [];
+      throw new Error([withoutAdvice(error), ...causes.map((note) => `Note: ${note}.`)].join("\n"));
     }
   }
+}
+
+/** Without the line that quotes our own SQL, or advice on options that the model did not set. */
+export function withoutAdvice(error: unknown): string {
+  return messageOf(error).split(/\n+(?:LINE \d+:|Possible (?:fixes|solutions)|Try )/i)[0]!.trim();
 }
 
 function sourceOf(table: Table): Source {
@@ -74,20 +83,11 @@ function sourceOf(table: Table): Source {
   return sources.getOrInsertComputed(JSON.stringify(table), () => new Source(table));
 }
 
-/** Whether a table has learned something from the error, so that another attempt may succeed. */
-function adapt(tables: Map<string, Source>, error: string): boolean {
-  const [table = "", column = "", value] = error.split(MISFIT)[1]?.split("\x1e") ?? [];
-  const source = tables.get(table);
-  if (!source?.columns.has(column)) return tables.values().some((each) => each.recover(error));
-  if (!source.recover(error)) source.columns.widen(column, value!);
-  return true;
-}
-
 async function tryQuery(
   order: RunOrder,
   reading: Reading,
   tables: Map<string, Source>,
-): Promise<Rows> {
+): Promise<Omit<Result, "notes">> {
   using links = new Links(order.folder);
   const parts = order.tables.flatMap(({ parts }) => parts);
   for (const table of order.tables.filter(({ name }) => reading.files.includes(name))) {
@@ -115,24 +115,17 @@ async function tryQuery(
     SET lock_configuration = true;
     SELECT setseed(0)`);
 
-  const notes: string[] = [];
   for (const [name, source] of tables) {
     const select = await source.select(connection, reading);
-    const kinds = source.columns.kinds();
-    await connection.run(`CREATE VIEW ${identifier(name)} AS ${typedSelect(name, select, kinds)}`);
-    notes.push(...source.notes, ...doubtsOf(name, kinds, reading));
+    await connection.run(`CREATE VIEW ${identifier(name)} AS ${select}`);
+  }
+  if (order.query === undefined) {
+    const description = await describe(connection, ...[...tables][0]!);
+    return { json: JSON.stringify(description), count: description.count, start: [] };
   }
   const rows = await rowsOf(connection, reading.query);
-  return { rows: reading.isUnordered && !isSmall ? rows.sort() : rows, notes };
-}
-
-function doubtsOf(table: string, kinds: Map<string, Kind>, { query, hasStar }: Reading): string[] {
-  if (CONVERTS.test(query)) return [];
-  const isUsed = (name: string): boolean =>
-    hasStar || query.toLowerCase().includes(name.toLowerCase());
-  return [...kinds]
-    .filter(([name, { doubt }]) => doubt && isUsed(name))
-    .map(([name, { doubt }]) => `${table}: ${identifier(name)} is text, because ${doubt}`);
+  if (reading.isUnordered && !isSmall) rows.sort();
+  return { json: `[${rows}]`, count: rows.length, start: rows.slice(0, ROWS_LOGGED) };
 }
 
 /** DuckDB writes the JSON, so no number passes through a double. */

@@ -1,188 +1,235 @@
 /**
- * Finds the table in a file as people save it: the delimiter, the header below any title, and the
- * records without blank rows, repeated headers or a total at the foot. `sql` and the first look
- * both rely on this, so they agree.
+ * Finds the tables among a file's rows. `sql`, `table` and the first look all rely on this, so they
+ * agree.
  * @module
  */
 
-import { countOf, excerpt, formatCount } from "../../../core/text.ts";
-import { readSpan } from "../../../files/spans.ts";
-import { isNumberOrDate } from "./kinds.ts";
-import { type Dialect, QuoteError, rowsOf, TableError, type TableText } from "./rows.ts";
+import { countOf, excerpt, listOf } from "../../../core/text.ts";
+import { hasTotalWord } from "./amounts.ts";
+import { Body, type Setting } from "./body.ts";
+import { blendsIn, bodyOf, compare, hasRepeats, headOf, isHeader } from "./head.ts";
+import { type Row, TableError } from "./rows.ts";
+import { filledOf, hasTypedCell, isLone, isTyped, shapeOf, shapesOf } from "./shapes.ts";
+import { type Guess, type Overrule, placeOf, quoteRows, type Reason, type Table } from "./table.ts";
 
-export interface Layout extends Dialect {
-  /** How many rows come before the first record: any titles, and the header. */
-  skip: number;
-  /** As it is written. Null if the first row is a record. */
-  header: string[] | null;
-  columns: string[];
-  /** Spaces stand around every delimiter. */
-  padded: boolean;
+const ROWS_AHEAD = 250;
+
+/** `read` gives the rows anew each time. */
+export function tablesOf(read: () => Iterable<Row>, setting: Setting): Table[] {
+  const top = new Ahead(read());
+  const [rows] = [top.peek(ROWS_AHEAD), top.close()];
+  if (rows.length === 0) throw new TableError("it is empty");
+  const tables = sidesOf(rows, setting).flatMap(([left, right]) =>
+    stackedTables(
+      new Ahead(left === 0 && right === Infinity ? read() : within(read(), left, right)),
+      {
+        ...setting,
+        // A table that ends before its neighbour does has no cells to count.
+        delimiter: right - left < Infinity || left > 0 ? undefined : setting.delimiter,
+      },
+    )
+  );
+  const filled = tables.filter(({ count }) => count > 0);
+  if (filled.length === 0) return tables.slice(0, 1).map(withGuesses);
+  // A header with no records is a title for the table after it, or a footnote to the last.
+  for (const empty of tables.filter(({ count }) => count === 0)) {
+    const rows = [...empty.header, ...empty.aside.map(({ row }) => row)];
+    const next = filled.find(({ span }) => span[0] > rows[0]!.number);
+    const reason: Reason = next ? "title" : "footnote";
+    (next ?? filled.at(-1)!).aside.push(...rows.map((row) => ({ row, reason })));
+  }
+  return filled.map(withGuesses);
 }
 
-export const SAMPLE_BYTES = 2 ** 19;
-const LAYOUT_ROWS = 200;
-const MAX_TITLE_ROWS = 30;
-const MAX_FOOTER_ROWS = 8;
-/** Where several fit equally well, the one that is rarer in prose and numbers comes first. */
-const DELIMITERS = ["\t", ";", "|", ","];
-/** For a table of one column, whose cells may hold any of the others. */
-const NO_DELIMITER = "\x1f";
-const TOTAL = /^(grand )?(totals?|sum|summe|gesamt|totaal|totale):?$/i;
-
-export function isBlank(row: string[]): boolean {
-  return extentOf(row) === 0;
+/** The table as the model says that it is. What it leaves open is taken from `guessed`. */
+export function overruled(
+  rows: Iterable<Row>,
+  guessed: Table[],
+  { header: numbers, rows: span }: Overrule,
+  setting: Setting,
+): Table {
+  const nearest = guessed.findLast(({ header }) => header[0]?.number! < (span?.[0] ?? 0));
+  const wanted = numbers ??
+    nearest?.header.map(({ number }) => number).filter((n) => n < span![0]) ?? [];
+  const ahead = new Ahead(rows);
+  const [titles, header]: [Row[], Row[]] = [[], []];
+  const start = span?.[0] ?? Math.max(0, ...wanted) + 1;
+  for (let row; (row = ahead.peek(1)[0]) && row.number < start; ahead.take()) {
+    if (wanted.includes(row.number)) header.push(row);
+    else if (!span) titles.push(row);
+  }
+  const absent = wanted.find((number) => !header.some((row) => row.number === number));
+  if (absent) {
+    throw new TableError(`row ${absent} is no header: it is blank, or not above the rows`);
+  }
+  const isWithin = ({ number }: Row): boolean => number <= (span?.[1] ?? Infinity);
+  const sample = bodyOf(ahead.peek(ROWS_AHEAD).filter(isWithin), 0);
+  const body = new Body(titles, header, sample, setting, span !== undefined);
+  // Every row is read, so that DuckDB's count of them can be checked.
+  for (let row; (row = ahead.take());) if (isWithin(row)) body.add(row);
+  const { table } = body.finish(false);
+  return { ...table, guesses: [...asideGuesses(table, "title"), ...table.guesses] };
 }
 
-export function isTotal(row: string[]): boolean {
-  const [label = "", ...figures] = filledOf(row);
-  return TOTAL.test(label.trim()) && figures.length > 0 && figures.every(isNumberOrDate);
+function stackedTables(ahead: Ahead, setting: Setting): Table[] {
+  const tables: Table[] = [];
+  for (let rows; (rows = ahead.peek(ROWS_AHEAD)).length > 0;) {
+    const { start, end } = headOf(rows, setting.merges.spansColumns);
+    const header = rows.slice(start, end);
+    const body = new Body(rows.slice(0, start), header, bodyOf(rows, end), setting);
+    for (let n = 0; n < end; n++) ahead.take();
+    let row;
+    while ((row = ahead.peek(1)[0]) && !startsTable(row, ahead, body)) body.add(ahead.take()!);
+    const { table, rest } = body.finish(row !== undefined);
+    tables.push(table);
+    ahead.giveBack(rest);
+  }
+  return tables;
 }
 
-/** The rows in the first `SAMPLE_BYTES`. */
-export function firstRows(text: TableText, dialect: Dialect): Generator<string[]> {
-  const end = Math.min(text.end, text.start + SAMPLE_BYTES);
-  return rowsOf({ ...text, end }, dialect, { isCut: end < text.end });
+/** A record such as "RU, pending, pending" has no figures either, so a header needs more than that. */
+function startsTable(row: Row, ahead: Ahead, body: Body): boolean {
+  if (body.isEmpty || isLone(row)) return false;
+  const typed = body.shapes.filter(isTyped).length;
+  const isWider = row.cells.length > body.shapes.length && typed > 0 && !hasTypedCell(row);
+  const isAfterBreak = row.isAfterGap || body.isAfterHeading || isWider;
+  // Most rows end here, which keeps a long table quick.
+  if (!isAfterBreak && (typed < 2 || row.cells.some((cell) => /^-?\d/.test(cell)))) return false;
+  const { names, values } = compare(row, body.shapes);
+  if (values > 0 || body.isRepeat(row)) return false;
+  const rows = ahead.peek(ROWS_AHEAD);
+  if (rows.slice(1, 4).some((next) => body.isRepeat(next))) return false;
+  const differing = new Set(names).size;
+  if (!isAfterBreak) {
+    return differing === typed && filledOf(row).length >= body.shapes.length && isHeader(rows, 0);
+  }
+  const below = bodyOf(rows, 1);
+  const isOtherWidth = row.cells.length !== body.shapes.length &&
+    shapesOf(below).length === row.cells.length;
+  if (!isHeader(rows, 0)) return isOtherWidth && below.length > 1 && !hasTypedCell(row);
+  return differing > 1 || isOtherWidth || (body.isAfterHeading && differing > 0) ||
+    shapesOf(below).some((shape, n) => isTyped(shape) !== isTyped(body.shapes[n]));
 }
 
-export function layoutOf(text: TableText): Layout {
-  const declared = readSpan({ ...text, end: Math.min(text.end, text.start + 12) })
-    .match(/^"?sep=(.)"?[\r\n]/i)?.[1];
-  const dialect = text.isSheet ? { delimiter: "\t", quoted: false } : dialectOf(text, declared);
-  const rows = [...firstRows(text, dialect).take(text.isSheet ? Infinity : LAYOUT_ROWS)];
-  if (declared) rows[0] = [];
-  if (rows.every(isBlank)) throw new TableError("it is empty");
-
-  const start = startOf(rows.slice(0, LAYOUT_ROWS));
-  const first = rows[start]!;
-  const header = isRecord(first, rows[start + 1]) ? null : first;
-  const widest = rows.slice(start).reduce((most, row) => Math.max(most, extentOf(row)), 0);
-  const width = text.isSheet || !header ? widest : Math.min(widest, header.length);
-  return {
-    ...dialect,
-    skip: start + (header ? 1 : 0),
-    header,
-    columns: namesOf(header ?? [], width),
-    padded: first.length > 1 && first.slice(1).every((cell) => cell !== cell.trim()),
-  };
+/** The ranges of columns. An empty column parts two tables if each has labels and figures. */
+function sidesOf(rows: Row[], { merges }: Setting): [number, number][] {
+  const { start, end } = headOf(rows, merges.spansColumns);
+  const shapes = shapesOf(bodyOf(rows, end));
+  const cuts = [0];
+  for (const [column, shape] of shapes.entries()) {
+    const isEmpty = shape === "none" &&
+      rows.slice(start).every((row) => !row.cells[column] || isLone(row));
+    const [left, right] = [shapes.slice(cuts.at(-1), column), shapes.slice(column + 1)];
+    const isNamed = rows.slice(start, end).some(({ cells }) => cells[column + 1]);
+    const hasLabels = right[0] !== "number" && right[0] !== "none" && right[1] !== "none";
+    if (!isEmpty || !isNamed || !hasLabels) continue;
+    // Halves with the same rows and other names lose nothing by being one table.
+    const endOf = (column: number): number =>
+      rows.findLastIndex((row) => !isLone(row) && row.cells[column]);
+    const areTwo = hasRepeats(rows[end - 1]!) || endOf(cuts.at(-1)!) !== endOf(column + 1) ||
+      rows.slice(end).some(hasTotalWord);
+    if (areTwo && left.includes("number") && right.includes("number")) cuts.push(column + 1);
+  }
+  return cuts.map((left, n) => [left, cuts[n + 1] ?? Infinity]);
 }
 
-/** Each record has one cell for each column. `leaveOut` is told of each row at the foot. */
-export function* recordsOf(
-  rows: Iterable<string[]>,
-  layout: Layout,
-  leaveOut: (row: string) => void = () => {},
-): Generator<string[]> {
-  const { columns: { length: width }, header, skip, padded } = layout;
-  const record = (row: string[]): string[] =>
-    Array.from({ length: width }, (_, n) => (padded ? row[n]?.trim() : row[n]) ?? "");
-  // What may turn out to be the foot is held back until a record follows it.
-  let held: string[][] = [];
-  let [number, afterGap] = [0, false];
+function* within(rows: Iterable<Row>, left: number, right: number): Generator<Row> {
+  let previous = 0;
   for (const row of rows) {
-    if (++number <= skip) continue;
-    if (isBlank(row)) afterGap = true;
-    if (isBlank(row) || (width > 1 && header?.every((name, n) => name === row[n]))) continue;
-    const isRemark = width > 1 && filledOf(row).length === 1 &&
-      !isNumberOrDate(filledOf(row)[0]!) &&
-      (afterGap || held.length > 0 || /^(#|```)/.test(row[0]!));
-    if ((isRemark || isTotal(row)) && held.length < MAX_FOOTER_ROWS) {
-      held.push(row);
-      continue;
-    }
-    if (extentOf(row) > width) {
-      const cells = countOf(extentOf(row), "cell");
-      throw new TableError(`row ${formatCount(number)} has ${cells}, but the table has ${width}`);
-    }
-    yield* held.map(record);
-    yield record(row);
-    [held, afterGap] = [[], false];
-  }
-  for (const row of held) leaveOut(excerpt(filledOf(row).join(" "), 80));
-}
-
-function extentOf(row: string[]): number {
-  return row.findLastIndex((cell) => cell.trim() !== "") + 1;
-}
-
-function filledOf(row: string[]): string[] {
-  return row.filter((cell) => cell.trim() !== "");
-}
-
-/** The delimiter that cuts the most rows into the same number of cells. */
-function dialectOf(text: TableText, declared?: string): Dialect {
-  const tried = (declared ? [declared] : DELIMITERS).map((delimiter) => {
-    const [dialect, rows] = sampleWith(text, delimiter);
-    const lengths = rows.filter((row) => !isBlank(row)).map(({ length }) => length);
-    const cut = lengths.filter((length) => length > 1);
-    const alike = Map.groupBy(cut, (length) => length).values().map(({ length }) => length);
-    // Under a lone name, numbers such as 1,5 are one column.
-    const isOneColumn = lengths[0] === 1 && cut.length === lengths.length - 1 &&
-      delimiter === "," && !isBlank(rows[1] ?? []) && rows[1]!.every(isNumberOrDate);
-    const fits = cut.length >= lengths.length / 2 && !isOneColumn;
-    return { dialect, score: fits ? Math.max(0, ...alike) / (lengths.length || 1) : 0 };
-  });
-  const best = tried.reduce((best, next) => next.score > best.score ? next : best);
-  return best.score > 0 ? best.dialect : sampleWith(text, NO_DELIMITER)[0];
-}
-
-/** Programs that write tabs often leave quotes as they are. Elsewhere a stray one is an error. */
-export function mayBeUnquoted(delimiter: string): boolean {
-  return delimiter !== "," && delimiter !== ";";
-}
-
-function sampleWith(text: TableText, delimiter: string): [Dialect, string[][]] {
-  const sample = (quoted: boolean): string[][] => [
-    ...firstRows(text, { delimiter, quoted }).take(LAYOUT_ROWS),
-  ];
-  try {
-    return [{ delimiter, quoted: true }, sample(true)];
-  } catch (error) {
-    if (!(error instanceof QuoteError)) throw error;
-    return [{ delimiter, quoted: !mayBeUnquoted(delimiter) }, sample(false)];
+    const cells = row.cells.slice(0, right).map((cell, column) => column < left ? "" : cell);
+    while (cells.at(-1) === "") cells.pop();
+    yield { ...row, cells, isAfterGap: previous > 0 && row.number > previous + 1 };
+    if (cells.length > 0) previous = row.number;
   }
 }
 
-/** The index of the header, or else of the first record. */
-function startOf(rows: string[][]): number {
-  const extents = rows.map(extentOf).filter(Boolean).sort((a, b) => a - b);
-  const width = extents[extents.length >> 1]!;
-  const isFull = (row: string[]): boolean =>
-    filledOf(row).length >= Math.max(Math.min(width, 2), Math.floor(width * 2 / 3)) ||
-    (width === 2 && extentOf(row) === 2);
-  const isNames = (row: string[]): boolean => isFull(row) && !filledOf(row).some(isNumberOrDate);
-  const top = rows.slice(0, MAX_TITLE_ROWS);
-  const first = top.findIndex((row) => isFull(row) && !/^# /.test(row[0]!));
-  if (first < 0) return rows.findIndex((row) => !isBlank(row));
-  if (isNames(top[first]!) && extentOf(top[first]!) >= width) return first;
-  // Lines such as "Account, 1234" may stand above the header: they are narrower, or end in a gap.
-  const later = top.findIndex((row, n) =>
-    n > first && isNames(row) && extentOf(row) >= width &&
-    (isBlank(top[n - 1]!) || top.slice(0, n).every((above) => extentOf(above) < width))
-  );
-  return later < 0 ? first : later;
+function withGuesses(table: Table): Table {
+  return { ...table, guesses: [...headerGuesses(table), ...asideGuesses(table), ...table.guesses] };
 }
 
-/** A header may name its columns by years, or by dates where the cells below are not dates. */
-function isRecord(row: string[], next: string[] = []): boolean {
-  const form = (cell = ""): string => cell.trim().replace(/^-/, "").replace(/\d+/g, "0");
-  const figures = row.filter((cell, n) =>
-    isNumberOrDate(cell) && !/^(19|20)\d\d$/.test(cell.trim()) &&
-    (!/\d[-/]/.test(cell) || form(cell) === form(next[n]))
-  );
-  const isCounting = figures.length > 2 &&
-    figures.every((cell, n) => Number(cell) === Number(figures[0]) + n);
-  return figures.length > 0 && !(isCounting && figures.length < row.length);
+function headerGuesses({ header, sample, columns }: Table): Guess[] {
+  const [first] = header;
+  const guess = (text: string): Guess[] => [{ kind: "header", text }];
+  if (!first) {
+    return sample[0] ? guess(`found no header, so ${quoteRows([sample[0]])} is a record`) : [];
+  }
+  if (header.length > 1) {
+    const names = listOf(columns.map(({ name }) => `"${excerpt(name, 50)}"`), 3);
+    return guess(`took rows ${first.number} to ${header.at(-1)!.number} for its header: ${names}`);
+  }
+  const isUnsure = first.cells.some((cell) => shapeOf(cell) === "number") ||
+    (columns.length === 1 && sample.length > 0 && blendsIn(first, sample));
+  return isUnsure ? guess(`took ${quoteRows([first])} for its header, not for a record`) : [];
 }
 
-/** DuckDB needs names that differ in more than case. */
-function namesOf(header: string[], width: number): string[] {
-  const taken = new Set<string>();
-  return Array.from({ length: width }, (_, n) => {
-    const base = header[n]?.trim().replace(/\s+/g, " ") || `column${n + 1}`;
-    let name = base;
-    for (let copy = 2; taken.has(name.toLowerCase()); copy++) name = `${base}_${copy}`;
-    taken.add(name.toLowerCase());
-    return name;
+const TOLD: Partial<Record<Reason, string>> = {
+  title: "title row",
+  heading: "heading",
+  total: "total",
+  summary: "summary row",
+  footnote: "footnote",
+};
+
+/** A repeated header is no guess, nor is a line of text above a header. */
+function asideGuesses({ aside, header, columns }: Table, but?: Reason): Guess[] {
+  const told = aside.filter(({ row, reason }) =>
+    reason in TOLD && reason !== but && !(reason === "title" && header.length > 0 && isLone(row))
+  );
+  const sections = columns.filter(({ index }) => index === undefined).map(({ name }) =>
+    `"${name}"`
+  );
+  return [...Map.groupBy(told, ({ reason }) => reason)].map(([reason, each]) => {
+    const rows = each.map(({ row }) => row);
+    const where = reason === "heading" && sections.length > 0
+      ? ` into ${sections.join(" and ")}`
+      : "";
+    const listed = reason === "footnote"
+      ? `from ${placeOf(rows[0]!)} "${excerpt(filledOf(rows[0]!).join(" "), 60)}"`.replace(
+        "from at",
+        "at",
+      )
+      : quoteRows(rows);
+    return {
+      kind: reason,
+      text: `set aside ${countOf(rows.length, TOLD[reason]!)}${where}: ${listed}`,
+    };
   });
+}
+
+/** The rows that hold anything, with a view of those to come. */
+class Ahead {
+  readonly #rows: Iterator<Row>;
+  #buffer: Row[] = [];
+  #isDoubleSpaced = false;
+
+  constructor(rows: Iterable<Row>) {
+    this.#rows = Iterator.from(rows).filter(({ cells }) => cells.length > 0);
+    const top = this.peek(ROWS_AHEAD);
+    // Where a blank line follows every row, it parts nothing.
+    this.#isDoubleSpaced = top.length > 2 && top.slice(1).every(({ isAfterGap }) => isAfterGap);
+    if (this.#isDoubleSpaced) { for (const row of top) row.isAfterGap = false; }
+  }
+
+  peek(count: number): Row[] {
+    while (this.#buffer.length < count) {
+      const { done, value } = this.#rows.next();
+      if (done) break;
+      if (this.#isDoubleSpaced) value.isAfterGap = false;
+      this.#buffer.push(value);
+    }
+    return this.#buffer.slice(0, count);
+  }
+
+  take(): Row | undefined {
+    this.peek(1);
+    return this.#buffer.shift();
+  }
+
+  giveBack(rows: Row[]): void {
+    this.#buffer = [...rows, ...this.#buffer];
+  }
+
+  close(): void {
+    this.#rows.return?.();
+  }
 }

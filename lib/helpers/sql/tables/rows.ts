@@ -1,22 +1,40 @@
 /**
- * Reads the rows of delimited text, a block at a time.
+ * Reads the rows of delimited text, a block at a time. These rows only decide the layout: the
+ * values that a query gets are read by DuckDB.
  * @module
  */
 
 // @ts-types="@types/papaparse"
 import Papa from "papaparse";
 import { formatCount } from "../../../core/text.ts";
-import { blocksOf, type Span } from "../../../files/spans.ts";
+import { blocksOf, readSpan, type Span } from "../../../files/spans.ts";
 
 export interface Dialect {
   delimiter: string;
-  /** Whether a cell that starts with `"` runs to the closing one. */
-  quoted: boolean;
+  /** What stands before a quote inside a quoted cell. Empty if quotes are ordinary characters. */
+  escape: '"' | "\\" | "";
 }
 
-export interface TableText extends Span {
-  /** A sheet has tabs and no quotes, and its rows stop at their last filled cell. */
-  isSheet: boolean;
+export interface Row {
+  /** From 1, as a spreadsheet counts. */
+  number: number;
+  /** From 0, and not counting empty lines, which DuckDB passes over. */
+  position: number;
+  /** Trimmed, up to the last that holds anything. */
+  cells: string[];
+  /** How many cells are written, empty ones too. */
+  length: number;
+  isAfterGap: boolean;
+}
+
+/** What a reading of every row has found, and DuckDB needs to know. */
+export class Extent {
+  positions = 0;
+  width = 1;
+  longestRow = 0;
+  hasBadBytes = false;
+  /** Each position that follows empty lines, with the count of all such lines before it. */
+  readonly shifts: [number, number][] = [];
 }
 
 /** The message completes "NAME cannot be read as a table: ". */
@@ -24,45 +42,111 @@ export class TableError extends Error {}
 
 export class QuoteError extends TableError {}
 
-const MAX_ROW_LENGTH = 2 ** 25;
-/** What a converted sheet says of a row, in a cell of its own at the end. */
-const ROW_MARKS = /^\[(hidden row\]|(note on|link in|box in) [A-Z]+\d+: |text box: )/;
-/** An amount in merged cells counts once, in the first of them. */
-const MERGED = /^\[merged: .*\]$/;
+export const SHEET_DIALECT: Dialect = { delimiter: ",", escape: '"' };
+export const MAX_ROW_LENGTH = 2 ** 25;
+const DIALECT_BYTES = 2 ** 16;
+const DIALECT_ROWS = 200;
+/** Where several fit equally well, the one that is rarer in prose and numbers comes first. */
+const DELIMITERS = ["\t", ";", "|", ",", ", "];
+/** For a table of one column, whose cells may hold any of the others. */
+const NO_DELIMITER = "\x1f";
 
-interface Reading {
-  /** The text may end inside a row, which is then left out. */
-  isCut?: boolean;
-  /** Is told of a sheet's marks, which are not cells. */
-  onMarks?(marks: string): void;
-}
-
+/** Every row but empty lines. If `isCut`, the text may end inside a row, which is left out. */
 export function* rowsOf(
-  span: TableText,
+  span: Span,
   dialect: Dialect,
-  { isCut = false, onMarks }: Reading = {},
-): Generator<string[]> {
-  let [rest, rowsBefore] = ["", 0];
+  { isCut = false, extent = new Extent() } = {},
+): Generator<Row> {
+  let [rest, number, lastFilled] = ["", 0, 0];
   for (const [text, isLast] of textsOf(span, isCut)) {
+    extent.hasBadBytes ||= text.includes("\ufffd");
     rest += text;
-    const { delimiter, quoted } = dialect;
-    const parser = new Papa.Parser({ delimiter, newline: "\n", fastMode: !quoted });
-    const { data, errors, meta }: Papa.ParseResult<string[]> = parser.parse(rest, 0, !isLast);
-    rest = rest.slice(meta.cursor);
-    const bad = errors.find(({ row }) => isLast || row! < data.length);
-    if (bad || rest.length > MAX_ROW_LENGTH) {
-      const row = formatCount(rowsBefore + (bad?.row ?? data.length) + 1);
+    extent.longestRow = Math.max(extent.longestRow, rest.length);
+    const { data, badRow, cursor } = parse(rest, dialect, isLast);
+    rest = rest.slice(cursor);
+    if (badRow !== undefined || rest.length > MAX_ROW_LENGTH) {
+      const row = formatCount(number + (badRow ?? data.length) + 1);
       throw new QuoteError(`a quoted cell in row ${row} is not closed where it ends`);
     }
-    rowsBefore += data.length;
-    for (const row of data) {
-      if (span.isSheet && ROW_MARKS.test(row.at(-1)!)) {
-        const marks = row.pop()!;
-        onMarks?.(marks);
-      }
-      yield span.isSheet ? row.map((cell) => MERGED.test(cell) ? "" : cell) : row;
+    for (const written of data) {
+      number++;
+      if (written.length === 1 && written[0] === "") continue;
+      const position = extent.positions++;
+      const shift = number - position - 1;
+      if (shift !== (extent.shifts.at(-1)?.[1] ?? 0)) extent.shifts.push([position, shift]);
+      extent.width = Math.max(extent.width, written.length);
+      const cells = written.map((cell) => cell.trim());
+      while (cells.at(-1) === "") cells.pop();
+      const isAfterGap = lastFilled > 0 && number > lastFilled + 1;
+      if (cells.length > 0) lastFilled = number;
+      yield { number, position, cells, length: written.length, isAfterGap };
     }
   }
+}
+
+/** The dialect in which Papa Parse cuts the most rows into the same number of cells. */
+export function dialectOf(span: Span): Dialect {
+  const end = Math.min(span.end, span.start + DIALECT_BYTES);
+  const text = readSpan({ ...span, end }).replace(/\r\n?/g, "\n");
+  const declared = text.match(/^"?sep=(.)"?\n/i)?.[1];
+  const tried = (declared ? [declared] : DELIMITERS).filter((each) => text.includes(each))
+    .flatMap((delimiter) => escapesFor(delimiter, text).map((escape) => ({ delimiter, escape })))
+    .map((dialect) => ({ dialect, fit: fitOf(parse(text, dialect, end === span.end), dialect) }));
+  const [best] = tried.sort((a, b) => b.fit - a.fit);
+  if (best && best.fit > 0) return best.dialect;
+  return { delimiter: NO_DELIMITER, escape: '"' };
+}
+
+/** Programs that write tabs often leave quotes as they are. Elsewhere a stray one is an error. */
+export function mayBeUnquoted({ delimiter, escape }: Dialect): boolean {
+  return escape !== "" && !/^[,;]/.test(delimiter);
+}
+
+function escapesFor(delimiter: string, text: string): Dialect["escape"][] {
+  return [
+    '"',
+    ...text.includes('\\"') ? ["\\" as const] : [],
+    ...mayBeUnquoted({ delimiter, escape: '"' }) ? ["" as const] : [],
+  ];
+}
+
+/** About the share of rows that agree. The small terms settle ties. */
+function fitOf({ data, badRow }: Parsed, { delimiter, escape }: Dialect): number {
+  const rows = data.slice(0, DIALECT_ROWS).filter((row) => row.join("").trim());
+  const cut = rows.filter(({ length }) => length > 1);
+  const alike = [...Map.groupBy(cut, ({ length }) => length).values()]
+    .reduce((most, group) => group.length >= most.length ? group : most, []);
+  // Under a lone name, numbers such as 1,5 are one column.
+  const isOneColumn = data[0]?.length === 1 && cut[0] === data[1] &&
+    cut.every((row) => /^-?\d+,\d+$/.test(row.join(delimiter)));
+  // Rows of one cell are allowed above and below, as titles and footnotes.
+  const between = rows.lastIndexOf(cut.at(-1)!) - rows.indexOf(cut[0]!) + 1;
+  const isTable = cut.length >= rows.length / 2 || (alike.length >= 3 && cut.length > between / 2);
+  if (!isTable || isOneColumn || alike.length === 0) return 0;
+  // A stray quote joins rows, or hides behind another delimiter.
+  const hasJoinedRows = escape !== "" && alike.some((row) => holdsRow(row, delimiter));
+  const isMisread = badRow !== undefined && badRow < DIALECT_ROWS;
+  return alike.length / rows.length * (isMisread ? 0.6 : 1) - (hasJoinedRows ? 0.001 : 0);
+}
+
+/** Whether one of the cells has a line break, and enough delimiters to be a row of its own. */
+export function holdsRow(cells: string[], delimiter: string): boolean {
+  return cells.some((cell) => cell.includes("\n") && cell.split(delimiter).length >= cells.length);
+}
+
+interface Parsed {
+  data: string[][];
+  /** The index of the first row with a misplaced quote. */
+  badRow?: number;
+  cursor: number;
+}
+
+function parse(text: string, { delimiter, escape }: Dialect, isLast: boolean): Parsed {
+  const quoting = escape ? { escapeChar: escape } : { fastMode: true };
+  const parser = new Papa.Parser({ delimiter, newline: "\n", ...quoting });
+  const { data, errors, meta }: Papa.ParseResult<string[]> = parser.parse(text, 0, !isLast);
+  const badRow = errors.find(({ row }) => isLast || row! < data.length)?.row;
+  return { data, badRow, cursor: meta.cursor };
 }
 
 /** Pieces with `\n` line ends, and whether each is the end of the file. */
@@ -75,9 +159,4 @@ function* textsOf(span: Span, isCut: boolean): Generator<[string, boolean]> {
     afterReturn = text.endsWith("\r");
   }
   if (!isCut) yield [decoder.decode(), true];
-}
-
-export function formatRows(rows: string[][]): string {
-  return rows.map((row) => `"${row.map((cell) => cell.replaceAll('"', '""')).join('","')}"\n`)
-    .join("");
 }

@@ -1,0 +1,203 @@
+/**
+ * Gathers a table's rows with their amounts, and parts the records from the totals and summaries.
+ * @module
+ */
+
+import { markOf } from "./numbers.ts";
+import type { Row } from "./rows.ts";
+import {
+  type DecimalMark,
+  figureOf,
+  isCounting,
+  isTyped,
+  isValueOf,
+  type Shape,
+  shapeOf,
+} from "./shapes.ts";
+import { FOOT, type Guess, quoteRows, type Table } from "./table.ts";
+import { type Entry, TOTAL_WORD, totalsOf } from "./totals.ts";
+
+const HAS_TOTAL_WORD = new RegExp(TOTAL_WORD, "i");
+const IS_TOTAL_WORD = new RegExp(String.raw`^(grand |sub-?)?(${TOTAL_WORD})\W*$`, "i");
+const MAX_LABEL_LENGTH = 80;
+const MAX_AMOUNT_COLUMNS = 24;
+/** Past this many, plain records are added up in stretches, so that memory stays level. */
+const MAX_SINGLE_ENTRIES = 20_000;
+const MAX_FOOT_ROWS = 12;
+/** Records have a cell in each column that is this full. */
+const USUAL = 0.7;
+
+export class Amounts {
+  /** The columns whose figures could be added up. */
+  readonly columns: number[];
+  readonly mark: DecimalMark;
+  readonly #labels: number[];
+  /** Dates, years and serial numbers. */
+  readonly #keys: number[];
+  readonly #usual: number[];
+  readonly #entries: Entry[] = [];
+  /** For each column: its sum since the last row that equalled that, and the sum of its sizes. */
+  #running: number[] = [];
+  #sizes: number[] = [];
+  #count = 0;
+  /** Those that stay out of the stretches. */
+  readonly #kept = new Set<Entry>();
+
+  /** `body` is a sample of the records. */
+  constructor(private readonly shapes: Shape[], body: Row[], usualMark: DecimalMark) {
+    const cellsOf = (column: number): string[] =>
+      body.map(({ cells }) => cells[column] ?? "").filter(Boolean);
+    const all = [...shapes.keys()];
+    const isSerial = (column: number): boolean => {
+      const cells = cellsOf(column).filter((cell) => isValueOf("number", cell));
+      return column === 0 && isCounting(cells) && Number(cells[1]) - Number(cells[0]) === 1;
+    };
+    this.columns = all.filter((column) => shapes[column] === "number" && !isSerial(column))
+      .slice(0, MAX_AMOUNT_COLUMNS);
+    this.#labels = all.filter((column) => shapes[column] !== "number" || isSerial(column));
+    this.#keys = this.#labels.filter((column) => isTyped(shapes[column]));
+    this.#usual = all.filter((column) => cellsOf(column).length >= USUAL * body.length);
+    const numbers = this.columns.flatMap(cellsOf).filter((cell) => shapeOf(cell) === "number");
+    this.mark = markOf(numbers) ?? usualMark;
+  }
+
+  add(row: Row, startsGroup: boolean): void {
+    const { cells } = row;
+    const entry: Entry = {
+      row,
+      weight: 1,
+      figures: this.columns.map((column) => figureOf(cells[column], this.mark)),
+      isLabelled: hasTotalWord(row),
+      isOdd: this.#usual.some((column) => !cells[column]) || this.#hasWordsForKey(row),
+      isKeyed: this.#keys.some((column) => /^\d/.test(cells[column] ?? "")),
+      startsGroup,
+    };
+    if (this.#mayBeTotal(entry)) this.#kept.add(entry);
+    if (this.#entries.push(entry) > MAX_SINGLE_ENTRIES) this.#fold();
+  }
+
+  /**
+   * What is no record, and what is doubtful. At the foot of a file whose middle was not read, a
+   * figure counts as a total if it passes its column's `limits`.
+   */
+  settle(limits?: number[]): Pick<Table, "aside" | "guesses"> {
+    const entries = this.#entries;
+    const { totals, maybe } = totalsOf(entries, this.#labels);
+    const foot = entries.slice(1).slice(-MAX_FOOT_ROWS);
+    for (const entry of foot) {
+      const isHuge = limits && entry.row.number >= FOOT &&
+        this.columns.some((column, n) => Math.abs(entry.figures[n]!) >= limits[column]!);
+      if (isHuge && (entry.isLabelled || entry.isOdd)) totals.add(entry);
+    }
+    // Rows such as "Average" or "% change" close the table, and differ from its records.
+    const closing = foot.slice(
+      foot.findLastIndex((entry) => !entry.isOdd && !totals.has(entry) && !isBare(entry)) + 1,
+    );
+    const areWordsRare = entries.slice(0, Math.min(entries.length - closing.length, 100))
+      .every((entry) => totals.has(entry) || !this.#hasWordsForKey(entry.row));
+    const start = closing.findIndex((entry) =>
+      !totals.has(entry) && (isBare(entry) || (areWordsRare && this.#hasWordsForKey(entry.row)))
+    );
+    const summaries = start < 0 ? [] : closing.slice(start).filter((it) => !totals.has(it));
+
+    const isRecord = (entry: Entry): boolean => !totals.has(entry) && !summaries.includes(entry);
+    const afterTotal = foot.slice(foot.findLastIndex((entry) => totals.has(entry)) + 1);
+    const isFooted = afterTotal.length < foot.length && totals.size === 1;
+    const apart = [
+      ...isFooted ? afterTotal : [],
+      ...closing.filter((entry, n) =>
+        this.#lacksLabels(entry) || closing.slice(0, n + 1).some(({ row }) => row.isAfterGap)
+      ),
+      ...this.#endsInMean() ? entries.slice(-1) : [],
+    ];
+    // A name such as "Total Energies" is worth a word only where it stands above the rows before it.
+    const towers = (n: number, rows: number): boolean =>
+      entries.slice(Math.max(n - rows, 0), n).every(({ figures }) =>
+        figures.every((figure, column) => !(figure > entries[n]!.figures[column]!))
+      );
+    const unproved = entries.filter((entry, n) =>
+      entry.isLabelled &&
+      (isBare(entry) || n === entries.length - 1 || towers(n, entry.isOdd ? 2 : 8))
+    );
+    const kept = (kind: string, doubtful: Entry[], why: string): Guess[] => {
+      const rows = [...new Set(doubtful)].filter(isRecord).map(({ row }) => row);
+      return rows.length > 0 ? [{ kind, text: `kept as records ${quoteRows(rows)}, ${why}` }] : [];
+    };
+    return {
+      aside: [
+        ...[...totals].map(({ row }) => ({ row, reason: "total" as const })),
+        ...summaries.map(({ row }) => ({ row, reason: "summary" as const })),
+      ],
+      guesses: [
+        ...kept("sum", maybe, "which may be totals: they equal the sum of the rows beside them"),
+        ...kept(
+          "label",
+          this.columns.length > 0 ? unproved : [],
+          "which may be totals, though no rows add up to them",
+        ),
+        ...kept("apart", apart.filter((it) => !it.isLabelled), "which may be summaries"),
+      ],
+    };
+  }
+
+  /** A quick test, which may say yes too often. */
+  #mayBeTotal({ figures, isLabelled, isOdd }: Entry): boolean {
+    let [equal, large] = [0, 0];
+    for (const [n, figure] of figures.entries()) {
+      const size = Math.abs(figure) || 0;
+      if (size > 0 && Math.abs(figure - this.#running[n]!) <= 1e-6 * size) equal++;
+      if (size * this.#count > (isOdd ? 2 : 20) * this.#sizes[n]!) large++;
+      this.#running[n] = (this.#running[n] ?? 0) + (figure || 0);
+      this.#sizes[n] = (this.#sizes[n] ?? 0) + size;
+    }
+    this.#count++;
+    const [isEqual, isLarge] = [equal > figures.length / 3, large > figures.length / 3];
+    if (isLabelled || isEqual || (isOdd && isLarge)) this.#running = [];
+    return isLabelled || isEqual || isLarge;
+  }
+
+  #hasWordsForKey({ cells }: Row): boolean {
+    return this.#keys.some((column) =>
+      /^\D/.test(cells[column] ?? "") && shapeOf(cells[column]) === "text"
+    );
+  }
+
+  #lacksLabels({ row }: Entry): boolean {
+    const labels = this.#labels.filter((column) => this.#usual.includes(column));
+    return labels.length > 0 && labels.every((column) => !row.cells[column]);
+  }
+
+  #endsInMean(): boolean {
+    const [others, last] = [this.#entries.slice(0, -1), this.#entries.at(-1)];
+    const count = others.reduce((sum, { weight }) => sum + weight, 0);
+    return count > 2 && !last!.isKeyed && this.columns.length > 0 &&
+      last!.figures.every((figure, n) => {
+        const mean = others.reduce((sum, { figures }) => sum + (figures[n] || 0), 0) / count;
+        const isFlat = others.every(({ figures }) => figures[n] === figure);
+        const isExact = Math.abs(figure - mean) <= Math.min(0.0051, Math.abs(mean) / 1000);
+        return !isFlat && isExact;
+      });
+  }
+
+  /** Adds the row that has just left the foot to the stretch before it. */
+  #fold(): void {
+    const at = this.#entries.length - MAX_FOOT_ROWS - 1;
+    const [stretch, entry] = [this.#entries[at - 1]!, this.#entries[at]!];
+    if (this.#kept.has(stretch) || this.#kept.has(entry) || entry.startsGroup) return;
+    stretch.weight++;
+    stretch.figures = stretch.figures.map((sum, n) => (sum || 0) + (entry.figures[n] || 0));
+    this.#entries.splice(at, 1);
+  }
+}
+
+export function hasTotalWord({ cells }: Row): boolean {
+  return cells.some((cell, n) =>
+    n < 4 && cell.length < MAX_LABEL_LENGTH && HAS_TOTAL_WORD.test(cell)
+  );
+}
+
+/** It starts with the word "Total" alone, and has figures. */
+function isBare({ row, isLabelled, figures }: Entry): boolean {
+  return isLabelled && IS_TOTAL_WORD.test(row.cells.find(Boolean)!) &&
+    figures.some(Number.isFinite);
+}

@@ -1,0 +1,298 @@
+/**
+ * Sorts the rows below a header into records, headings and footnotes, one row at a time.
+ * @module
+ */
+
+import { countOf, listOf } from "../../../core/text.ts";
+import { Amounts, hasTotalWord } from "./amounts.ts";
+import { addStep, Fills, type Steps } from "./fills.ts";
+import type { Merges } from "./merges.ts";
+import { distinct, namesOf } from "./names.ts";
+import { holdsRow, type Row } from "./rows.ts";
+import {
+  type DecimalMark,
+  filledOf,
+  isLone,
+  isTyped,
+  isValueOf,
+  leftOf,
+  type Shape,
+  shapeOf,
+  shapesOf,
+} from "./shapes.ts";
+import { type Column, type Guess, placeOf, quoteRows, type Reason, type Table } from "./table.ts";
+
+export interface Setting {
+  merges: Merges;
+  /** Undefined for a sheet, whose rows stop at their last filled cell. */
+  delimiter?: string;
+  usualMark: DecimalMark;
+  /** For `Amounts.settle`. */
+  limits?: number[];
+}
+
+const SAMPLE_ROWS = 20_000;
+const MAX_HELD_ROWS = 300;
+const MAX_NAMED_ROWS = 1000;
+/** How a remark starts or ends. */
+const REMARK = /^[#*†©(\[`¹²³^]|:$/;
+const SENTENCE = /: |^(\S+\s+){4}|\.$/;
+
+export class Body {
+  readonly shapes: Shape[];
+  readonly #table: Table;
+  readonly #amounts: Amounts;
+  readonly #fills: Fills;
+  /** How many cells a record is written with. */
+  readonly #length: number;
+  readonly #repeats: Map<string, Reason>;
+  readonly #filledColumns = new Set<number>();
+  /** The headings that stand above a header, and those that stand among records. */
+  readonly #sections: [Steps, Steps] = [[], []];
+  readonly #doubtful = { lone: [] as Row[], uneven: [] as Row[], joined: [] as Row[] };
+  /** Rows with no figures. What follows them tells a heading from a footnote. */
+  #held: Row[] = [];
+  #previous?: Row;
+  #startsGroup = false;
+
+  /** `ahead` is a sample of the records. If `isExact`, the model has said which rows those are. */
+  constructor(
+    titles: Row[],
+    header: Row[],
+    ahead: Row[],
+    private readonly setting: Setting,
+    private readonly isExact = false,
+  ) {
+    const preview = new Fills(setting.merges, shapesOf(ahead), ahead);
+    const filled = ahead.map((row) => preview.fill(row));
+    this.shapes = shapesOf(filled);
+    this.#fills = new Fills(setting.merges, shapesOf(ahead), isExact ? [] : ahead);
+    this.#amounts = new Amounts(this.shapes, filled, setting.usualMark);
+    const lengths = [...Map.groupBy(ahead, ({ length }) => length).values()];
+    this.#length = lengths.sort((a, b) => b.length - a.length)[0]?.[0]?.length ?? 0;
+    this.#repeats = new Map([
+      ...titles.filter((row) => !isLone(row)).map((row) => [keyOf(row), "title"] as const),
+      ...header.map((row) => [keyOf(row), "repeated header"] as const),
+    ]);
+    const aside = titles.map((row) => ({ row, reason: "title" as const }));
+    this.#table = {
+      header,
+      aside,
+      columns: [],
+      count: 0,
+      runs: [],
+      span: [0, 0],
+      sample: [],
+      guesses: [],
+    };
+    const title = titles.findLast(isLone);
+    if (title) addStep(this.#sections[0], 0, filledOf(title)[0]!);
+  }
+
+  get isAfterHeading(): boolean {
+    return this.#held.length > 0 || (this.#previous !== undefined && hasTotalWord(this.#previous));
+  }
+
+  get isEmpty(): boolean {
+    return this.#table.count === 0;
+  }
+
+  isRepeat(row: Row): boolean {
+    const first = row.cells.find(Boolean)!;
+    return (this.shapes.length > 1 || isTyped(this.shapes[0])) && !/^[\d.]+$/.test(first) &&
+      this.#repeats.has(keyOf(row));
+  }
+
+  add(row: Row): void {
+    if (this.isExact) return this.#addRecord(row);
+    if (this.isRepeat(row)) {
+      const reason = this.#repeats.get(keyOf(row))!;
+      if (reason === "repeated header") this.#settleAboveHeader();
+      this.#table.aside.push({ row, reason });
+      this.#startsGroup = true;
+    } else if (!this.#isLoose(row)) {
+      this.#settleAmongRecords();
+      this.#addRecord(row);
+    } else if (this.#held.push(row) > MAX_HELD_ROWS) this.#settleAmongRecords();
+  }
+
+  /** Ends the table. If another follows, gives the rows that may be its titles. */
+  finish(isFollowed: boolean): { table: Table; rest: Row[] } {
+    const table = this.#table;
+    const rest = isFollowed ? this.#held.splice(0) : [];
+    for (const row of this.#takeRemarks()) table.aside.push({ row, reason: "footnote" });
+    const sums = this.isExact
+      ? { aside: [], guesses: [] }
+      : this.#amounts.settle(this.setting.limits);
+    const summed = new Set(sums.aside.map(({ row }) => row.number));
+    table.count -= summed.size;
+    table.sample = table.sample.filter(({ number }) => !summed.has(number));
+    table.aside = table.aside.concat(sums.aside).sort((a, b) => a.row.number - b.row.number);
+    table.columns = this.#columns();
+    table.guesses = [...sums.guesses, ...this.#guesses()];
+    return { table, rest };
+  }
+
+  #isLoose(row: Row): boolean {
+    const { shapes } = this;
+    if (row.cells.some((cell, column) => isValueOf(shapes[column], cell))) return false;
+    const width = shapes.filter((shape) => shape !== "none").length;
+    if (isLone(row)) return width > 1 || this.#table.header.some(({ cells }) => cells.length > 1);
+    if (!shapes.some(isTyped)) return false;
+    return filledOf(row).length <= width / 2 || row.cells.find(Boolean)!.endsWith(":");
+  }
+
+  /** Whether anything but its empty cells says that a loose row is no record. */
+  #standsOut(row: Row): boolean {
+    const column = this.shapes[leftOf(row)];
+    const isShort = this.setting.delimiter !== undefined && row.length === 1 && this.#length > 1;
+    return row.isAfterGap || isShort || this.setting.merges.spansColumns(row) ||
+      isTyped(column) !== isTyped(shapeOf(row.cells[leftOf(row)])) || column === "none" ||
+      (this.#previous !== undefined && hasTotalWord(this.#previous));
+  }
+
+  #settleAmongRecords(): void {
+    if (this.#held.length === 0) return;
+    const headings = this.#sections[1];
+    for (const row of this.#held.splice(0)) {
+      const opens = (this.isEmpty || headings.length > 0) && this.shapes.length > 2 &&
+        this.shapes.includes("number");
+      const isHeading = isLone(row) && !this.#fills.covers(row) && (opens || this.#standsOut(row));
+      if (isHeading) {
+        this.#table.aside.push({ row, reason: "heading" });
+        addStep(headings, row.position, filledOf(row)[0]!);
+        this.#startsGroup = true;
+      } else this.#addRecord(row);
+    }
+  }
+
+  /** One part of the table has ended, and the next has a title of its own. */
+  #settleAboveHeader(): void {
+    const remarks = this.#takeRemarks(true);
+    const title = remarks.findLast(isLone);
+    for (const row of remarks) {
+      this.#table.aside.push({ row, reason: row === title ? "heading" : "title" });
+    }
+    if (!title) return;
+    addStep(this.#sections[0], title.position, filledOf(title)[0]!);
+    addStep(this.#sections[1], title.position, null);
+  }
+
+  /** The held rows from the first that is plainly no record. Those before it become records. */
+  #takeRemarks(mayBeTitles = false): Row[] {
+    const held = this.#held.splice(0);
+    const isTitle = (row: Row): boolean =>
+      mayBeTitles && this.#table.aside[0]?.reason === "title" && isLone(row);
+    const isWorded = (row: Row): boolean =>
+      [REMARK, ...isLone(row) ? [SENTENCE] : []].some((pattern) =>
+        pattern.test(row.cells[leftOf(row)]!) &&
+        this.#table.sample.slice(0, 50).filter(({ cells }) =>
+            pattern.test(cells[leftOf(row)] ?? "")
+          ).length <= Math.min(this.#table.count, 50) / 3
+      );
+    const start = held.findIndex((row) =>
+      !this.#fills.covers(row) &&
+      (this.#standsOut(row) || isTitle(row) || isWorded(row))
+    );
+    for (const row of start < 0 ? held : held.slice(0, start)) this.#addRecord(row);
+    return start < 0 ? [] : held.slice(start);
+  }
+
+  #addRecord(written: Row): void {
+    const table = this.#table;
+    const row = this.#fills.fill(written);
+    const run = table.runs.at(-1);
+    if (run?.[1] === row.position - 1) run[1]++;
+    else table.runs.push([row.position, row.position]);
+    table.span = [table.span[0] || row.number, row.number];
+    if (table.count++ < SAMPLE_ROWS) table.sample.push(row);
+    row.cells.forEach((cell, column) => cell && this.#filledColumns.add(column));
+    this.#amounts.add(row, this.#startsGroup || row.isAfterGap);
+    [this.#previous, this.#startsGroup] = [row, false];
+    this.#checkCells(row);
+  }
+
+  #checkCells(row: Row): void {
+    const { delimiter } = this.setting;
+    const note = (rows: Row[]): unknown => rows.length < MAX_NAMED_ROWS && rows.push(row);
+    const isBare = isLone(row) && this.shapes.length > 3 && shapeOf(row.cells.at(-1)) === "text";
+    if (isBare && !this.isExact) note(this.#doubtful.lone);
+    if (delimiter === undefined) return;
+    if (row.length !== this.#length) note(this.#doubtful.uneven);
+    if (row.length > 1 && holdsRow(row.cells, delimiter)) note(this.#doubtful.joined);
+    const named = this.#table.header.at(-1)?.length;
+    if (named && !this.isExact && row.cells.length > Math.max(named, this.#length)) {
+      this.#table.problem ??= `${placeOf(row)} has ${countOf(row.cells.length, "cell")}, but the ` +
+        `table has ${Math.max(named, this.#length)}`;
+    }
+  }
+
+  /** A column with neither a name nor a value only makes room. */
+  #columns(): Column[] {
+    const names = namesOf(this.#table.header, this.setting.merges);
+    const named = names.keys().filter((n) => this.#table.header.some(({ cells }) => cells[n]));
+    const indexes = new Set([...named, ...this.#filledColumns]);
+    const [outer, inner] = this.#sections;
+    const start = this.#table.runs[0]?.[0] ?? 0;
+    const sections = [outer, inner].filter((steps) =>
+      steps.filter(([, value]) => value).length > 1 || steps[0]?.[0]! > start
+    );
+    const columns: Column[] = [
+      ...[...indexes].sort((a, b) => a - b).map((index) => ({
+        name: names[index] || `column${index + 1}`,
+        index,
+        steps: this.#fills.steps.get(index),
+      })),
+      ...sections.map((steps, n) => ({ name: n === 0 ? "section" : "subsection", steps })),
+    ];
+    const unique = distinct(columns.map(({ name }) => name));
+    return columns.map((column, n) => ({ ...column, name: unique[n]! }));
+  }
+
+  #guesses(): Guess[] {
+    const { columns, header } = this.#table;
+    const { lone, uneven, joined } = this.#doubtful;
+    const nameOf = (index: number): string => columns.find((it) => it.index === index)?.name ?? "";
+    const named = this.setting.delimiter === undefined ? undefined : header.at(-1);
+    const isUnlike = named && this.#length > 0 &&
+      (named.cells.length > this.#length || Math.max(...this.#filledColumns) >= named.length);
+    const outline = this.#fills.outline.filter((index) => this.#fills.steps.has(index)).map(nameOf);
+    return [
+      lone.length > 0 &&
+      {
+        kind: "lone",
+        text: `kept as records ${quoteRows(lone)}, which may be headings or remarks`,
+      },
+      uneven.length > 0 && {
+        kind: "uneven",
+        text: `most rows have ${countOf(this.#length, "cell")}, so values may be in the wrong ` +
+          `columns in ${quoteRows(uneven)}`,
+      },
+      joined.length > 0 &&
+      {
+        kind: "joined",
+        text: `a stray quote may have joined several rows in ${quoteRows(joined)}`,
+      },
+      isUnlike && {
+        kind: "unlike",
+        text:
+          `its header has ${countOf(named.length, "cell")} and its rows have ${this.#length}, ` +
+          "so names may stand over the wrong columns",
+      },
+      outline.length > 0 && {
+        kind: "outline",
+        text: `filled the empty cells of ${listOf(outline.map((name) => `"${name}"`))} from above`,
+      },
+      ...[...this.#fills.mergedNumbers].map(([index, isRepeated]) => ({
+        kind: "merged",
+        column: nameOf(index),
+        text: `a number in merged cells of "${nameOf(index)}" stands in ` +
+          (isRepeated ? "each of their rows" : "their first row only, so that it counts once"),
+      })),
+    ].filter((guess) => !!guess);
+  }
+}
+
+function keyOf({ cells }: Row): string {
+  return cells.join("\0").toLowerCase().replace(/^\ufeff/, "");
+}

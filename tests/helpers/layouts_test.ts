@@ -1,0 +1,255 @@
+// Tables as people publish them: which rows are records, what the columns are, and what is told.
+import assert from "node:assert/strict";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { enginesOn, linesOf } from "./support.ts";
+
+const FOLDER = join(import.meta.dirname, "tables");
+const WORKBOOKS = Object.fromEntries(
+  readdirSync(FOLDER).map((name) => [name, readFileSync(join(FOLDER, name))]),
+);
+
+/**
+ * Each case is a file's text, a query on `t`, the values of its rows, and a pattern for its notes.
+ * With no pattern, it has none. A `/` between spaces ends a line. Several files are a glob.
+ */
+async function check(cases) {
+  const files = { ...WORKBOOKS };
+  const names = cases.map(([text], n) => {
+    if (text in WORKBOOKS) return text;
+    const parts = typeof text === "string" ? { "t.csv": text } : text;
+    for (const [name, part] of Object.entries(parts)) {
+      files[`${n}/${name}`] = part.replaceAll(" / ", "\n");
+    }
+    return `${n}/${Object.keys(parts).length > 1 ? "*" : Object.keys(parts)[0]}`;
+  });
+  await using engines = await enginesOn(files);
+  const failures = [];
+  for (const [n, [text, query, expected, told = /^$/]] of cases.entries()) {
+    const run = engines.query(query.replace(/FROM t(\S*)/, `FROM '${names[n]}$1'`));
+    try {
+      if (expected instanceof RegExp) await assert.rejects(run, expected);
+      else {
+        assert.deepEqual((await run).value.flatMap(Object.values), expected);
+        assert.match((await run).notes.join("\n"), told);
+      }
+    } catch (error) {
+      failures.push(`${JSON.stringify(text).slice(0, 150)}: ${error.message}`);
+    }
+  }
+  assert.equal(failures.length, 0, failures.join("\n"));
+}
+
+const SUM = "SELECT sum(n), count(*) FROM t";
+const NAMES = "SELECT column_name FROM (DESCRIBE FROM t )";
+
+Deno.test("totals are set aside in any language, and a sum that may be chance is kept", () =>
+  check([
+    ["k,n / a,10 / b,20 / Total sales,30", SUM, [30, 2], /1 total: row 4 "Total sales \| 30"/],
+    ["k,n / a,10 / b,20 / c,35 / Yhteensä,65", SUM, [65, 3], /1 total: row 5/],
+    ["k,unit,n / a,USD,10 / b,USD,50 / Total,USD,60", SUM, [60, 2], /1 total/],
+    ["k,n / a,10 / b,25 / ,35", SUM, [35, 2], /1 total/],
+    ["k,n / a,33.3 / b,33.3 / c,33.3 / Alle,100", SUM, [99.9, 3], /1 total/],
+    ["k,n / a,1 / b,2 / Total A,3 / c,5 / Total B,5 / Total,8", SUM, [8, 3], /3 totals/],
+    ["k,n / a,1 / b,4 / c,7 / X,12 / d,5 / e,9 / f,2 / Y,16 / Z,28", SUM, [28, 6], /3 totals/],
+    ["k,n / World,7395 / Asia,4501 / Africa,1287 / Rest,1607", SUM, [7395, 3], /row 2 "World/],
+    ["k,n / a,10 / b,20 / c,30 / All,60", SUM, [60, 3], /1 total: row 5/],
+    ["k,n / a,10 / b,20 / c,30", SUM, [60, 3], /kept as records row 4 .* may be totals/],
+    ["k,n / a,10 / b,25 / Total,99", SUM, [35, 2], /1 summary row: row 4/],
+    ["k,n / a,10 / b,25 / c,52 / Mean,29", SUM, [116, 4], /row 5 .* may be summaries/],
+    ["k,n / a,17 / Total Energies,8 / b,4", SUM, [29, 3]],
+    ["id,n / 1,5 / 2,7 / 3,1", SUM, [13, 3]],
+    ["k,n / a,1 / b,5 / Total,6 / , / (a) A remark., / (b) More.,", SUM, [6, 2], /2 footnotes/],
+    ["k,n / a,1 / b, / c,5 / d,", SUM, [6, 4]],
+    [
+      { "a.csv": "k,n / a,1 / b,5 / Total,6", "b.csv": "k,n / a,2 / b,7 / Total,9" },
+      SUM,
+      [15, 4],
+      /^\S+a.csv: set aside 1 total.*likewise in 1 more file \S+b.csv\)$/,
+    ],
+  ]));
+
+Deno.test("several tables in one file are joined if they are alike, and named if not", () => {
+  const two = "k,n / a,1 / b,5\n\nid,x,y / 1,7,9 / 2,3,4";
+  const beside = "k,n,,k,n / a,1,,c,5 / b,3,,d,7 / Total,4,,e,11";
+  return check([
+    [
+      "Travel, / k,n / a,100 / b,200 / Total,300 / , / Paper, / k,n / c,10 / d,20 / Total,30",
+      "SELECT section, sum(n) FROM t GROUP BY 1 ORDER BY 1",
+      ["Paper", 30, "Travel", 300],
+      /2 totals/,
+    ],
+    [
+      "country,2023,2024 / DE,1,2 / FR,5,6 / IT,3,9\n\nRU,n/a,n/a / US,7,8 / JP,2,2",
+      'SELECT sum("2024"), count(*) FROM t',
+      [27, 6],
+    ],
+    ["k,n / a,1 / b,5\n\nc,pending / d,3", SUM, [9, 4], /NULL where its cell has 'pending'/],
+    [two, SUM, /Name one of the 2 tables.*#1' \(rows 2 to 3: k, n\).*#2'/],
+    [two, "SELECT sum(n) FROM t#1", [6]],
+    [two, "SELECT sum(y) FROM t#2", [13]],
+    [two.replace("\n\n", " / "), "SELECT sum(n) FROM t#1", [6]],
+    [two, "SELECT row, column1 FROM t#cells WHERE row > 2", [3, "b", 5, "id", 6, "1", 7, "2"]],
+    [beside, "SELECT sum(n) FROM t#1", [4], /1 total/],
+    [beside, "SELECT sum(n) FROM t#2", [23]],
+    [
+      {
+        "t.html": "<table><tr><td><table><tr><th>k<th>n<tr><td>a<td>1</table></table><table>" +
+          "<tr><th rowspan=2>y<th colspan=2>Sales<tr><th>k<th>n<tr><td rowspan=2>2024" +
+          '<td><a href="https://example.com">a</a><td>1,200<tr><td>b<td>30</table>',
+      },
+      'SELECT y, "Sales k", "Sales n" FROM t/2',
+      [2024, "a", 1200, 2024, "b", 30],
+      /rows 1 to 2 for its header/,
+    ],
+  ]);
+});
+
+Deno.test("a header keeps each of its levels, and is not taken for records", () =>
+  check([
+    [
+      "years-over-quarters.xlsx",
+      NAMES,
+      ["Region", "2024 Q1", "2024 Q2", "2025 Q1", "2025 Q2"],
+      /1 to 2/,
+    ],
+    [",2024,,2025, / k,Q1,Q2,Q1,Q2 / a,1,2,3,4", NAMES, [
+      "k",
+      "2024 Q1",
+      "2024 Q2",
+      "2025 Q1",
+      "2025 Q2",
+    ], /1 to 2/],
+    ["three-row-header.xlsx", 'SELECT sum("Response No no.") FROM t', [11857], /rows 1 to 3/],
+    ["units-row.xlsx", 'SELECT sum("sales $m") FROM t', [42625], /rows 1 to 2/],
+    ["group-row.xlsx", 'SELECT sum("Values quantity") FROM t', [26], /rows 1 to 2/],
+    ["# energy,count / 0.0,1 / 0.1,4 / 0.2,9", "SELECT sum(count), max(energy) FROM t", [14, 0.2]],
+    ["size,10,20,30 / a,7,1,4 / b,2,9,3", 'SELECT sum("20") FROM t', [10], /for its header/],
+    ["a,7 / b,2", "SELECT sum(column2) FROM t", [9], /no header/],
+    ["ann@a.org / bo@b.org / cy@c.org", "SELECT count(*) FROM t", [3], /no header/],
+    ["apple / pear / plum", "SELECT count(*) FROM t", [2], /"apple" for its header/],
+    ["name,city / Ann,Leeds / Bo,York", "SELECT count(*) FROM t", [2]],
+    ["k,n / a,absent / b,5 / c,7", SUM, [12, 3], /NULL where its cell has 'absent'/],
+  ]));
+
+Deno.test("a label that is written once holds for its rows, and an amount counts once", () =>
+  check([
+    ["merged-year.xlsx", "SELECT sum(sales) FROM t WHERE year = 2024", [600], /may be totals/],
+    [
+      "y,m,n / 2024,Jan,5 / ,Feb,7 / ,Mar,1 / 2025,Jan,2 / ,Feb,9",
+      "SELECT sum(n) FROM t WHERE y = 2024",
+      [13],
+      /filled the empty cells of "y"/,
+    ],
+    [
+      "k,m,n / Fruit,, / a,1,5 / b,4,7 / Nuts,, / c,2,1",
+      "SELECT sum(n), count(*) FROM t WHERE section = 'Fruit'",
+      [12, 2],
+      /2 headings into "section"/,
+    ],
+  ]));
+
+Deno.test("values are as a reader sees them, or the cells that prevent it are named", () =>
+  check([
+    ["currency-code.xlsx", "SELECT max(cost) FROM t", [1200]],
+    ["mixed-dates.xlsx", 'SELECT min("when"), max("when") FROM t', ["2020-05-22", "2022-03-04"]],
+    ["line-break.xlsx", "SELECT address FROM t", ["1 High St\nLeeds", "C:\\new"]],
+    ["k,n / a,#DIV/0! / b,9.5 / c,80", "SELECT max(n) FROM t", [80], /'#DIV\/0!'/],
+    ["k,n / a,TBD / b,9.5 / c,80", "SELECT max(try_cast(n AS DOUBLE)) FROM t", [80], /'TBD'/],
+    ["k,n / a,12 (est.) / b,9 / c,80", SUM, /Binder Error[^]*holds '12 \(est.\)' among/],
+    ["k,n / a,$9 / b,€80", "SELECT max(n) FROM t", ["€80"], /is text.*'\$9', '€80'/],
+    ["k,at / a,9:30 / b,10:15", 'SELECT max("at") FROM t', ["10:15:00"]],
+    ["ip;n / 192.168.100.200;1 / 110.120.130.140;3", "SELECT max(ip) FROM t", ["192.168.100.200"]],
+    ["k,v / a,3.1 / b,3.10", "SELECT count(DISTINCT v) FROM t", [2], /may be a version/],
+    ["k,n / a,1 /  a ,5 / b,2", "SELECT count(DISTINCT k) FROM t", [2]],
+    ["n,rate / 200,7% / 100,5%", "SELECT sum(n * rate) FROM t", [1900], /"rate" is in percent/],
+    ["n,rate / 200,7% / 100,5%", "SELECT sum(n) FROM t", [300]],
+    ["d,n / 03/04/2026,1", "SELECT strptime(d, '%d/%m/%Y')::DATE FROM t", ["2026-04-03"]],
+  ]));
+
+Deno.test("quotes and uneven rows are read rightly, or the row is named", () =>
+  check([
+    ['id,k,n / 1,"Rod 9\\" long",2 / 2,"Reel",3', "SELECT k FROM t", ['Rod 9" long', "Reel"]],
+    [{ "t.tsv": 'id\tk\tn / 1\t"Heroes\t1 / 2\tPlain\t1 / 3\tSingle 12"\t1 / 4\tOther\t1' }, SUM, [
+      4,
+      4,
+    ]],
+    [
+      'id,k,n / 1,"Heroes,1 / 2,Plain,1 / 3,Single 12",1 / 4,Other,1',
+      SUM,
+      [2, 2],
+      /joined .* row 2/,
+    ],
+    [
+      "id,k,city,note / 1,Acme,Leeds, / 2,Bolt, Inc,York, / 3,Core,Hull,late",
+      "SELECT count(*) FROM t",
+      [3],
+      /wrong columns in row 3/,
+    ],
+    ['"id","note","ok" / "1","a:1;b:2;" / "2","a:1;b:2;"', "SELECT note FROM t LIMIT 1", [
+      "a:1;b:2;",
+    ], /header has 3/],
+  ]));
+
+Deno.test("each file of a glob has its own locale, and no value is lost between them", () =>
+  check([
+    [
+      { "de.csv": "d;n / 25.03.2026;1.250,50", "us.csv": 'd,n / 04/25/2026,"2,510.000"' },
+      "SELECT sum(n), min(d), max(d) FROM t",
+      [3760.5, "2026-03-25", "2026-04-25"],
+    ],
+    [
+      { "a.csv": "d,n / 13/04/2026,1", "b.csv": "d,n / 04/14/2026,1" },
+      "SELECT d FROM t ORDER BY 1",
+      ["2026-04-13", "2026-04-14"],
+    ],
+    [{ "a.csv": "d,n / 13/04/2026,1", "b.csv": "d,n / 05/06/2026,1" }, "SELECT max(d) FROM t", [
+      "2026-06-05",
+    ], /b.csv: .*day first/],
+    [
+      { "a.csv": "k,n / a,1", "b.csv": "k,amount / b,5" },
+      SUM,
+      [1, 2],
+      /"n" is NULL for \S+b.csv.*"amount"/,
+    ],
+    [
+      { "t.jsonl": '{"UserId":"a"} / {"userid":"b"}' },
+      "SELECT userid FROM t",
+      ["a", "b"],
+      /'UserId' and 'userid'/,
+    ],
+  ]));
+
+Deno.test("a large file gives what a small one would, whichever query comes first", () => {
+  const part = (count, n = "2") => `k,at,n\n${linesOf(count, (k) => `name ${k % 9},x,${n}`)}`;
+  const varied = (count) => linesOf(count, (k) => `name ${k % 9},${k % 7 + 1}`);
+  const text = "x".repeat(1000);
+  return check([
+    [part(30_000).repeat(3), "SELECT count(*) FROM t", [90_000]],
+    [
+      `Report\n\n${part(60_000)}Summa,,120000\n\nSource: a ledger\n`,
+      SUM,
+      [120_000, 60_000],
+      /total: at the foot[^]*footnote/,
+    ],
+    [`${part(60_000)}Total,,120000\n${part(9000)}Total,,18000\n`, "SELECT count(*) FROM t", [
+      69_000,
+    ], /2 totals: row 60,002/],
+    [
+      `k,n\n${varied(70_000)}Asia,280000\n${varied(7000)}Europe,28000\n`,
+      SUM,
+      [308_000, 77_000],
+      /2 totals/,
+    ],
+    [`${part(60_000)},,\n${part(9000)}`, "SELECT count(*) FROM t", [69_000]],
+    [`${part(60_000, "")}a,x,95\nb,x,1200\n`, "SELECT max(n) FROM t", [1200]],
+    [`${part(60_000)}a,x,TBD\n${part(9000)}`, SUM, [138_000, 69_001], /'TBD'/],
+    [`${part(60_000, "01/02/2026")}a,x,25/02/2026\n`, "SELECT min(n) FROM t", ["2026-02-01"]],
+    [`${part(60_000)}a,b,c,\n${part(9000)}`, "SELECT count(*) FROM t", [69_001], /row 60,002/],
+    [
+      { "t.jsonl": linesOf(34_000, () => `{"m":{"a":"${text}"}}`) + '{"m":{"late":"x"}}\n' },
+      "SELECT count(to_json(m)->>'late') FROM t",
+      [1],
+    ],
+  ]);
+});
