@@ -7,11 +7,19 @@ import type { Buffer } from "node:buffer";
 import { FILE_CHANGED, type OpenFile } from "./file.ts";
 import { compressionOf, type Format } from "./formats.ts";
 import type { FileInput } from "./input.ts";
-import { hasBareReturns, hidesText, isBinary, isDatabase, leadingHoleOf } from "./plain_text.ts";
+import {
+  hasBareReturns,
+  isBinary,
+  isDatabase,
+  isPdf,
+  leadingHoleOf,
+  looksWide,
+} from "./plain_text.ts";
 import { HEAD_BYTES, headOf, markedEncoding, markLengthOf } from "./spans.ts";
 
 const BINARY = "it is binary (or UTF-16 with no BOM, which needs --encoding)";
 const RECORDING = "it is a recording, which needs a transcript";
+const UNNAMED_PDF = "it is a PDF, which is read only under a name that ends in .pdf";
 const DATABASE = "it is a SQLite database, for sqlite3.connect";
 export const PARQUET = "it is Parquet, which only sql() reads";
 
@@ -43,6 +51,7 @@ export async function openFile(input: FileInput, file: number): Promise<OpenFile
   if (isDatabase(head)) {
     return { ...opened, problem: DATABASE, warning: DATABASE };
   }
+  if (isPdf(head)) return withoutText(opened, UNNAMED_PDF);
   const problem = unread ?? (format.isRecording ? RECORDING : BINARY);
   const isGap = !unread && shouldHaveText(format, head, input);
   return isGap ? withoutText(opened, problem) : { ...opened, problem };
@@ -60,7 +69,7 @@ function needsConverting({ path, end, format }: OpenFile, head: Buffer): boolean
 function shouldHaveText(format: Format, head: Buffer, { isInRepository }: FileInput): boolean {
   if (format.isRecording) return !isInRepository;
   if (format.mayLackText === "unlessZip") return head.toString("latin1", 0, 2) === "PK";
-  return !format.mayLackText || hidesText(head);
+  return !format.mayLackText || looksWide(head);
 }
 
 /** For a file that should have had text. */

@@ -22,11 +22,15 @@ export function isDatabase(head: Buffer): boolean {
   return head.toString("latin1", 0, 16) === "SQLite format 3\0";
 }
 
-/** Letters with NULs between them, as UTF-16 with no byte order mark has, or a PDF. */
-export function hidesText(head: Buffer): boolean {
+export function isPdf(head: Buffer): boolean {
+  return head.toString("latin1", 0, 5) === "%PDF-";
+}
+
+/** Letters with NULs between them, as UTF-16 with no byte order mark has. */
+export function looksWide(head: Buffer): boolean {
   const bytes = head.toString("latin1");
   const spaced = bytes.match(/[\t-\r -~]\0/g)?.length ?? 0;
-  return spaced > 0.4 * bytes.length || bytes.startsWith("%PDF-");
+  return spaced > 0.4 * bytes.length;
 }
 
 /** Its lines end in CR alone, as those of old Macs and some exports do. */

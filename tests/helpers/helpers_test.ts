@@ -184,7 +184,10 @@ Deno.test("what the first look says of a table is right, or is not said", async 
 });
 
 Deno.test("a folder shows all its names when they fit", async () => {
-  const names = Array.from({ length: 74 }, (_, n) => `COMPANY_${n}_2024_10K.txt`);
+  const names = Array.from(
+    { length: 74 },
+    (_, n) => `COMPANY_${"ABCDEFGHIJ"[n % 10]}_${2010 + n}.txt`,
+  );
   const files = Object.fromEntries(names.map((name) => [`in/filings/${name}`, Buffer.from("x")]));
   const { look } = await runOn(["in"], "FINAL(1)", { files });
   assertMentions(look, "in filings/: ", ...names);

@@ -27,6 +27,7 @@ const LACKING = {
   "plan.pages": [zipOf({ "Index/Document.iwa": BINARY }), "it is binary"],
   "talk.key": [zipOf({ "Index/Document.iwa": BINARY }), "it is binary"],
   "scan.pdf": [samplePdf(["needle", ""]), "no text layer on 1 of 2 pages (2)"],
+  "fetched.1": [Buffer.concat([Buffer.from("%PDF-1.7\n"), BINARY]), "a name that ends in .pdf"],
   "broken.pdf": ["needle", "cannot be read as PDF"],
   "flipped.csv.zst": [flippedZstd(), "match checksum"],
   "cut.csv.gz": [gzipSync(ROWS.repeat(999)).subarray(0, -12), "not valid gzip"],
