@@ -10,7 +10,7 @@ import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import type { SettingsSource } from "../config/load.ts";
 import { type Settings, SPENDING_LIMITS } from "../config/settings.ts";
-import { UsageError } from "../core/errors.ts";
+import { messageOf, UsageError } from "../core/errors.ts";
 import type { Ending } from "../core/events.ts";
 import { excerpt } from "../core/text.ts";
 import { besideLog } from "../state/log/writer.ts";
@@ -18,6 +18,7 @@ import {
   factsOfSession,
   type Outputs,
   pruneRuns,
+  recordsFolder,
   type RunFacts,
   SavedRun,
   saveFactsOfSession,
@@ -84,8 +85,18 @@ export class Keeping implements Disposable {
     }
     const text = "Waiting for the end of stdin. If it is not the input, add </dev/null";
     const announcement = setTimeout(notify, ANNOUNCE_WAIT_MS, text);
-    const saving = stdin ? saveStream(stdin, path, signal) : Promise.resolve(false);
-    return await saving.finally(() => clearTimeout(announcement)) ? path : null;
+    try {
+      return stdin && await saveStream(stdin, path, signal) ? path : null;
+    } catch (cause) {
+      signal.throwIfAborted();
+      throw new UsageError(
+        `Cannot keep the piped input in ${recordsFolder()}: ${messageOf(cause)}. ` +
+          "Name it as a file, or set XDG_STATE_HOME to a folder with room",
+        { cause },
+      );
+    } finally {
+      clearTimeout(announcement);
+    }
   }
 
   /** Of stdin, if no path is named. It takes over the copy that an earlier run or a user has made. */

@@ -90,7 +90,8 @@ export async function deliver(
       for (const citation of own) cited.add(citation);
     } catch (error) {
       if (draft) rmSync(draft, { force: true });
-      failures.push(`${name} (${messageOf(error)})`);
+      // The paths of our own copies mean nothing to the user.
+      failures.push(`${name} (${messageOf(error).replace(/: copy '.*/s, "")})`);
     }
   }
   const gap = `${countOf(failures.length, "file")} could not be saved: ${listOf(failures)}`;

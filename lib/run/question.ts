@@ -92,6 +92,7 @@ export async function ask(workspace: Workspace, question: Question): Promise<Out
   const { status, answer, error, gaps, despite } = ending;
   const cited = new Set([...citedIn(answer ?? "null", made, recorder.code), ...delivery.cited]);
   const citations = [...cited].sort((a, b) => a.n - b.n);
+  session?.doubtUnlessWhole(solved);
   await session?.finish(ending, {
     remarks: [...gaps, ...recorder.caveats],
     citations: made,

@@ -16,8 +16,7 @@ import { select, zipOf } from "./support.ts";
 
 Deno.test("a document's text is kept by its content, privately, until the cache is cleared", async () => {
   using cache = tempFolder();
-  const run = (args, files) =>
-    fastRlm(args, { files, config: { cache: true }, env: { XDG_CACHE_HOME: cache.path } });
+  const run = (args, files) => fastRlm(args, { files, env: { XDG_CACHE_HOME: cache.path } });
   const entries = () => filesIn(join(cache.path, "fast-rlm/stores"));
   const pdf = samplePdf(["Lease", ""]);
   const text = "--- Page 1 ---\nLease\n--- Page 2 ---\n[no text layer]";

@@ -17,10 +17,11 @@ async function openWorkspace() {
 }
 
 function ask(workspace, json) {
-  const job = { place: { run_id: json, depth: 0 }, task: "q", ledger: readLedger([]) };
+  const job = { place: { run_id: json, depth: 0 }, task: "q" };
   const input = { kind: "value", json };
   return workspace.solve(job, {
     input,
+    ledger: readLedger([]),
     aborter: new AbortController(),
     observe: ignore,
     notify: ignore,
@@ -32,7 +33,7 @@ Deno.test("a workspace answers one question after another", async () => {
   for (const json of ["1", "2"]) assert.equal((await ask(workspace, json)).answer, json);
 });
 
-Deno.test("the run worker can start no program that its plan does not list", async () => {
+Deno.test("the model worker can start no program that its plan does not list", async () => {
   for (const programs of [["/bin/echo"], []]) {
     await using workspace = await openWorkspace();
     workspace.plan.programs = programs;

@@ -115,20 +115,24 @@ export class RunSession implements Disposable {
     };
   }
 
+  /** Call it once the code has ended. A file that then cannot be delivered spoils no variable. */
+  doubtUnlessWhole({ status, gaps }: Ending): void {
+    if (this.#unsaved > 0) this.#noteLoss("it was stopped before they were saved");
+    if (status === "answered" && gaps.length === 0) return;
+    const { code_log } = this.state;
+    const code = code_log.slice(code_log.length - this.#step).map(({ code }) => code).join("\n");
+    const reason = gaps[0]
+      ? `that question lacked work (${gaps[0]})`
+      : "that question was cut short";
+    this.#doubts.addChanged(this.state, code, this.run.mask.hide(reason));
+  }
+
   /** `remarks` say what the answer lacks or only estimates. */
   async finish(
-    { status, answer, gaps }: Ending,
+    { status, answer }: Ending,
     { remarks, citations, logFile }: { remarks: string[]; citations: Citation[]; logFile: string },
   ): Promise<void> {
-    if (this.#unsaved > 0) this.#noteLoss("it was stopped before they were saved");
-    const { queries, code_log, pending_query: query, pending_run_id: run_id } = this.state;
-    if (status !== "answered" || gaps.length > 0) {
-      const code = code_log.slice(code_log.length - this.#step).map(({ code }) => code).join("\n");
-      const reason = gaps[0]
-        ? `that question lacked work (${gaps[0]})`
-        : "that question was cut short";
-      this.#doubts.addChanged(this.state, code, this.run.mask.hide(reason));
-    }
+    const { queries, pending_query: query, pending_run_id: run_id } = this.state;
     const shown = this.run.mask.hide(answer ?? "null");
     const final = isJson(shown) ? parseExactly(shown) : shown;
     const all = [...new Set([...this.state.caveats ?? [], ...remarks])];
