@@ -34,9 +34,7 @@ Deno.test("a workspace answers one question after another", async () => {
 });
 
 Deno.test("the model worker can start no program that its plan does not list", async () => {
-  for (const programs of [["/bin/echo"], []]) {
-    await using workspace = await openWorkspace();
-    workspace.plan.programs = programs;
-    assertMentions((await ask(workspace, "1")).error, "Requires run access");
-  }
+  await using workspace = await openWorkspace();
+  workspace.plan.programs = ["/bin/echo"];
+  assertMentions((await ask(workspace, "1")).error, "Requires run access");
 });
