@@ -6,7 +6,7 @@
 
 import { ROLE_FLAG } from "./lib/os/self.ts";
 
-const [, role] = Deno.args[0]?.match(`^${ROLE_FLAG}([a-z/]+)$`) ?? [];
+const [, role] = Deno.args[0]?.match(`^${ROLE_FLAG}([a-z_/]+)$`) ?? [];
 if (role) {
   await import(import.meta.resolve(`./lib/${role}/main.ts`));
 } else {

@@ -8,6 +8,7 @@ import type { Coverage } from "./coverage.ts";
 import { messageOf, Stop } from "./errors.ts";
 import type { Failure } from "./model.ts";
 import type { JsonText } from "./repl.ts";
+import type { Review } from "./review.ts";
 import type { Citation, Source } from "./sources.ts";
 import type { Totals, Usage } from "./usage.ts";
 
@@ -176,6 +177,7 @@ export type AgentEvent =
   | { event_type: "reply_refused"; key: string; error: string }
   | { event_type: "citation" } & Citation
   | { event_type: "query" } & Query
+  | { event_type: "review" } & Review
   /** The user has agreed to these. */
   | { event_type: "limits_raised"; limits: Record<string, number> }
   /** What must be read with the answer, however quiet the run. */

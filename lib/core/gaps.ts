@@ -9,7 +9,7 @@ import { countOf, excerpt, listOf } from "./text.ts";
 
 /** Something that code asks for. */
 export interface Want {
-  kind: "call" | "child" | "map" | "file" | "variable";
+  kind: "call" | "child" | "map" | "cell" | "file" | "variable";
   /** Equal for two requests for the same thing. */
   subject: string;
   /** For what can be had piece by piece, such as a map's items. */
@@ -158,6 +158,14 @@ export function describeGaps(gaps: Gap[], field: "reason" | "reasonForModel" = "
     const [reason, ...others] = [...new Set(group.map(reasonOf))].sort();
     const why = `${others.length > 0 ? ", among other causes" : ""}: ${reason}`;
     if (kind === "call") return `${countOf(countMissing(group), "sub-call")} got no reply${why}`;
+    if (kind === "cell") {
+      const files = new Set(
+        group.flatMap(({ parts }) => [...parts!]).map((cell) => cell.split("\0")[0]!),
+      );
+      return `llm_extract did not finish ${countOf(files.size, "document")} (${
+        listOf([...files].sort())
+      })${why}`;
+    }
     if (kind === "child") return `${countOf(group.length, "child agent")} gave no answer${why}`;
     return `llm_map did not finish its list of ${countOf(countMissing(group), "item")}${why}`;
   }).sort();

@@ -4,11 +4,11 @@
  * @module
  */
 
-import { prompt } from "./prompts.ts";
+import { paragraphs, prompt } from "./prompts.ts";
 import type { JsonText } from "./repl.ts";
 import { excerpt, formatCount } from "./text.ts";
 
-const SHOWN = { instruction: 400, schema: 200 };
+const SHOWN = { instruction: 400, schema: 200, maps: 5 };
 
 export interface CachedJob {
   instruction: string;
@@ -33,11 +33,41 @@ export interface ItemCache {
 
 /** A model never repeats its wording by chance, so it is shown the maps that it can reuse. */
 export function describeSavedMaps(saved: SavedMap[]): string {
-  const maps = saved.map(({ id, count, example, instruction, schema }) =>
-    `- "${id}", ${formatCount(count)} items like ${JSON.stringify(example)}: ` +
-    `${excerpt(instruction, SHOWN.instruction)} ${excerpt(schema, SHOWN.schema)}`
+  const { maps = [], fields = [] } = Object.groupBy(
+    saved,
+    ({ example }) => fieldOf(example) ? "fields" : "maps",
   );
-  return maps.length > 0 ? prompt("saved_maps", { maps: maps.join("\n") }) : "";
+  const lines = (list: SavedMap[], head: (map: SavedMap) => string): string =>
+    list.map((map) =>
+      `- ${head(map)}: ${excerpt(map.instruction, SHOWN.instruction)} ${
+        excerpt(map.schema, SHOWN.schema)
+      }`
+    ).join("\n");
+  return paragraphs(
+    maps.length > 0 && prompt("saved_maps", {
+      maps: lines(
+        maps.slice(0, SHOWN.maps),
+        ({ id, count, example }) =>
+          `"${id}", ${formatCount(count)} items like ${JSON.stringify(example)}`,
+      ),
+    }),
+    fields.length > 0 && prompt("saved_fields", {
+      fields: lines(
+        fields,
+        ({ id, example }) => `${JSON.stringify(fieldOf(example))}: saved_map("${id}")`,
+      ),
+    }),
+  );
+}
+
+/** `llm_extract` keeps each field as a map. An item is that field's name and a hash of what was read. */
+export function fieldItem(name: string, digest: string): string {
+  return `field:${digest}:${name}`;
+}
+
+/** The name in a `fieldItem`. Undefined for an item of `llm_map`. */
+export function fieldOf(item: string): string | undefined {
+  return item.match(/^field:[\da-f]{16}:(.+)$/s)?.[1];
 }
 
 /** A longer item is recorded by its start and a hash. */

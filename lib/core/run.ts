@@ -78,6 +78,8 @@ export interface Run extends RunParts {
   spares: Map<string, SpareResult[]>;
   /** Each says what is doubtful about an answer. The root is told once, and then the user. */
   answerChecks: Set<(answer: JsonText) => string[]>;
+  /** For the user, when the run ends. A later one under the same key takes an earlier one's place. */
+  remarks: Map<string, string>;
   /** Runs a child agent once its depth has room for one more. */
   delegate(child: Assignment): Promise<Answer>;
 }

@@ -32,6 +32,8 @@ export interface Format {
   hasNoLogs?: true;
   /** Its lines end where the page is full, so a phrase may run on in the next. */
   wrapsLines?: true;
+  /** Plain text that is often a document that people read. */
+  isProse?: true;
   isHtml?: true;
   isDatabase?: true;
   /** Reading it takes less time than looking its text up in the cache. */
@@ -55,13 +57,14 @@ const OPEN_DOCUMENT = { other: "office/odf.ts#readOpenDocument" };
 const PDF = { other: "pdf/read.ts#readPdf" };
 
 const TABLE: Record<string, Partial<Format>> = {
-  "txt log out xml sql": {},
+  "log out xml sql": {},
+  "txt": { isProse: true },
   // No reader takes these, so each is a gap. Pages, Numbers and Keynote keep their text in `.iwa`.
   "7z rar lz4 pages numbers iwa wpd xps djvu mobi azw3 one pst ost evtx avro orc sav dta": {},
   "key": { mayLackText: "unlessZip" },
   "mp3 m4a wav flac ogg opus aac wma amr aiff mp4 m4v mov mkv webm avi wmv": { isRecording: true },
-  "md": { hasNoLogs: true },
-  "html htm xhtml": { isHtml: true },
+  "md": { isProse: true, hasNoLogs: true },
+  "html htm xhtml": { isProse: true, isHtml: true },
   "csv tsv psv tab": { table: "delimited", hasNoLogs: true },
   "parquet pq": { table: "parquet", hasNoLogs: true },
   "json": { loadsAs: "json", table: "json" },

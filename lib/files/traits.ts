@@ -10,7 +10,14 @@ import { type Input, packedFiles } from "./input.ts";
 function traitsOf(all: Format[], isMapping: boolean): Traits {
   const formats = [...new Set(all)];
   const hasTables = formats.some(({ table }) => table);
+  const documents = all.filter(({ isProse, loadsAs, table }) =>
+    isProse || loadsAs === "document" && !table
+  );
+  // A repository's few pages of Markdown are not what its questions are about.
+  const hasDocuments = documents.length > 1 && documents.length >= all.length / 4;
   return {
+    hasDocuments,
+    hasRows: hasDocuments || hasTables,
     hasFiles: formats.length > 0,
     isMapping,
     hasTables,

@@ -13,7 +13,6 @@ from pathlib import Path
 from types import ModuleType
 from typing import NoReturn
 
-from .. import helpers
 from . import calls, files, inputs, look, trouble
 from .agent import Functions
 from .channel import Channel, Message
@@ -30,8 +29,8 @@ from .values import to_json
 from .watch import Watch
 
 HELPERS = [
-    importlib.import_module(f"{helpers.__name__}.{name}")
-    for _, name, _ in pkgutil.iter_modules(helpers.__path__)
+    importlib.import_module(f"rlm.helpers.{name}")
+    for _, name, _ in pkgutil.iter_modules(importlib.import_module("rlm.helpers").__path__)
 ]
 # These are put back before every block. Other helpers give way to a variable or tool of their name.
 PROTECTED_NAMES = ("llm_ask", "llm_map", "llm_query", "batch_llm_query")

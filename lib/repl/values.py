@@ -22,6 +22,7 @@ SCHEMA_TYPES: dict[object, str] = {
     dict: "object",
     type(None): "null",
 }
+DATE_PATTERN = "^[0-9]{4}-[01][0-9]-[0-3][0-9]$"
 
 
 def to_json(value: object) -> str:
@@ -104,6 +105,8 @@ def _schema_of(kind: object) -> dict[str, object]:
     origin, arguments = typing.get_origin(kind), typing.get_args(kind)
     if kind is Any:
         return {}
+    if kind is datetime.date:
+        return {"type": "string", "description": "YYYY-MM-DD", "pattern": DATE_PATTERN}
     if isinstance(kind, type) and kind in SCHEMA_TYPES:
         return {"type": SCHEMA_TYPES[kind]}
     if origin is list and len(arguments) == 1:

@@ -23,8 +23,8 @@ export interface CacheOptions {
 }
 
 const MAX_BYTES = 500e6;
-const EXAMPLE_LENGTH = 80;
-const MAPS_SHOWN = 5;
+const EXAMPLE_LENGTH = 100;
+const MAPS_SHOWN = 20;
 
 const SET_UP = `
 PRAGMA busy_timeout = 5000;

@@ -14,8 +14,10 @@ import {
   type RunRecipe,
   type StepFields,
 } from "../core/events.ts";
+import { fieldOf } from "../core/item_cache.ts";
 import { isJson } from "../core/json.ts";
 import type { JsonText } from "../core/repl.ts";
+import type { Review } from "../core/review.ts";
 import type { Citation } from "../core/sources.ts";
 import { type Usage, usageOf } from "../core/usage.ts";
 import { addRows, type MapRecord, type Rows } from "./maps.ts";
@@ -103,6 +105,8 @@ export class RunRecord {
   readonly files = new Map<string, string>();
   /** Only a record that is read from a log has them. */
   maps: MapRecord[] = [];
+  /** The tables that `llm_extract` has made since the latest start. */
+  reviews: Review[] = [];
   /** Format 1 and the Python package's logs do not say what an answer lacks. */
   recordsGaps = false;
   readonly agents = new Map<string, AgentRecord>();
@@ -123,7 +127,7 @@ export class RunRecord {
     const maps = new Map<string, MapRecord>();
     for (const event of events) {
       run.add(event);
-      if (event.event_type !== "map_results") continue;
+      if (event.event_type !== "map_results" || fieldOf(event.items[0] ?? "")) continue;
       const [rows, call] = [addRows(maps, event), run.#byKey.get(event.key ?? "")];
       if (call) call.rows = rows;
     }
@@ -163,6 +167,7 @@ export class RunRecord {
       this.query = event.query || this.query;
       this.ending = undefined;
       [this.gaps, this.caveats, this.citations, this.queries] = [[], [], [], []];
+      this.reviews = [];
       this.recipe = event.recipe;
       this.recordsGaps = event.format_version >= 2;
       this.#recordsCalls = true;
@@ -175,6 +180,8 @@ export class RunRecord {
       }
     } else if (event.event_type === "query") {
       this.queries.push(event);
+    } else if (event.event_type === "review") {
+      this.reviews.push(event);
     } else if (event.event_type === "output_file") {
       this.files.set(event.path, event.stamp);
     } else {

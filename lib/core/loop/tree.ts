@@ -19,6 +19,8 @@ export async function solve(root: Assignment, parts: RunParts): Promise<Ending> 
   const ending = await endingOfRoot(agent, run)
     .finally(() => agent[Symbol.asyncDispose]().catch(() => {}));
   await run.calls.budget.idle();
+  const emit = emitterFor(root.place, run.observe);
+  for (const text of run.remarks.values()) emit({ event_type: "caveat", text });
   return withGaps(ending, run.gaps.of(root.place.run_id));
 }
 
@@ -34,6 +36,7 @@ function startRun(root: Assignment, parts: RunParts): Run {
     savedMaps: parts.cache?.savedMaps() ?? [],
     spares: new Map(),
     answerChecks: new Set(),
+    remarks: new Map(),
     calls: new Calls(settings, mask, ledger.attempts),
     toolSlots: new Slots(settings.max_concurrency),
     gaps: new Gaps(({ keys }, by) => {

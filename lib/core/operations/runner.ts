@@ -24,7 +24,7 @@ import {
 } from "./operation.ts";
 
 /** About what a service counts for one of our images at its largest. */
-const IMAGE_TOKENS = 2500;
+export const IMAGE_TOKENS = 2500;
 
 export class OperationRunner {
   /** Set once a request is refused for a reason that ends the run. Code may have caught it. */

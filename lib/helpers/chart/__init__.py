@@ -6,24 +6,17 @@ from pathlib import Path
 from ...repl import trouble
 from ...repl.agent import Agent, Functions
 from ...repl.loop import running_loop
-from ...repl.reach import Ready
+from ...repl.output_files import SavedPath, output_path
 from ...repl.values import to_json
 
 OTHER_FORMATS = {".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf", ".html"}
-
-
-class ChartPath(Ready, str):
-    def __reduce__(self) -> tuple[type[str], tuple[str]]:
-        return str, (str(self),)
 
 
 def chart(name: str | Path, spec: Mapping[str, object]) -> str:
     """Draws a Vega-Lite spec with inline data to /output/NAME as SVG, and gives that path."""
     if not isinstance(name, str | Path) or not isinstance(spec, Mapping):
         raise TypeError("chart takes a file's name and a Vega-Lite spec as a dict")
-    path = Path("/output", name)
-    if path.parts[:2] != ("/", "output") or len(path.parts) < 3 or ".." in path.parts:
-        raise ValueError(f"chart takes a name under /output, such as 'sales.svg', not {name!r}")
+    path = output_path(name, "chart")
     if path.suffix.lower() in OTHER_FORMATS:
         raise ValueError(f"chart draws only SVG: name it {path.with_suffix('.svg').name!r}")
     if path.suffix.lower() != ".svg":
@@ -32,11 +25,10 @@ def chart(name: str | Path, spec: Mapping[str, object]) -> str:
         drawing = running_loop().ask({"type": "chart", "spec": to_json(spec)})
     except OSError as error:
         raise ValueError(f"the chart was not drawn: {error}") from None
-    path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(drawing["svg"], encoding="utf-8")
     for warning in drawing["warnings"]:
         trouble.warn(f"Note: chart {path.name}: {warning}")
-    return ChartPath(path)
+    return SavedPath(path)
 
 
 def functions(_agent: Agent) -> Functions:

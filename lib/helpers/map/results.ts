@@ -28,13 +28,13 @@ export const TEXT_SCHEMA = '{"type":"string"}';
 /** For each job's results, the items that a map is at, and that map's end. */
 const underWay = new WeakMap<object, Map<string, Promise<void>>>();
 
-export class MapResults {
+export class MapResults<Job extends CachedJob = MapJob> {
   readonly #id: string;
   readonly #known: Map<string, JsonText>;
   /** As the model sees it, with any secret masked. */
   readonly #cachedJob: CachedJob;
 
-  constructor(readonly job: MapJob, private readonly scope: Scope) {
+  constructor(readonly job: Job, private readonly scope: Scope) {
     this.#id = idOf(job);
     this.#cachedJob = scope.run.mask.hide({ instruction: job.instruction, schema: job.schema });
     this.#known = scope.run.ledger.items.getOrInsert(this.#id, new Map());

@@ -3,13 +3,12 @@
  * @module
  */
 
-import type { Forecast } from "../../core/calls/budget.ts";
 import { endsRun } from "../../core/calls/calls.ts";
 import { messageOf } from "../../core/errors.ts";
 import { ModelError } from "../../core/model.ts";
-import { admit } from "../../core/operations/admit.ts";
 import type { Scope } from "../../core/operations/operation.ts";
 import { forecast, halvesOf, packEvenly, promptFor, readResults } from "./packs.ts";
+import { runPriced } from "./priced.ts";
 import type { MapResults } from "./results.ts";
 
 interface Attempt {
@@ -24,44 +23,33 @@ const TRIES_PER_ITEM = 3;
 const GIVE_UP_AFTER = { replies: 3, rejections: 15 };
 
 export class MapWork {
-  readonly #count = { total: 0, done: 0, replies: 0, rejections: 0 };
-  #forecast!: Forecast;
+  readonly #count = { done: 0, replies: 0, rejections: 0 };
   #fault = "";
-  #stop?: unknown;
 
   constructor(private readonly results: MapResults, private readonly scope: Scope) {}
 
   /** Adds to the results, and gives the last fault that was met. */
   async run(items: string[]): Promise<string> {
-    const { settings, calls: { budget }, sub } = this.scope.run;
     const { job } = this.results;
-    const packs = packEvenly(items, job, settings.max_prompt_tokens);
-    if (packs.length === 0) return "";
-    this.#forecast = forecast(packs, job);
-    await admit("llm_map", this.#forecast, this.scope);
-    this.#count.total = items.length;
-    this.#showProgress();
-    if (!budget.knowsPriceOf(sub.name) && packs.length > 1) {
-      await this.#finish(packs.shift()!);
-      if (!this.#stop) await admit("llm_map", forecast(packs, job), this.scope);
-    }
-    const waiting = packs.values();
-    await Promise.all(Array.from({ length: settings.max_concurrency }, async () => {
-      for (const items of waiting) await this.#finish(items);
-    }));
-    if (this.#stop) throw this.#stop;
+    await runPriced(packEvenly(items, job, this.scope.run.settings.max_prompt_tokens), {
+      helper: "llm_map",
+      label: "items",
+      total: items.length,
+      forecast: (packs) => forecast(packs, job),
+      perform: (pack, advance) => this.#finish(pack, advance),
+    }, this.scope);
     return this.#fault;
   }
 
   /** Retries breadth first, so that good items succeed before we give up on the map. */
-  async #finish(items: string[]): Promise<void> {
+  async #finish(items: string[], advance: (count: number) => void): Promise<void> {
     const attempts: Attempt[] = [{ items, triesLeft: TRIES_PER_ITEM }];
     for (const attempt of attempts) {
       const { done, replies, rejections } = this.#count;
       const isHopeless = done === 0 &&
         (replies >= GIVE_UP_AFTER.replies || rejections >= GIVE_UP_AFTER.rejections);
-      if (this.#stop || isHopeless) return;
-      const next = await this.#send(attempt);
+      if (isHopeless) return;
+      const next = await this.#send(attempt, advance);
       if (next.triesLeft === 0) continue;
       for (const items of halvesOf(this.results.missing(attempt.items), attempt.items)) {
         attempts.push({ ...next, items });
@@ -69,7 +57,10 @@ export class MapWork {
     }
   }
 
-  async #send({ items, triesLeft, complaint }: Attempt): Promise<Omit<Attempt, "items">> {
+  async #send(
+    { items, triesLeft, complaint }: Attempt,
+    advance: (count: number) => void,
+  ): Promise<Omit<Attempt, "items">> {
     const { scope, results: { job } } = this;
     const text = promptFor(items, job, complaint);
     try {
@@ -83,11 +74,11 @@ export class MapWork {
       }
       this.#count.replies++;
       this.#count.done += results.size;
-      this.#showProgress();
+      advance(results.size);
       this.#fault = fault || this.#fault;
       return { triesLeft: triesLeft - 1, complaint: fault };
     } catch (error) {
-      if (endsRun(error) || scope.signal.aborted) this.#stop = error;
+      if (endsRun(error) || scope.signal.aborted) throw error;
       this.#fault = messageOf(error);
       // A rejection may be down to one item, which halving finds. Anything else has been retried.
       const isRejected = error instanceof ModelError &&
@@ -95,12 +86,5 @@ export class MapWork {
       this.#count[isRejected ? "rejections" : "replies"]++;
       return { triesLeft: isRejected && items.length > 1 ? triesLeft : 0 };
     }
-  }
-
-  #showProgress(): void {
-    const { done, total } = this.#count;
-    const { calls: { budget }, sub } = this.scope.run;
-    const cost = budget.needsOf(sub.name, this.#forecast).max_money_spent;
-    this.scope.emit({ event_type: "progress", label: "items", done, total, cost });
   }
 }

@@ -13,7 +13,7 @@ import { recordsOf } from "./records.ts";
 
 /** On each side of a quote, with the rest of its own line. */
 const LINES_AROUND = 4;
-/** A shorter text beside a quote has met an end of its file. See engines/quotes.ts. */
+/** A shorter text beside a quote has met an end of its file. See helpers/cite/quote.ts. */
 const CUT_LENGTH = 400;
 
 export function answerOf(run: RunRecord, pictures: Markup[]): Markup {
@@ -63,17 +63,23 @@ function markerLinks({ citations, agents }: RunRecord): WriteText {
 }
 
 export function sourcesOf(citations: Citation[]): Markup[] {
-  return citations.map(({ n, file, page, line, quote, before, after }) => {
-    const lead = nearestLines(before.split("\n").reverse(), (line) => `…${line}`).reverse().join(
-      "\n",
-    );
-    const tail = nearestLines(after.split("\n"), (line) => `${line}…`).join("\n");
+  return citations.map((citation) => {
+    const { n, file, page, line } = citation;
     const place = joinFacts([page !== null && `page ${page}`, `line ${line}`], ", ");
     // deno-fmt-ignore
     return html`<div class="source" id="source-${n}" tabindex="-1"><b>[${n}]</b> <bdi>${file}</bdi>, ${
       place
-    }<blockquote dir="auto">${lead}<mark>${quote}</mark>${tail}</blockquote></div>`;
+    }${quoteInText(citation)}</div>`;
   });
+}
+
+export function quoteInText(
+  { quote, before, after }: Pick<Citation, "quote" | "before" | "after">,
+): Markup {
+  const lead = nearestLines(before.split("\n").reverse(), (line) => `…${line}`).reverse();
+  const tail = nearestLines(after.split("\n"), (line) => `${line}…`);
+  // deno-fmt-ignore
+  return html`<blockquote dir="auto">${lead.join("\n")}<mark>${quote}</mark>${tail.join("\n")}</blockquote>`;
 }
 
 /** The farthest line on record may be only part of one, so it is left out or marked. */

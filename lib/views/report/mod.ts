@@ -18,6 +18,7 @@ import { headerOf } from "./header.ts";
 import { mapsOf } from "./maps.ts";
 import { html, type Markup, part, raw } from "./markup.ts";
 import { queriesOf } from "./queries.ts";
+import { reviewsOf } from "./review.ts";
 import styles from "./style.css" with { type: "text" };
 import { timelineOf } from "./timeline.ts";
 import { treeOf } from "./tree.ts";
@@ -47,6 +48,7 @@ export async function renderReport(run: RunRecord, logName: string): Promise<str
         ${headerOf(run, logName)}
         <main>
           ${answerOf(run, pictures)}
+          ${reviewsOf(run.reviews)}
           ${run.citations.length > 0 && part("Sources", sourcesOf(run.citations))}
           ${list.length > 0 && part("Files", html`<ul>${list}</ul>`)}
           ${notices.length > 0 && part("Notes", html`<ul>${notices}</ul>`)}
