@@ -29,8 +29,8 @@ import {
   rawCells,
   recordsByContent,
   recordsByPosition,
-  SUSPECT,
 } from "./records.ts";
+import { SUSPECT } from "./row_check.ts";
 import { rowsFrom } from "./rows.ts";
 import { addsFilename, type Source } from "./source.ts";
 import { Typing } from "./typing.ts";
@@ -233,7 +233,9 @@ export class DelimitedSource implements Source {
 /** Without the spaces around it, or the apostrophe that keeps a saved cell from being a formula. */
 function cleanText(cell: string): string {
   const unguarded = `regexp_replace(${cell}, '^''([=+@-])', '\\1')`;
-  return `nullif(trim(if(starts_with(${cell}, ''''), ${unguarded}, ${cell})), '')`;
+  // Both are slow, and few cells need them. A space and an apostrophe sort before '('.
+  const isClean = `${cell} >= '(' AND NOT (suffix(${cell}, ' ') OR contains(${cell}, '\u00a0'))`;
+  return `CASE WHEN ${isClean} THEN ${cell} ELSE nullif(trim(${unguarded}), '') END`;
 }
 
 function labelOf({ name, sheet }: Part): string {
