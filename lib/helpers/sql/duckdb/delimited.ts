@@ -230,12 +230,17 @@ export class DelimitedSource implements Source {
   }
 }
 
-/** Without the spaces around it, or the apostrophe that keeps a saved cell from being a formula. */
+/**
+ * Text that looks the same is made the same. The apostrophe that keeps a saved cell from being a
+ * formula goes too.
+ */
 function cleanText(cell: string): string {
   const unguarded = `regexp_replace(${cell}, '^''([=+@-])', '\\1')`;
-  // Both are slow, and few cells need them. A space and an apostrophe sort before '('.
-  const isClean = `${cell} >= '(' AND NOT (suffix(${cell}, ' ') OR contains(${cell}, '\u00a0'))`;
-  return `CASE WHEN ${isClean} THEN ${cell} ELSE nullif(trim(${unguarded}), '') END`;
+  const cleaned = `nullif(trim(nfc_normalize(replace(${unguarded}, '\u00a0', ' '))), '')`;
+  // That is slow, and few cells need it. A space and an apostrophe sort before '('.
+  const isClean =
+    `${cell} >= '(' AND NOT suffix(${cell}, ' ') AND strlen(${cell}) = length(${cell})`;
+  return `CASE WHEN ${isClean} THEN ${cell} ELSE ${cleaned} END`;
 }
 
 function labelOf({ name, sheet }: Part): string {

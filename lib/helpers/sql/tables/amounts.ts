@@ -5,15 +5,7 @@
 
 import { markOf } from "./numbers.ts";
 import type { Row } from "./rows.ts";
-import {
-  type DecimalMark,
-  figureOf,
-  isCounting,
-  isTyped,
-  isValueOf,
-  type Shape,
-  shapeOf,
-} from "./shapes.ts";
+import { type DecimalMark, figureOf, isTyped, isValueOf, type Shape, shapeOf } from "./shapes.ts";
 import { FOOT, type Guess, quoteRows, type Table } from "./table.ts";
 import { type Entry, TOTAL_WORD, totalsOf } from "./totals.ts";
 
@@ -50,7 +42,8 @@ export class Amounts {
     const all = [...shapes.keys()];
     const isSerial = (column: number): boolean => {
       const cells = cellsOf(column).filter((cell) => isValueOf("number", cell));
-      return column === 0 && isCounting(cells) && Number(cells[1]) - Number(cells[0]) === 1;
+      return (column === 0 || cells[0] === "1") && cells.length > (cells[0] === "1" ? 1 : 2) &&
+        cells.every((cell, n) => Number(cell) === Number(cells[0]) + n);
     };
     this.columns = all.filter((column) => shapes[column] === "number" && !isSerial(column))
       .slice(0, MAX_AMOUNT_COLUMNS);
@@ -108,7 +101,7 @@ export class Amounts {
       ...closing.filter((entry, n) =>
         this.#lacksLabels(entry) || closing.slice(0, n + 1).some(({ row }) => row.isAfterGap)
       ),
-      ...this.#endsInMean() ? entries.slice(-1) : [],
+      ...totals.size === 0 && this.#endsInMean() ? entries.slice(-1) : [],
     ];
     // A name such as "Total Energies" is worth a word only where it stands above the rows before it.
     const towers = (n: number, rows: number): boolean =>
@@ -163,8 +156,14 @@ export class Amounts {
   }
 
   #lacksLabels({ row }: Entry): boolean {
-    const labels = this.#labels.filter((column) => this.#usual.includes(column));
-    return labels.length > 0 && labels.every((column) => !row.cells[column]);
+    const labels = this.#labels.filter((column) =>
+      this.#entries.slice(0, 100).every((other) =>
+        other.row === row || other.isLabelled || other.row.cells[column]
+      )
+    );
+    return labels.length > 0 &&
+      labels.length === this.#labels.filter((column) => this.shapes[column] !== "none").length &&
+      labels.every((column) => !row.cells[column]);
   }
 
   #endsInMean(): boolean {
@@ -175,7 +174,7 @@ export class Amounts {
         const mean = others.reduce((sum, { figures }) => sum + (figures[n] || 0), 0) / count;
         const isFlat = others.every(({ figures }) => figures[n] === figure);
         const isExact = Math.abs(figure - mean) <= Math.min(0.0051, Math.abs(mean) / 1000);
-        return !isFlat && isExact;
+        return !isFlat && isExact && Math.abs(figure) >= 20;
       });
   }
 

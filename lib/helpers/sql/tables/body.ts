@@ -6,12 +6,14 @@
 import { countOf, listOf } from "../../../core/text.ts";
 import { Amounts, hasTotalWord } from "./amounts.ts";
 import { addStep, Fills, type Steps } from "./fills.ts";
+import { compare } from "./head.ts";
 import type { Merges } from "./merges.ts";
 import { distinct, namesOf } from "./names.ts";
 import { holdsRow, type Row } from "./rows.ts";
 import {
   type DecimalMark,
   filledOf,
+  hasTypedCell,
   isLone,
   isTyped,
   isValueOf,
@@ -45,6 +47,8 @@ export class Body {
   readonly #fills: Fills;
   /** How many cells a record is written with. */
   readonly #length: number;
+  /** Its records often lack a label, so a row with one cell is nothing special. */
+  readonly #isSparse: boolean;
   readonly #repeats: Map<string, Reason>;
   readonly #filledColumns = new Set<number>();
   /** The headings that stand above a header, and those that stand among records. */
@@ -70,6 +74,11 @@ export class Body {
     this.#amounts = new Amounts(this.shapes, filled, setting.usualMark);
     const lengths = [...Map.groupBy(ahead, ({ length }) => length).values()];
     this.#length = lengths.sort((a, b) => b.length - a.length)[0]?.[0]?.length ?? 0;
+    const texts = [...this.shapes.keys()].filter((column) => this.shapes[column] === "text");
+    this.#isSparse = this.shapes.length <= 4 &&
+      texts.some((column) =>
+        filled.filter(({ cells }) => !cells[column]).length > Math.max(filled.length / 2, 1)
+      );
     this.#repeats = new Map([
       ...titles.filter((row) => !isLone(row)).map((row) => [keyOf(row), "title"] as const),
       ...header.map((row) => [keyOf(row), "repeated header"] as const),
@@ -91,6 +100,11 @@ export class Body {
 
   get isAfterHeading(): boolean {
     return this.#held.length > 0 || (this.#previous !== undefined && hasTotalWord(this.#previous));
+  }
+
+  /** The last row of its header. */
+  get names(): Row | undefined {
+    return this.#table.header.at(-1);
   }
 
   get isEmpty(): boolean {
@@ -146,7 +160,8 @@ export class Body {
   #standsOut(row: Row): boolean {
     const column = this.shapes[leftOf(row)];
     const isShort = this.setting.delimiter !== undefined && row.length === 1 && this.#length > 1;
-    return row.isAfterGap || isShort || this.setting.merges.spansColumns(row) ||
+    return (row.isAfterGap && !this.#isSparse) || isShort ||
+      this.setting.merges.spansColumns(row) ||
       isTyped(column) !== isTyped(shapeOf(row.cells[leftOf(row)])) || column === "none" ||
       (this.#previous !== undefined && hasTotalWord(this.#previous));
   }
@@ -156,6 +171,7 @@ export class Body {
     const headings = this.#sections[1];
     for (const row of this.#held.splice(0)) {
       const opens = (this.isEmpty || headings.length > 0) && this.shapes.length > 2 &&
+        !this.#isSparse &&
         this.shapes.includes("number");
       const isHeading = isLone(row) && !this.#fills.covers(row) && (opens || this.#standsOut(row));
       if (isHeading) {
@@ -216,11 +232,13 @@ export class Body {
     const { delimiter } = this.setting;
     const note = (rows: Row[]): unknown => rows.length < MAX_NAMED_ROWS && rows.push(row);
     const isBare = isLone(row) && this.shapes.length > 3 && shapeOf(row.cells.at(-1)) === "text";
-    if (isBare && !this.isExact) note(this.#doubtful.lone);
+    const mayBeHeader = row.isAfterGap && !hasTypedCell(row) &&
+      compare(row, this.shapes).names.length > 0;
+    if ((isBare || mayBeHeader) && !this.isExact) note(this.#doubtful.lone);
     if (delimiter === undefined) return;
     if (row.length !== this.#length) note(this.#doubtful.uneven);
     if (row.length > 1 && holdsRow(row.cells, delimiter)) note(this.#doubtful.joined);
-    const named = this.#table.header.at(-1)?.length;
+    const named = this.names?.length;
     if (named && !this.isExact && row.cells.length > Math.max(named, this.#length)) {
       this.#table.problem ??= `${placeOf(row)} has ${countOf(row.cells.length, "cell")}, but the ` +
         `table has ${Math.max(named, this.#length)}`;
@@ -261,7 +279,7 @@ export class Body {
       lone.length > 0 &&
       {
         kind: "lone",
-        text: `kept as records ${quoteRows(lone)}, which may be headings or remarks`,
+        text: `kept as records ${quoteRows(lone)}, which may be headings, headers or remarks`,
       },
       uneven.length > 0 && {
         kind: "uneven",

@@ -44,6 +44,8 @@ export class QuoteError extends TableError {}
 
 export const SHEET_DIALECT: Dialect = { delimiter: ",", escape: '"' };
 export const MAX_ROW_LENGTH = 2 ** 25;
+/** A line that is drawn under a header counts as a blank row. */
+const RULE = /^:?[-=+]{3,}:?$/;
 const DIALECT_BYTES = 2 ** 16;
 const DIALECT_ROWS = 200;
 /** Where several fit equally well, the one that is rarer in prose and numbers comes first. */
@@ -77,6 +79,9 @@ export function* rowsOf(
       extent.width = Math.max(extent.width, written.length);
       const cells = written.map((cell) => cell.trim());
       while (cells.at(-1) === "") cells.pop();
+      if (RULE.test(cells[0] || cells[1]!) && cells.every((cell) => !cell || RULE.test(cell))) {
+        cells.length = 0;
+      }
       const isAfterGap = lastFilled > 0 && number > lastFilled + 1;
       if (cells.length > 0) lastFilled = number;
       yield { number, position, cells, length: written.length, isAfterGap };

@@ -68,7 +68,9 @@ export function totalsOf(entries: Entry[], keys: number[]): Totals {
 function totalsAmong(entries: Entry[], needsProof: boolean): Totals {
   const below = totalsAfterParts(entries, needsProof);
   const rest = entries.filter((entry) => !below.totals.has(entry));
-  const above = totalsAfterParts(rest.reverse(), true);
+  // A grand total may close a table whose subtotals stand above their parts.
+  const closing = rest.at(-1)?.isLabelled ? rest.splice(-1) : [];
+  const above = totalsAfterParts([...rest.reverse(), ...closing], true);
   // Three rows in falling order, such as 30, 20 and 10, are too common to remark on.
   const maybe = [...below.maybe, ...rest.length > 3 ? above.maybe : []];
   return { totals: below.totals.union(above.totals), maybe };
