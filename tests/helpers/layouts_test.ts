@@ -186,6 +186,8 @@ Deno.test("values are as a reader sees them, or the cells that prevent it are na
 
 Deno.test("quotes and uneven rows are read rightly, or the row is named", () =>
   check([
+    ['k,n / "Dear all, / thanks, Ann",2 / "Hi / Bo",3', SUM, [5, 2]],
+    ["k,id,n / 'a, b','x',1 / 'it''s','y',4\n", "SELECT k FROM t", ["a, b", "it's"]],
     ['id,k,n / 1,"Rod 9\\" long",2 / 2,"Reel",3', "SELECT k FROM t", ['Rod 9" long', "Reel"]],
     [{ "t.tsv": 'id\tk\tn / 1\t"Heroes\t1 / 2\tPlain\t1 / 3\tSingle 12"\t1 / 4\tOther\t1' }, SUM, [
       4,

@@ -6,7 +6,7 @@
 import type { Layout } from "../tables/file.ts";
 import type { Steps } from "../tables/fills.ts";
 import { identifier, literal } from "../tables/quoting.ts";
-import { type Dialect, MAX_ROW_LENGTH } from "../tables/rows.ts";
+import { type Dialect, MAX_ROW_LENGTH, quoteOf } from "../tables/rows.ts";
 import { FOOT, type Table } from "../tables/table.ts";
 import { rowCheckOf } from "./row_check.ts";
 import { structOf } from "./source.ts";
@@ -89,14 +89,17 @@ export function recordsByContent(links: string[], file: Linked, hasFilename: boo
 
 function readerOf(
   links: string[],
-  { delimiter, escape }: Dialect,
+  dialect: Dialect,
   width: number,
   options: string,
 ): string {
   const columns = structOf(Array.from({ length: width }, (_, n) => [`c${n}`, "VARCHAR"]));
   // An empty cell stays '', so that NULL means a row which ends before it.
-  return `read_csv([${links.map(literal)}], columns = ${columns}, delim = ${literal(delimiter)}, ` +
-    `quote = '${escape && '"'}', escape = '${escape}', nullstr = chr(1), header = false, ` +
+  return `read_csv([${links.map(literal)}], columns = ${columns}, delim = ${
+    literal(dialect.delimiter)
+  }, ` +
+    `quote = ${literal(quoteOf(dialect))}, escape = ${literal(dialect.escape)}, ` +
+    "nullstr = chr(1), header = false, " +
     `auto_detect = false, compression = 'none', hive_partitioning = false, filename = true, ${options})`;
 }
 

@@ -9,7 +9,7 @@ import { addStep, Fills, type Steps } from "./fills.ts";
 import { compare } from "./head.ts";
 import type { Merges } from "./merges.ts";
 import { distinct, namesOf } from "./names.ts";
-import { holdsRow, type Row } from "./rows.ts";
+import { holdsRows, type Row } from "./rows.ts";
 import {
   type DecimalMark,
   filledOf,
@@ -58,6 +58,8 @@ export class Body {
   #held: Row[] = [];
   #previous?: Row;
   #startsGroup = false;
+  /** Some cells run over several lines on purpose. */
+  #hasLineBreaks = false;
 
   /** `ahead` is a sample of the records. If `isExact`, the model has said which rows those are. */
   constructor(
@@ -237,7 +239,8 @@ export class Body {
     if ((isBare || mayBeHeader) && !this.isExact) note(this.#doubtful.lone);
     if (delimiter === undefined) return;
     if (row.length !== this.#length) note(this.#doubtful.uneven);
-    if (row.length > 1 && holdsRow(row.cells, delimiter)) note(this.#doubtful.joined);
+    if (holdsRows(row.cells, row.length, delimiter)) note(this.#doubtful.joined);
+    else this.#hasLineBreaks ||= row.cells.some((cell) => cell.includes("\n"));
     const named = this.names?.length;
     if (named && !this.isExact && row.cells.length > Math.max(named, this.#length)) {
       this.#table.problem ??= `${placeOf(row)} has ${countOf(row.cells.length, "cell")}, but the ` +
@@ -286,7 +289,7 @@ export class Body {
         text: `most rows have ${countOf(this.#length, "cell")}, so values may be in the wrong ` +
           `columns in ${quoteRows(uneven)}`,
       },
-      joined.length > 0 &&
+      joined.length > 0 && !this.#hasLineBreaks &&
       {
         kind: "joined",
         text: `a stray quote may have joined several rows in ${quoteRows(joined)}`,

@@ -77,7 +77,9 @@ function totalsAmong(entries: Entry[], needsProof: boolean): Totals {
 }
 
 function totalsAfterParts(entries: Entry[], needsProof: boolean): Totals {
-  const labelled = sumsIn(entries, Infinity).sums;
+  const labelled = entries.some(({ isLabelled }) => isLabelled)
+    ? sumsIn(entries, Infinity).sums
+    : [];
   const totals = new Set(labelled.map(({ entry }) => entry));
   const count = entries.reduce((sum, { weight }) => sum + weight, 0);
   let maybe: Entry[] = [];
@@ -101,7 +103,7 @@ function totalsAfterParts(entries: Entry[], needsProof: boolean): Totals {
       rounded ??= all;
     }
     const isWorthAWord = ({ entry, parts, digits, columns }: Sum): boolean =>
-      loose === 0 || (parts > 2 && digits >= STRONG_DIGITS && (columns > 2 || entry.isOdd)) ||
+      loose === 0 || (parts > 2 && digits >= STRONG_DIGITS && columns > 2 && !entry.isKeyed) ||
       (entry.isOdd && digits >= 3 && parts > 1 && !entry.isKeyed);
     if (maybe.length === 0) maybe = unlabelled.filter(isWorthAWord).map(({ entry }) => entry);
   }
