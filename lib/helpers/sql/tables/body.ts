@@ -21,6 +21,7 @@ import {
   type Shape,
   shapeOf,
   shapesOf,
+  widthOf,
 } from "./shapes.ts";
 import { type Column, type Guess, placeOf, quoteRows, type Reason, type Table } from "./table.ts";
 
@@ -126,7 +127,8 @@ export class Body {
       if (reason === "repeated header") this.#settleAboveHeader();
       this.#table.aside.push({ row, reason });
       this.#startsGroup = true;
-    } else if (!this.#isLoose(row)) {
+    } else if (this.#isStray(row)) this.#table.aside.push({ row, reason: "stray cell" });
+    else if (!this.#isLoose(row)) {
       this.#settleAmongRecords();
       this.#addRecord(row);
     } else if (this.#held.push(row) > MAX_HELD_ROWS) this.#settleAmongRecords();
@@ -147,6 +149,12 @@ export class Body {
     table.columns = this.#columns();
     table.guesses = [...sums.guesses, ...this.#guesses()];
     return { table, rest };
+  }
+
+  /** A lone number to the right of every column that has a name. */
+  #isStray(row: Row): boolean {
+    const { header } = this.#table;
+    return header.length > 0 && isLone(row) && hasTypedCell(row) && leftOf(row) >= widthOf(header);
   }
 
   #isLoose(row: Row): boolean {
@@ -170,15 +178,17 @@ export class Body {
 
   #settleAmongRecords(): void {
     if (this.#held.length === 0) return;
-    const headings = this.#sections[1];
+    const [headings, amounts] = [this.#sections[1], this.#amounts.columns.length];
     for (const row of this.#held.splice(0)) {
       const opens = (this.isEmpty || headings.length > 0) && this.shapes.length > 2 &&
         !this.#isSparse &&
         this.shapes.includes("number");
-      const isHeading = isLone(row) && !this.#fills.covers(row) && (opens || this.#standsOut(row));
+      // Among many columns of figures, a heading may take two cells.
+      const isShort = isLone(row) || (amounts > 4 && row.cells.length <= 2);
+      const isHeading = isShort && !this.#fills.covers(row) && (opens || this.#standsOut(row));
       if (isHeading) {
         this.#table.aside.push({ row, reason: "heading" });
-        addStep(headings, row.position, filledOf(row)[0]!);
+        addStep(headings, row.position, filledOf(row).join(" "));
         this.#startsGroup = true;
       } else this.#addRecord(row);
     }

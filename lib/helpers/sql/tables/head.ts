@@ -43,7 +43,10 @@ export function headOf(rows: Row[], spansColumns: (row: Row) => boolean): Head {
     if (more === 0) break;
     end += more;
   }
-  while (hasHeader && start > 0 && !rows[start]!.isAfterGap) {
+  // Names that repeat need the level above them, even across a blank row.
+  const isOpen = (): boolean =>
+    start === first && hasRepeats(rows[start]!) && !isLone(rows[start - 1]!);
+  while (hasHeader && start > 0 && (!rows[start]!.isAfterGap || isOpen())) {
     if (!isUpperLevel(rows[start - 1]!, rows.slice(start, end), spansColumns)) break;
     start--;
   }

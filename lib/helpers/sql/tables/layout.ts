@@ -179,6 +179,7 @@ const TOLD: Partial<Record<Reason, string>> = {
   total: "total",
   summary: "summary row",
   footnote: "footnote",
+  "stray cell": "stray cell",
 };
 
 /** A repeated header is no guess, nor is a line of text above a header. */

@@ -9,7 +9,14 @@ import type { Steps } from "./fills.ts";
 import type { Row } from "./rows.ts";
 import { filledOf } from "./shapes.ts";
 
-export type Reason = "title" | "repeated header" | "heading" | "total" | "summary" | "footnote";
+export type Reason =
+  | "title"
+  | "repeated header"
+  | "heading"
+  | "total"
+  | "summary"
+  | "footnote"
+  | "stray cell";
 
 export interface Column {
   name: string;
