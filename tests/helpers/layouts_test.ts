@@ -164,6 +164,12 @@ Deno.test("a header keeps each of its levels, and is not taken for records", () 
 
 Deno.test("a label that is written once holds for its rows, and an amount counts once", () =>
   check([
+    [
+      { "t.html": "<table><tr><th>k<th>n<tr><td>a<td rowspan=2>50<tr><td>b<tr><td>c<td>7</table>" },
+      SUM,
+      [57, 3],
+      /counts once/,
+    ],
     ["merged-year.xlsx", "SELECT sum(sales) FROM t WHERE year = 2024", [600], /may be totals/],
     [
       "y,m,n / 2024,Jan,5 / ,Feb,7 / ,Mar,1 / 2025,Jan,2 / ,Feb,9",
@@ -202,6 +208,12 @@ Deno.test("quotes and uneven rows are read rightly, or the row is named", () =>
   check([
     ['k,n / "Dear all, / thanks, Ann",2 / "Hi / Bo",3', SUM, [5, 2]],
     ["k,id,n / 'a, b','x',1 / 'it''s','y',4\n", "SELECT k FROM t", ["a, b", "it's"]],
+    [
+      'k,note,n / Hat"Warm, and light",1 / Cap,"Cool",4',
+      SUM,
+      [5, 2],
+      /quote opens inside .* row 2/,
+    ],
     ['id,k,n / 1,"Rod 9\\" long",2 / 2,"Reel",3', "SELECT k FROM t", ['Rod 9" long', "Reel"]],
     [{ "t.tsv": 'id\tk\tn / 1\t"Heroes\t1 / 2\tPlain\t1 / 3\tSingle 12"\t1 / 4\tOther\t1' }, SUM, [
       4,

@@ -4,10 +4,9 @@
  */
 
 import type { Layout } from "../tables/file.ts";
-import type { Steps } from "../tables/fills.ts";
 import { identifier, literal } from "../tables/quoting.ts";
 import { type Dialect, MAX_ROW_LENGTH, quoteOf } from "../tables/rows.ts";
-import { FOOT, type Table } from "../tables/table.ts";
+import { FOOT, type Steps, type Table } from "../tables/table.ts";
 import { rowCheckOf } from "./row_check.ts";
 import { structOf } from "./source.ts";
 

@@ -3,13 +3,13 @@
  * @module
  */
 
-import { countOf, listOf } from "../../../core/text.ts";
 import { Amounts, hasTotalWord } from "./amounts.ts";
-import { addStep, Fills, type Steps } from "./fills.ts";
+import { CellChecks } from "./cell_checks.ts";
+import { addStep, Fills } from "./fills.ts";
 import { compare } from "./head.ts";
 import type { Merges } from "./merges.ts";
 import { distinct, namesOf } from "./names.ts";
-import { holdsRows, type Row } from "./rows.ts";
+import type { Row } from "./rows.ts";
 import {
   type DecimalMark,
   filledOf,
@@ -23,7 +23,14 @@ import {
   shapesOf,
   widthOf,
 } from "./shapes.ts";
-import { type Column, type Guess, placeOf, quoteRows, type Reason, type Table } from "./table.ts";
+import {
+  type Column,
+  type Guess,
+  quoteRows,
+  type Reason,
+  type Steps,
+  type Table,
+} from "./table.ts";
 
 export interface Setting {
   merges: Merges;
@@ -36,7 +43,6 @@ export interface Setting {
 
 const SAMPLE_ROWS = 20_000;
 const MAX_HELD_ROWS = 300;
-const MAX_NAMED_ROWS = 1000;
 /** How a remark starts or ends. */
 const REMARK = /^[#*†©(\[`¹²³^]|:$/;
 const SENTENCE = /: |^(\S+\s+){4}|\.$/;
@@ -46,21 +52,20 @@ export class Body {
   readonly #table: Table;
   readonly #amounts: Amounts;
   readonly #fills: Fills;
-  /** How many cells a record is written with. */
-  readonly #length: number;
+  /** A sheet has none: its cells cannot move. */
+  readonly #checks?: CellChecks;
   /** Its records often lack a label, so a row with one cell is nothing special. */
   readonly #isSparse: boolean;
   readonly #repeats: Map<string, Reason>;
   readonly #filledColumns = new Set<number>();
   /** The headings that stand above a header, and those that stand among records. */
   readonly #sections: [Steps, Steps] = [[], []];
-  readonly #doubtful = { lone: [] as Row[], uneven: [] as Row[], joined: [] as Row[] };
+  /** Records that look like something else. */
+  readonly #doubtful: Row[] = [];
   /** Rows with no figures. What follows them tells a heading from a footnote. */
   #held: Row[] = [];
   #previous?: Row;
   #startsGroup = false;
-  /** Some cells run over several lines on purpose. */
-  #hasLineBreaks = false;
 
   /** `ahead` is a sample of the records. If `isExact`, the model has said which rows those are. */
   constructor(
@@ -75,8 +80,7 @@ export class Body {
     this.shapes = shapesOf(filled);
     this.#fills = new Fills(setting.merges, shapesOf(ahead), isExact ? [] : ahead);
     this.#amounts = new Amounts(this.shapes, filled, setting.usualMark);
-    const lengths = [...Map.groupBy(ahead, ({ length }) => length).values()];
-    this.#length = lengths.sort((a, b) => b.length - a.length)[0]?.[0]?.length ?? 0;
+    if (setting.delimiter) this.#checks = new CellChecks(setting.delimiter, ahead, header.at(-1));
     const texts = [...this.shapes.keys()].filter((column) => this.shapes[column] === "text");
     this.#isSparse = this.shapes.length <= 4 &&
       texts.some((column) =>
@@ -147,6 +151,7 @@ export class Body {
     table.sample = table.sample.filter(({ number }) => !summed.has(number));
     table.aside = table.aside.concat(sums.aside).sort((a, b) => a.row.number - b.row.number);
     table.columns = this.#columns();
+    if (!this.isExact) table.problem = this.#checks?.problem;
     table.guesses = [...sums.guesses, ...this.#guesses()];
     return { table, rest };
   }
@@ -169,7 +174,7 @@ export class Body {
   /** Whether anything but its empty cells says that a loose row is no record. */
   #standsOut(row: Row): boolean {
     const column = this.shapes[leftOf(row)];
-    const isShort = this.setting.delimiter !== undefined && row.length === 1 && this.#length > 1;
+    const isShort = row.length === 1 && (this.#checks?.length ?? 0) > 1;
     return (row.isAfterGap && !this.#isSparse) || isShort ||
       this.setting.merges.spansColumns(row) ||
       isTyped(column) !== isTyped(shapeOf(row.cells[leftOf(row)])) || column === "none" ||
@@ -237,24 +242,13 @@ export class Body {
     row.cells.forEach((cell, column) => cell && this.#filledColumns.add(column));
     this.#amounts.add(row, this.#startsGroup || row.isAfterGap);
     [this.#previous, this.#startsGroup] = [row, false];
-    this.#checkCells(row);
-  }
-
-  #checkCells(row: Row): void {
-    const { delimiter } = this.setting;
-    const note = (rows: Row[]): unknown => rows.length < MAX_NAMED_ROWS && rows.push(row);
-    const isBare = isLone(row) && this.shapes.length > 3 && shapeOf(row.cells.at(-1)) === "text";
+    this.#checks?.check(row);
+    const mayBeHeading = isLone(row) && this.shapes.length > 3 &&
+      shapeOf(row.cells.at(-1)) === "text";
     const mayBeHeader = row.isAfterGap && !hasTypedCell(row) &&
       compare(row, this.shapes).names.length > 0;
-    if ((isBare || mayBeHeader) && !this.isExact) note(this.#doubtful.lone);
-    if (delimiter === undefined) return;
-    if (row.length !== this.#length) note(this.#doubtful.uneven);
-    if (holdsRows(row.cells, row.length, delimiter)) note(this.#doubtful.joined);
-    else this.#hasLineBreaks ||= row.cells.some((cell) => cell.includes("\n"));
-    const named = this.names?.length;
-    if (named && !this.isExact && row.cells.length > Math.max(named, this.#length)) {
-      this.#table.problem ??= `${placeOf(row)} has ${countOf(row.cells.length, "cell")}, but the ` +
-        `table has ${Math.max(named, this.#length)}`;
+    if ((mayBeHeading || mayBeHeader) && !this.isExact && table.count <= SAMPLE_ROWS) {
+      this.#doubtful.push(row);
     }
   }
 
@@ -281,46 +275,16 @@ export class Body {
   }
 
   #guesses(): Guess[] {
-    const { columns, header } = this.#table;
-    const { lone, uneven, joined } = this.#doubtful;
-    const nameOf = (index: number): string => columns.find((it) => it.index === index)?.name ?? "";
-    const named = this.setting.delimiter === undefined ? undefined : header.at(-1);
-    const isUnlike = named && this.#length > 0 &&
-      (named.cells.length > this.#length || Math.max(...this.#filledColumns) >= named.length);
-    const outline = this.#fills.outline.filter((index) => this.#fills.steps.has(index)).map(nameOf);
+    const nameOf = (index: number): string =>
+      this.#table.columns.find((it) => it.index === index)?.name ?? "";
+    const text = `kept as records ${
+      quoteRows(this.#doubtful)
+    }, which may be headings, headers or remarks`;
     return [
-      lone.length > 0 &&
-      {
-        kind: "lone",
-        text: `kept as records ${quoteRows(lone)}, which may be headings, headers or remarks`,
-      },
-      uneven.length > 0 && {
-        kind: "uneven",
-        text: `most rows have ${countOf(this.#length, "cell")}, so values may be in the wrong ` +
-          `columns in ${quoteRows(uneven)}`,
-      },
-      joined.length > 0 && !this.#hasLineBreaks &&
-      {
-        kind: "joined",
-        text: `a stray quote may have joined several rows in ${quoteRows(joined)}`,
-      },
-      isUnlike && {
-        kind: "unlike",
-        text:
-          `its header has ${countOf(named.length, "cell")} and its rows have ${this.#length}, ` +
-          "so names may stand over the wrong columns",
-      },
-      outline.length > 0 && {
-        kind: "outline",
-        text: `filled the empty cells of ${listOf(outline.map((name) => `"${name}"`))} from above`,
-      },
-      ...[...this.#fills.mergedNumbers].map(([index, isRepeated]) => ({
-        kind: "merged",
-        column: nameOf(index),
-        text: `a number in merged cells of "${nameOf(index)}" stands in ` +
-          (isRepeated ? "each of their rows" : "their first row only, so that it counts once"),
-      })),
-    ].filter((guess) => !!guess);
+      ...this.#doubtful.length > 0 ? [{ kind: "lone", text }] : [],
+      ...this.#checks?.guesses() ?? [],
+      ...this.#fills.guesses(nameOf),
+    ];
   }
 }
 

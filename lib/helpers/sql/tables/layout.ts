@@ -109,7 +109,10 @@ function startsTable(row: Row, ahead: Ahead, body: Body): boolean {
   const isFull = !row.cells.slice(1).includes("");
   const isOtherWidth = isFull && row.cells.length !== width &&
     shapesOf(below).length === row.cells.length;
-  if (!isHeader(rows, 0)) return isOtherWidth && below.length > 1 && !hasTypedCell(row);
+  if (!isHeader(rows, 0)) {
+    return isOtherWidth && below.length > 1 && !hasTypedCell(row) &&
+      (body.isAfterHeading || !blendsIn(row, below) || row.cells.length > width);
+  }
   return differing > 1 || isOtherWidth || (body.isAfterHeading && differing > 0) ||
     (isFull && shapesOf(below).some((shape, n) => isTyped(shape) && body.shapes[n] === "text"));
 }

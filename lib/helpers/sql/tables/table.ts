@@ -5,7 +5,6 @@
  */
 
 import { excerpt, formatCount, listOf } from "../../../core/text.ts";
-import type { Steps } from "./fills.ts";
 import type { Row } from "./rows.ts";
 import { filledOf } from "./shapes.ts";
 
@@ -17,6 +16,9 @@ export type Reason =
   | "summary"
   | "footnote"
   | "stray cell";
+
+/** From each position on, up to the next step, the value holds. */
+export type Steps = [position: number, value: string | null][];
 
 export interface Column {
   name: string;
