@@ -28,21 +28,18 @@ export async function runQuery(query: Query): Promise<QueryResult> {
   const { settings, json = false } = query;
   using interrupts = new Interrupts();
   const { signal } = interrupts;
-  let id = "";
   try {
     const outcome = await launch({
       ...query,
-      observe(event, usage) {
-        id ||= event.run_id;
-        query.observe?.(event, usage);
-      },
       showsProgress: true,
       approve: async (proposal, progress) =>
-        await (await import("./approval.ts")).askToGoOn(proposal, progress, signal),
+        proposal.themes
+          ? await (await import("./themes.ts")).askAboutThemes(proposal, progress, signal)
+          : await (await import("./approval.ts")).askToGoOn(proposal, progress, signal),
       signal,
     });
     const exitCode = await reportOutcome(outcome, json);
-    if (outcome.status !== "answered") say(continuation(outcome, { id, settings, json }));
+    if (outcome.status !== "answered") say(`To go on: ${continuation(outcome, settings, json)}`);
     const wasInterrupted = outcome.status === "stopped" && interrupts.exitCode;
     return { exitCode: wasInterrupted || exitCode, outcome };
   } catch (error) {

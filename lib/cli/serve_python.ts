@@ -17,7 +17,6 @@ import { Interrupts } from "./interrupts.ts";
 
 interface Request {
   query?: string;
-  job?: string;
   value?: JsonText;
   paths: string[];
   /** Of a run to go on with. */

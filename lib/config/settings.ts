@@ -58,6 +58,10 @@ export const settingsSchema = z.strictObject({
   no_ignore: off.describe("take files that git ignores from folders too"),
   cache: on.describe("keep converted documents and the results of llm_map between runs"),
 
+  audit: z.boolean().optional().describe(
+    "have the primary model check a sample of the sub-agent's labels; on if both are at one service",
+  ),
+
   max_money_spent: z.number().positive().default(2).describe("dollars for the whole run"),
   prices: z.record(z.string(), ratesSchema).optional()
     .describe("dollars per million tokens, by model: {input, output, cached}"),

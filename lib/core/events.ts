@@ -5,7 +5,7 @@
  */
 
 import type { Coverage } from "./coverage.ts";
-import { JobError, messageOf, Stop } from "./errors.ts";
+import { messageOf, Stop } from "./errors.ts";
 import type { Failure } from "./model.ts";
 import type { JsonText } from "./repl.ts";
 import type { Review } from "./review.ts";
@@ -58,15 +58,13 @@ export interface Ending {
   /** The setting whose limit stopped the run, and the value that would do, if that is known. */
   limit?: string;
   needed?: number;
-  /** What it takes to go on, where a resume would only repeat the same code. */
-  remedy?: "repair" | "fresh_variables";
 }
 
 export function endingOf(error: unknown): Ending {
   const ending = { answer: null, error: messageOf(error), gaps: [] };
   return error instanceof Stop
     ? { ...ending, status: "stopped", limit: error.limit, needed: error.needed }
-    : { ...ending, status: "failed", ...error instanceof JobError && { remedy: "repair" } };
+    : { ...ending, status: "failed" };
 }
 
 /** What a caller gets beside the answer, however the run ends. */
@@ -99,10 +97,6 @@ export interface RunRecipe {
   ignoresStdin?: boolean;
   /** It started from the variables of an earlier run. */
   isFollowUp?: boolean;
-  /** The job that it ran, in place of a model's turns. */
-  job?: { name: string; code: string };
-  /** It wrote a job for `fast-rlm save`. */
-  isSaving?: boolean;
   /** Tells whether the file of that name is as it was. See run/recipe.ts. */
   fingerprints: Record<string, string>;
   settings: Record<string, unknown>;
@@ -122,6 +116,8 @@ export interface Query {
   /** Any later ones are left out of the log. */
   isLastLogged?: boolean;
 }
+
+export type Labeller = "classifier" | "second opinion" | "example";
 
 export type AgentEvent =
   | { event_type: "agent_start"; model: string; task: string }
@@ -171,6 +167,12 @@ export type AgentEvent =
     instruction?: string;
     schema?: JsonText;
     cached?: boolean;
+    /** Of a job that only serves another, such as "audit". No view lists it as a map. */
+    purpose?: string;
+    /** The job whose results these are, and whose place this one takes. */
+    inherited_from?: string;
+    /** The indexes of the items that the model marked as doubtful. */
+    doubts?: number[];
     /** The size of the items that came from the cache, which a model read in an earlier run. */
     new_bytes?: number;
     /** Of the call that gave them. */
@@ -179,6 +181,8 @@ export type AgentEvent =
     items: string[];
     results: JsonText[];
   }
+  /** Results that a map gave in place of the sub-agent's. A resume works them out again. */
+  | { event_type: "map_overrides"; job: string; by: Labeller; items: string[]; results: JsonText[] }
   /** A call's reply came, but all or part of it could not be used. */
   | { event_type: "reply_refused"; key: string; error: string }
   | { event_type: "citation" } & Citation

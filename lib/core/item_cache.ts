@@ -13,6 +13,8 @@ const SHOWN = { instruction: 400, schema: 200, maps: 5 };
 export interface CachedJob {
   instruction: string;
   schema: JsonText;
+  /** Set for a job that only serves another, and so is not offered to later runs. */
+  purpose?: string;
 }
 
 /** A map that an earlier run made on the same inputs. */

@@ -21,6 +21,7 @@ const HELPERS: Record<string, () => Promise<Host>> = {
   html: () => import("./html/host.ts"),
   extract: () => import("./extract/host.ts"),
   map: () => import("./map/host.ts"),
+  themes: () => import("./themes/host.ts"),
   sampling: () => import("./sampling/host.ts"),
   ask: () => import("./ask/host.ts"),
   patterns: () => import("./patterns/host.ts"),

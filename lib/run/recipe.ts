@@ -55,9 +55,9 @@ export function holdInputsStill<File extends Omit<SourceFile, "mtimeMs">>(
 }
 
 export function recipeOf(
-  { cwd, paths, value, settings, functions = {}, job }: WorkspaceRequest,
+  { cwd, paths, value, settings, functions = {} }: WorkspaceRequest,
   { input, plan }: Workspace,
-  facts: Pick<RunRecipe, "stdin" | "ignoresStdin" | "isFollowUp" | "isSaving">,
+  facts: Pick<RunRecipe, "stdin" | "ignoresStdin" | "isFollowUp">,
 ): RunRecipe {
   const { open, withheld } = splitPrivate(settings);
   return {
@@ -65,7 +65,6 @@ export function recipeOf(
     paths,
     value,
     ...facts,
-    job: job && { name: job.name, code: job.code },
     fingerprints: Object.fromEntries([
       ...sourceFilesOf(input).map((file) => [file.name, formatFingerprint(file)]),
       ...Object.entries(plan.userTools.files).map(([name, text]) => [

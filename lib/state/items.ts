@@ -99,8 +99,11 @@ export class ItemStore implements ItemCache, Disposable {
     this.#database = undefined;
   }
 
-  #idOf({ instruction, schema }: CachedJob): string {
-    return hash("sha256", JSON.stringify([this.#model, instruction, schema]));
+  #idOf({ instruction, schema, purpose }: CachedJob): string {
+    return hash(
+      "sha256",
+      JSON.stringify([this.#model, instruction, schema, ...purpose ? [purpose] : []]),
+    );
   }
 
   #find(database: DatabaseSync, job: CachedJob): { number: number; count: number } | undefined {
@@ -116,6 +119,7 @@ export class ItemStore implements ItemCache, Disposable {
       `INSERT INTO jobs (id, model, instruction, schema, used) VALUES (?, ?, ?, ?, ?)
       ON CONFLICT (id) DO UPDATE SET used = excluded.used RETURNING number`,
     ).get(this.#idOf(job), this.#model, job.instruction, job.schema, Date.now())!;
+    if (job.purpose) return Number(number);
     database.prepare("INSERT OR IGNORE INTO uses VALUES (?, ?, ?)")
       .run(number!, this.#inputs, excerpt(item, EXAMPLE_LENGTH));
     return Number(number);

@@ -19,12 +19,16 @@ const INSTRUCTION_LENGTH = 80;
 
 /** `number` counts from 1, and may be left out when there is one map. */
 export function mapAsCsv(run: RunRecord, number?: number): string {
-  const { items, results } = chooseMap(run, number);
+  const { items, results, labellers } = chooseMap(run, number);
   const rows = items.map((item, index) => [
     item,
     resultText(results[index]!).replace(INNER_FORMULA, "'"),
+    ...labellers.size > 0 ? [labellers.get(index) ?? "model"] : [],
   ]);
-  const table = { fields: ["item", "result"], data: rows };
+  const table = {
+    fields: ["item", "result", ...labellers.size > 0 ? ["labelled_by"] : []],
+    data: rows,
+  };
   return `${BYTE_ORDER_MARK}${Papa.unparse(table, { quotes: true, escapeFormulae: FORMULA })}\r\n`;
 }
 

@@ -3,8 +3,8 @@
  * @module
  */
 
-import type { RunEvent } from "../core/events.ts";
-import { withoutHash } from "../core/item_cache.ts";
+import type { Labeller, RunEvent } from "../core/events.ts";
+import { fieldOf, withoutHash } from "../core/item_cache.ts";
 import type { JsonText } from "../core/repl.ts";
 
 /** Two lists of one length, since a million pairs would take far more memory. */
@@ -18,20 +18,56 @@ export interface MapRecord extends Rows {
   instruction: string;
   /** How many of the results came from the cache. */
   cached: number;
+  /** By the index of a row, who gave its result, if the sub-agent did not. */
+  labellers: Map<number, Labeller>;
 }
 
-/** Adds an event's rows to the map of its job, and gives them. */
-export function addRows(
-  maps: Map<string, MapRecord>,
-  event: Extract<RunEvent, { event_type: "map_results" }>,
-): Rows {
-  const { job, instruction = "", results } = event;
-  const items = event.items.map(withoutHash);
-  const map = maps.getOrInsert(job, { instruction, cached: 0, items: [], results: [] });
-  for (const item of items) map.items.push(item);
-  for (const result of results) map.results.push(result);
-  if (event.cached) map.cached += items.length;
-  return { items, results };
+/** Leaves out the jobs that only serve another, and those of `llm_extract`. */
+export function mapsIn(events: RunEvent[]): MapRecord[] {
+  const maps = new Map<string, MapRecord>();
+  const replaced = new Set<string | undefined>();
+  for (const event of events) {
+    if (event.event_type !== "map_results" || event.purpose || fieldOf(event.items[0] ?? "")) {
+      continue;
+    }
+    const { job, instruction = "", items, results } = event;
+    const map = maps.getOrInsert(job, {
+      instruction,
+      cached: 0,
+      items: [],
+      results: [],
+      labellers: new Map(),
+    });
+    for (const item of items) map.items.push(item);
+    for (const result of results) map.results.push(result);
+    if (event.cached) map.cached += items.length;
+    replaced.add(event.inherited_from);
+  }
+  const rowsByJob = new Map<string, Map<string, number>>();
+  // A resume logs them all again.
+  for (
+    const event of events.slice(
+      events.findLastIndex(({ event_type }) => event_type === "run_start") + 1,
+    )
+  ) {
+    const map = event.event_type === "map_overrides" && maps.get(event.job);
+    if (!map) continue;
+    const rows = rowsByJob.getOrInsertComputed(
+      event.job,
+      () => new Map(map.items.map((item, row) => [item, row])),
+    );
+    event.items.forEach((item, n) => {
+      const row = rows.getOrInsert(item, map.items.length);
+      // The model may have read it in a later map.
+      if (event.by === "classifier" && row < map.items.length) return;
+      [map.items[row], map.results[row]] = [item, event.results[n]!];
+      map.labellers.set(row, event.by);
+    });
+  }
+  return [...maps].filter(([job]) => !replaced.has(job)).map(([, map]) => ({
+    ...map,
+    items: map.items.map(withoutHash),
+  }));
 }
 
 /** A string as it is, and anything else as JSON. */

@@ -14,13 +14,13 @@ import {
   type RunRecipe,
   type StepFields,
 } from "../core/events.ts";
-import { fieldOf } from "../core/item_cache.ts";
+import { withoutHash } from "../core/item_cache.ts";
 import { isJson } from "../core/json.ts";
 import type { JsonText } from "../core/repl.ts";
 import type { Review } from "../core/review.ts";
 import type { Citation } from "../core/sources.ts";
 import { type Usage, usageOf } from "../core/usage.ts";
-import { addRows, type MapRecord, type Rows } from "./maps.ts";
+import { type MapRecord, mapsIn, type Rows } from "./maps.ts";
 import { addToTally, noTally, type TalliedCall, type Tally } from "./tally.ts";
 
 export interface AgentRecord {
@@ -122,16 +122,14 @@ export class RunRecord {
   /** The attempts that went wrong and are not made up for, by what they asked. */
   readonly #setbacks = new Map<string, CallRecord[]>();
 
-  static of(events: Iterable<RunEvent>): RunRecord {
+  static of(events: RunEvent[]): RunRecord {
     const run = new RunRecord();
-    const maps = new Map<string, MapRecord>();
     for (const event of events) {
       run.add(event);
-      if (event.event_type !== "map_results" || fieldOf(event.items[0] ?? "")) continue;
-      const [rows, call] = [addRows(maps, event), run.#byKey.get(event.key ?? "")];
-      if (call) call.rows = rows;
+      const call = event.event_type === "map_results" && run.#byKey.get(event.key ?? "");
+      if (call) call.rows = { items: event.items.map(withoutHash), results: event.results };
     }
-    run.maps = [...maps.values()];
+    run.maps = mapsIn(events);
     return run;
   }
 

@@ -1,10 +1,14 @@
 // The real engines, on files in a fresh folder.
+import assert from "node:assert/strict";
 import { join } from "node:path";
 import { Catalog } from "../../lib/files/catalog.ts";
 import searchOperations from "../../lib/helpers/search/host.ts";
 import { Sql } from "../../lib/helpers/sql/sql.ts";
 import { selectInput } from "../../lib/files/select/select.ts";
 import { addDigests } from "../../lib/os/fingerprint.ts";
+import { Loopback } from "../support/loopback.ts";
+import { cacheHome, fastRlm, isPlain } from "../support/mod.ts";
+import { play } from "../support/script.ts";
 import { Reaper } from "../../lib/os/reaper.ts";
 import { testScope } from "../sandbox/harness.ts";
 import { writeFiles } from "../support/fast_rlm.ts";
@@ -92,4 +96,27 @@ export async function enginesOn(files, { limits = {}, others = {} } = {}) {
 
 export function linesOf(count, line) {
   return Array.from({ length: count }, (_, n) => `${line(n)}\n`).join("");
+}
+
+/** The run's one map, as `log --csv` writes it. */
+export async function csvOf(run) {
+  const { dir, stderr } = await fastRlm(["log", run.logFile, "--csv", "map.csv"]);
+  assert.doesNotMatch(stderr, /Choose|no results/);
+  return Deno.readTextFileSync(`${dir}/map.csv`);
+}
+
+/** Runs that share a cache. Its key has the model's address, so they share that too. */
+export async function sharedCache() {
+  let respond;
+  const loopback = await Loopback.start((request) => respond(request));
+  const env = { XDG_CACHE_HOME: cacheHome(), RLM_MODEL_BASE_URL: loopback.url };
+  return {
+    async run(args, { ask, model, ...options }) {
+      const [turns, before] = [play(model, "model"), loopback.requests.length];
+      respond = (request) => isPlain(request) ? ask(request) : turns(request);
+      const run = await fastRlm(args, { ...options, env });
+      return Object.assign(run, { requests: loopback.requests.slice(before) });
+    },
+    [Symbol.asyncDispose]: () => loopback[Symbol.asyncDispose](),
+  };
 }

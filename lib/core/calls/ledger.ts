@@ -36,6 +36,8 @@ export interface Ledger {
   failures: Map<string, RecordedFailure>;
   /** By a map's job, and then by item. */
   items: Map<string, Map<string, JsonText>>;
+  /** Likewise: the items whose results cost nothing, and those that the model was unsure of. */
+  marks: Map<string, Map<string, "free" | "doubt">>;
   attempts: Attempt[];
   citations: Citation[];
   /** The highest number that a citation has had, in this run or an earlier one of its session. */
@@ -52,12 +54,22 @@ export function readLedger(events: readonly RunEvent[], mask: Mask): Ledger {
   return reader.ledger;
 }
 
+export function noteMarks(
+  { marks }: Ledger,
+  event: Pick<EventOf<"map_results">, "job" | "items" | "cached" | "inherited_from" | "doubts">,
+): void {
+  const own = marks.getOrInsert(event.job, new Map());
+  for (const item of event.cached || event.inherited_from ? event.items : []) own.set(item, "free");
+  for (const index of event.doubts ?? []) own.set(event.items[index]!, "doubt");
+}
+
 class LedgerReader {
   readonly ledger: Ledger = {
     turns: new Map(),
     results: new Map(),
     failures: new Map(),
     items: new Map(),
+    marks: new Map(),
     attempts: [],
     citations: [],
     lastMarker: 0,
@@ -101,6 +113,7 @@ class LedgerReader {
       case "tool_call":
         return this.#addToolCall(event);
       case "map_results": {
+        noteMarks(this.ledger, event);
         const results = items.getOrInsert(event.job, new Map());
         return event.items.forEach((item, index) =>
           results.set(item, this.mask.revealJson(event.results[index]!))

@@ -7,7 +7,7 @@ import type { z } from "zod";
 import type { Stop } from "../errors.ts";
 import type { Emit } from "../events.ts";
 import type { Want } from "../gaps.ts";
-import type { Image, Reply } from "../model.ts";
+import type { Image, Model, Reply } from "../model.ts";
 import type { JsonText } from "../repl.ts";
 import type { Assignment, Run } from "../run.ts";
 import type { Hashed } from "./keys.ts";
@@ -53,10 +53,10 @@ export interface Scope extends AgentScope {
   signal: AbortSignal;
   /** Names a further call, as `key` names the first. */
   nextKey(...identity: string[]): string;
-  /** One plain call to the sub-agent model. */
+  /** One plain call, to the sub-agent model unless it names another. */
   complete(
     prompt: string,
-    call: { key: string; kind: "ask" | "map"; images?: Image[] },
+    call: { key: string; kind: "ask" | "map"; images?: Image[]; model?: Model },
   ): Promise<Reply>;
   /** The result is not whole, so it must not stand in for a second try. */
   markPartial(): void;

@@ -124,10 +124,7 @@ export class OperationRunner {
   }
 
   #nextKey(...identity: Hashed[]): string {
-    const { agent: { place, earlierIds = [] }, run: { ledger } } = this.shared;
-    const paidFor = earlierIds.map((id) => digestOf(id, ...identity))
-      .find((digest) => ledger.results.has(digest));
-    return this.#occurrences.next(paidFor ?? digestOf(place.run_id, ...identity));
+    return this.#occurrences.next(digestOf(this.shared.agent.place.run_id, ...identity));
   }
 
   #showProgress(work: Promise<JsonText>): Promise<JsonText> {
@@ -146,8 +143,8 @@ export class OperationRunner {
     text: string,
     call: Parameters<Scope["complete"]>[1] & { signal: AbortSignal },
   ): Promise<Reply> {
-    const { run: { settings, sub: model, calls }, emit } = this.shared;
-    const { images } = call;
+    const { run: { settings, sub, calls }, emit } = this.shared;
+    const { images, model = sub } = call;
     const promptTokens = estimateTokens(text) + IMAGE_TOKENS * (images?.length ?? 0);
     if (promptTokens > settings.max_prompt_tokens) {
       throw new Error(

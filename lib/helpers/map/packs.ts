@@ -6,22 +6,27 @@
 import { crc32 } from "node:zlib";
 import type { Forecast } from "../../core/calls/budget.ts";
 import type { Recorded } from "../../core/calls/ledger.ts";
+import type { CachedJob } from "../../core/item_cache.ts";
+import type { Model } from "../../core/model.ts";
 import { isJson } from "../../core/json.ts";
 import { paragraphs, promptsIn } from "../../core/prompts.ts";
 import type { JsonText } from "../../core/repl.ts";
 import type { Check } from "../../core/schema.ts";
+import { excerpt } from "../../core/text.ts";
 import { BYTES_PER_TOKEN, estimateTokens } from "../../core/usage.ts";
 import { type Reading, readValue } from "../../core/value_text.ts";
 import prompts from "./prompt.md" with { type: "text" };
 
 const prompt = promptsIn(prompts);
 
-export interface MapJob {
-  instruction: string;
-  schema: JsonText;
+export interface MapJob extends CachedJob {
   check: Check;
   /** How the prompt describes a result, if not as `formOf` does. */
   form?: string;
+  /** The model may mark a result as doubtful. */
+  asksDoubt?: boolean;
+  /** If it is not the sub-agent. */
+  model?: Model;
 }
 
 /** Models lose track of longer lists; very short items may go on until they repay the heading. */
@@ -35,12 +40,16 @@ const LABEL_TOKENS = 6;
 /** A free-form result is expected to be as long as its item, within these bounds. */
 const FREE_FORM_TOKENS = { least: 40, most: 500 };
 
+const MOST_EXAMPLES = 50;
+const EXAMPLE_LENGTH = 300;
+
 const FIRST_ID = 100;
 const ID_COUNT = 900;
 /** Shares no factor with `ID_COUNT`, so the ids of a pack all differ. */
 const ID_STRIDE = 277;
 /** `ID|RESULT`, perhaps in a list, in bold, as code or as a table's row. */
 const RESULT_LINE = /^[\s-]*(\*\*|`|\||)\s*(\d{3})(\*\*|`|)\s*\|(.*)$/;
+const DOUBT = /(?<=^[^\n]*\S) ?\?(?=\n|$)/;
 const LINE_BREAK = /[\n\r\v\f\x85\u2028\u2029]/g;
 
 /** Gives the expected length of an item's result, in tokens. */
@@ -90,10 +99,15 @@ export function packEvenly(items: string[], job: MapJob, maxPromptTokens: number
 }
 
 /** A lower bound, for items of which only the number and the mean length are known. */
-export function forecastBySize(count: number, meanLength: number): Forecast {
+export function forecastBySize(count: number, meanLength: number, instruction = ""): Forecast {
   const promptTokens = count * (meanLength / BYTES_PER_TOKEN + 1);
   const calls = Math.ceil(Math.max(count / SHORT_ITEMS_PER_PACK, promptTokens / PACK_TOKENS));
-  return { calls: Math.min(calls, count), promptTokens, completionTokens: count * LABEL_TOKENS };
+  const heads = Math.ceil(count / SHORT_ITEMS_PER_PACK) * estimateTokens(instruction);
+  return {
+    calls: Math.min(calls, count),
+    promptTokens: promptTokens + heads,
+    completionTokens: count * LABEL_TOKENS,
+  };
 }
 
 /** Errs on the low side, so that no map is refused for a length that its results may not have. */
@@ -120,20 +134,36 @@ export function promptFor(items: string[], job: MapJob, complaint = ""): string 
   const { instruction, form = formOf(job.schema) } = job;
   const lines = idsOf(items).map((id, index) => `${id}|${onOneLine(items[index]!)}`);
   return paragraphs(
-    prompt("map", { instruction, form, count: items.length, items: lines.join("\n") }),
+    prompt("map", { instruction, form, count: items.length, items: lines.join("\n") }) +
+      (job.asksDoubt ? ` ${prompt("map_doubt")}` : ""),
     complaint && prompt("map_again", { fault: complaint }),
   );
 }
 
+/** Sorted, so that their order makes no new job. Every call repeats them, so only the first are shown. */
+export function examplesFor(examples: [item: string, result: JsonText][]): string {
+  const lines = examples.map(([item, result]) =>
+    `${JSON.stringify(excerpt(item, EXAMPLE_LENGTH))} gives ${result}`
+  );
+  return lines.length > 0
+    ? prompt("map_examples", { examples: lines.sort().slice(0, MOST_EXAMPLES).join("\n") })
+    : "";
+}
+
+/** Empty unless the schema allows only a closed set of results. */
+export function choicesOf(schema: JsonText): unknown[] {
+  const { enum: listed, type } = JSON.parse(schema);
+  return listed ?? (type === "boolean" ? [true, false] : []);
+}
+
 /** Choices that need no quotes are listed as they are, which a model follows best. */
 export function formOf(schema: JsonText, { wordsOnly = false } = {}): string {
-  const { enum: listed, type } = JSON.parse(schema);
-  const choices = listed ?? (type === "boolean" ? [true, false] : []);
+  const choices = choicesOf(schema);
   const isWord = (choice: unknown): boolean =>
     typeof choice === "string" && /^\p{L}[\p{L}\d _-]*$/u.test(choice);
   const isPlain = (choice: unknown): boolean =>
     Number.isSafeInteger(choice) || typeof choice === "boolean";
-  const canList = Array.isArray(choices) && choices.length > 0 &&
+  const canList = choices.length > 0 &&
     (choices.every(isWord) || !wordsOnly && choices.every(isPlain));
   return canList
     ? prompt("map_choices", { choices: choices.join(", ") })
@@ -149,24 +179,28 @@ function onOneLine(item: string): string {
 export function readResults(
   reply: Recorded,
   items: string[],
-  { check }: MapJob,
-): { results: Map<string, JsonText>; fault: string } {
+  { check, asksDoubt }: MapJob,
+): { results: Map<string, JsonText>; doubts: number[]; fault: string } {
   const ids = idsOf(items);
   const entries = entriesOf(reply.text, new Set(ids));
   const byId = Map.groupBy(reply.truncated ? entries.slice(0, -1) : entries, ({ id }) => id);
   const results = new Map<string, JsonText>();
+  const doubts: number[] = [];
   let fault = "";
   for (const [index, id] of ids.entries()) {
     const [entry, ...others] = byId.get(id) ?? [];
+    const body = entry?.body.trim() ?? "";
+    const isDoubt = asksDoubt && DOUBT.test(body) && check(body) !== null;
     const reading = !entry
       ? { fault: "an item had no result" }
       : others.some(({ body }) => body.trim() !== entry.body.trim())
       ? { fault: "an item had two results" }
-      : readEntry(entry.body.trim(), check);
+      : readEntry(isDoubt ? body.replace(DOUBT, "") : body, check);
+    if ("json" in reading && isDoubt) doubts.push(results.size);
     if ("json" in reading) results.set(items[index]!, reading.json);
     else fault ||= reading.fault;
   }
-  return { results, fault };
+  return { results, doubts, fault };
 }
 
 /** An entry runs up to the next one, since a result may take several lines. */

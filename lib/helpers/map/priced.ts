@@ -4,6 +4,7 @@
  */
 
 import type { Forecast } from "../../core/calls/budget.ts";
+import type { Model } from "../../core/model.ts";
 import { admit } from "../../core/operations/admit.ts";
 import type { Scope } from "../../core/operations/operation.ts";
 
@@ -13,6 +14,8 @@ export interface PricedWork<Task> {
   /** What the progress bar counts, and how many there are. */
   label: string;
   total: number;
+  /** If it is not the sub-agent. Its work is small, and is not priced first. */
+  model?: Model;
   forecast(tasks: Task[]): Forecast;
   /** Rejects only if no further task should start. `advance` moves the bar on. */
   perform(task: Task, advance: (count: number) => void): Promise<void>;
@@ -25,17 +28,17 @@ export async function runPriced<Task>(
 ): Promise<void> {
   if (tasks.length === 0) return;
   const { settings, calls: { budget }, sub } = scope.run;
-  const { helper, label, total } = work;
+  const { helper, label, total, model } = work;
   const forecast = work.forecast(tasks);
-  await admit(helper, forecast, scope);
+  if (!model) await admit(helper, forecast, scope);
   let done = 0;
   const advance = (count: number): void => {
-    const cost = budget.needsOf(sub.name, forecast).max_money_spent;
+    const cost = budget.needsOf((model ?? sub).name, forecast).max_money_spent;
     scope.emit({ event_type: "progress", label, done: done += count, total, cost });
   };
   advance(0);
   const waiting = tasks.values();
-  if (!budget.knowsPriceOf(sub.name) && tasks.length > 1) {
+  if (!model && !budget.knowsPriceOf(sub.name) && tasks.length > 1) {
     await work.perform(waiting.next().value!, advance);
     await admit(helper, work.forecast(tasks.slice(1)), scope);
   }

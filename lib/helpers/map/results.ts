@@ -6,6 +6,8 @@
  */
 
 import { Buffer } from "node:buffer";
+import { noteMarks } from "../../core/calls/ledger.ts";
+import type { Labeller } from "../../core/events.ts";
 import { type CachedJob, RECORDED_LENGTH } from "../../core/item_cache.ts";
 import type { JsonText } from "../../core/repl.ts";
 import type { Run } from "../../core/run.ts";
@@ -16,16 +18,17 @@ import type { MapJob } from "./packs.ts";
 type Named = [item: string, result: JsonText];
 
 export interface Claim {
-  /** No other map is at these. */
+  /** Items that no running map had claimed. */
   mine: string[];
   theirs: string[];
   othersDone: Promise<unknown>;
   release(): void;
 }
 
+const ITEMS_PER_EVENT = 10_000;
 export const TEXT_SCHEMA = '{"type":"string"}';
 
-/** For each job's results, the items that a map is at, and that map's end. */
+/** For each job's results, the items that a running map has claimed, and that map's end. */
 const underWay = new WeakMap<object, Map<string, Promise<void>>>();
 
 export class MapResults<Job extends CachedJob = MapJob> {
@@ -36,7 +39,11 @@ export class MapResults<Job extends CachedJob = MapJob> {
 
   constructor(readonly job: Job, private readonly scope: Scope) {
     this.#id = idOf(job);
-    this.#cachedJob = scope.run.mask.hide({ instruction: job.instruction, schema: job.schema });
+    this.#cachedJob = scope.run.mask.hide({
+      instruction: job.instruction,
+      schema: job.schema,
+      purpose: job.purpose,
+    });
     this.#known = scope.run.ledger.items.getOrInsert(this.#id, new Map());
   }
 
@@ -49,15 +56,42 @@ export class MapResults<Job extends CachedJob = MapJob> {
     return this.#known.size > 0 ? this.#known.get(this.#nameOf(item)) : undefined;
   }
 
+  markOf(item: string): "free" | "doubt" | undefined {
+    return this.scope.run.ledger.marks.get(this.#id)?.get(this.#nameOf(item));
+  }
+
+  /** Takes the results that another job has for these items, unless they are `except`. */
+  inherit(from: MapResults, items: string[], except: JsonText): void {
+    const found = this.missing(items).map((item) => [item, from.get(item) ?? except] as const);
+    this.add(new Map(found.filter(([, result]) => result !== except)), {
+      inherited_from: from.#id,
+    });
+  }
+
+  /** Logs results that did not come from the sub-agent. They are never kept as its own. */
+  logOverrides(by: Labeller, found: [item: string, result: JsonText][]): void {
+    for (let start = 0; start < found.length; start += ITEMS_PER_EVENT) {
+      const some = found.slice(start, start + ITEMS_PER_EVENT);
+      const [items, results] = [
+        some.map(([item]) => this.#nameOf(item)),
+        some.map(([, result]) => result),
+      ];
+      this.scope.emit({ event_type: "map_overrides", job: this.#id, by, items, results });
+    }
+  }
+
   missing(items: string[]): string[] {
     return items.filter((item) => this.get(item) === undefined);
   }
 
   /** For results that have passed their checks. `key` names their call. */
-  add(found: Map<string, JsonText>, key?: string): void {
+  add(
+    found: Map<string, JsonText>,
+    fields: { key?: string; doubts?: number[]; inherited_from?: string } = {},
+  ): void {
     const { cache, mask } = this.scope.run;
     const named = [...found].map(([item, result]): Named => [this.#nameOf(item), result]);
-    this.#record(named, { key });
+    this.#record(named, fields);
     cache?.put(this.#cachedJob, named.filter(([, result]) => mask.hide(result) === result));
   }
 
@@ -93,16 +127,21 @@ export class MapResults<Job extends CachedJob = MapJob> {
     };
   }
 
-  #record(named: Named[], fields: { cached?: boolean; key?: string; new_bytes?: number }): void {
+  #record(
+    named: Named[],
+    fields: { cached?: boolean; key?: string; new_bytes?: number; doubts?: number[] },
+  ): void {
     if (named.length === 0) return;
     // So that a log names each job once, however many calls it takes.
     const job = this.#known.size === 0 ? this.#cachedJob : {};
     for (const [item, result] of named) this.#known.set(item, result);
     const [items, results] = [named.map(([item]) => item), named.map(([, result]) => result)];
+    noteMarks(this.scope.run.ledger, { job: this.#id, items, ...fields });
     this.scope.emit({
       event_type: "map_results",
       job: this.#id,
       ...job,
+      purpose: this.job.purpose,
       ...fields,
       items,
       results,
@@ -117,6 +156,6 @@ export class MapResults<Job extends CachedJob = MapJob> {
   }
 }
 
-function idOf({ instruction, schema }: CachedJob): string {
-  return digestOf(instruction, schema);
+function idOf({ instruction, schema, purpose }: CachedJob): string {
+  return digestOf(instruction, schema, ...purpose ? [purpose] : []);
 }

@@ -11,6 +11,22 @@ import { forecast, halvesOf, packEvenly, promptFor, readResults } from "./packs.
 import { runPriced } from "./priced.ts";
 import type { MapResults } from "./results.ts";
 
+/**
+ * Gets a result for each of these distinct items, and gives the last fault met. Items that another
+ * map has claimed are waited for, and taken over if it fails.
+ */
+export async function fill(results: MapResults, items: string[], scope: Scope): Promise<string> {
+  results.takeFromCache(items);
+  let fault = "";
+  for (let wanted = results.missing(items); wanted.length > 0; wanted = results.missing(wanted)) {
+    const claim = results.claim(wanted);
+    fault = await new MapWork(results, scope).run(claim.mine).finally(claim.release) || fault;
+    await claim.othersDone;
+    wanted = claim.theirs;
+  }
+  return fault;
+}
+
 interface Attempt {
   items: string[];
   triesLeft: number;
@@ -22,7 +38,7 @@ const TRIES_PER_ITEM = 3;
 /** With no usable result yet, this many show that the request itself is at fault. */
 const GIVE_UP_AFTER = { replies: 3, rejections: 15 };
 
-export class MapWork {
+class MapWork {
   readonly #count = { done: 0, replies: 0, rejections: 0 };
   #fault = "";
 
@@ -33,7 +49,8 @@ export class MapWork {
     const { job } = this.results;
     await runPriced(packEvenly(items, job, this.scope.run.settings.max_prompt_tokens), {
       helper: "llm_map",
-      label: "items",
+      label: job.purpose?.split(" by ")[0] ?? "items",
+      model: job.model,
       total: items.length,
       forecast: (packs) => forecast(packs, job),
       perform: (pack, advance) => this.#finish(pack, advance),
@@ -65,9 +82,9 @@ export class MapWork {
     const text = promptFor(items, job, complaint);
     try {
       const key = scope.nextKey("ask", text);
-      const reply = await scope.complete(text, { key, kind: "map" });
-      const { results, fault } = readResults(reply, items, job);
-      this.results.add(results, key);
+      const reply = await scope.complete(text, { key, kind: "map", model: job.model });
+      const { results, doubts, fault } = readResults(reply, items, job);
+      this.results.add(results, { key, ...doubts.length > 0 && { doubts } });
       if (fault) {
         const error = `${items.length - results.size} of ${items.length} results refused: ${fault}`;
         scope.emit({ event_type: "reply_refused", key, error });

@@ -33,8 +33,6 @@ export interface SessionQuery {
   from?: string;
   /** The user asked for no session. It is saved only at the end, and a first query is not told of it. */
   isImplicit?: boolean;
-  /** Later questions are shown a job's code even if it fails, since they may have to repair it. */
-  isJob?: boolean;
   mask: Mask;
   notify(text: string): void;
 }
@@ -190,7 +188,7 @@ export class RunSession implements Disposable {
         if (ran.lost === "agent") this.#doubts.goBackToSave();
         const { queries, code_log } = this.state;
         const output = clip(execution.output.trimEnd(), OUTPUT_LENGTH) || undefined;
-        const ok = !execution.failed || !!this.run.isJob;
+        const ok = !execution.failed;
         code_log.push({
           q: queries.length,
           step: ++this.#step,

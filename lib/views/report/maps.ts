@@ -15,6 +15,12 @@ const FEWEST_ROWS = 5;
 const MOST_GROUPS = 30;
 const LABEL_LENGTH = 80;
 
+const LABELLERS = {
+  "classifier": "no model read them",
+  "second opinion": "a stronger model changed their results",
+  "example": "their results were given",
+};
+
 interface Group {
   label: string;
   /** Into the map's lists. */
@@ -29,6 +35,9 @@ export function mapsOf(maps: MapRecord[]): Markup[] {
     const facts = joinFacts([
       `${countOf(map.items.length, "distinct item")}, each counted once however often it occurs.`,
       map.cached > 0 && `${formatCount(map.cached)} came from the cache.`,
+      ...[...Map.groupBy(map.labellers.values(), (by) => by)].map(([by, { length }]) =>
+        `${formatCount(length)} are marked "${by}": ${LABELLERS[by]}.`
+      ),
     ], " ");
     const command = `fast-rlm log --csv FILE${number && ` --map${number}`}`;
     const content = html`
@@ -54,7 +63,7 @@ function groupsOf({ results }: MapRecord): Group[] {
 
 function groupOf(
   { label, rows }: Group,
-  { items, results }: MapRecord,
+  { items, results, labellers }: MapRecord,
   { room, command }: { room: number; command: string },
 ): Markup {
   const length = Math.min(room, rows.length);
@@ -64,7 +73,7 @@ function groupOf(
   );
   // deno-fmt-ignore
   const lines = shown.map((row) =>
-    html`<tr><td dir="auto">${items[row]}</td><td dir="auto">${resultText(results[row]!)}</td></tr>`
+    html`<tr><td dir="auto">${items[row]}</td><td dir="auto">${resultText(results[row]!)}${labellers.has(row) && html` <small>(${labellers.get(row)})</small>`}</td></tr>`
   );
   const note = `${formatCount(length)} of ${formatCount(rows.length)}, evenly spread. For all: `;
   // deno-fmt-ignore

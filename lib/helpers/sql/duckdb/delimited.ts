@@ -29,8 +29,8 @@ import {
   rawCells,
   recordsByContent,
   recordsByPosition,
+  SUSPECT,
 } from "./records.ts";
-import { SUSPECT } from "./row_check.ts";
 import { rowsFrom } from "./rows.ts";
 import { addsFilename, type Source } from "./source.ts";
 import { Typing } from "./typing.ts";
@@ -230,17 +230,10 @@ export class DelimitedSource implements Source {
   }
 }
 
-/**
- * Text that looks the same is made the same. The apostrophe that keeps a saved cell from being a
- * formula goes too.
- */
+/** Without the spaces around it, or the apostrophe that keeps a saved cell from being a formula. */
 function cleanText(cell: string): string {
   const unguarded = `regexp_replace(${cell}, '^''([=+@-])', '\\1')`;
-  const cleaned = `nullif(trim(nfc_normalize(replace(${unguarded}, '\u00a0', ' '))), '')`;
-  // That is slow, and few cells need it. A space and an apostrophe sort before '('.
-  const isClean =
-    `${cell} >= '(' AND NOT suffix(${cell}, ' ') AND strlen(${cell}) = length(${cell})`;
-  return `CASE WHEN ${isClean} THEN ${cell} ELSE ${cleaned} END`;
+  return `nullif(trim(if(starts_with(${cell}, ''''), ${unguarded}, ${cell})), '')`;
 }
 
 function labelOf({ name, sheet }: Part): string {

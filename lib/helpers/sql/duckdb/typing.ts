@@ -51,8 +51,7 @@ export class Typing {
   ): Promise<void> {
     for (const name of pool.names()) {
       const key = keyOf(pool.locale) + name;
-      const kind = pool.kindOf(name);
-      if (!kind || kind.isAmbiguous) {
+      if (pool.kindOf(name)?.isAmbiguous ?? true) {
         if (!uses(reading, name) || this.#probed.has(key)) continue;
         const cell = `trim(${identifier(name)})`;
         const query =
