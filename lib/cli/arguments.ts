@@ -52,7 +52,6 @@ const OTHER_NAMES: Record<string, string> = {
   settings: "config",
   history: "runs",
   continue: '-c "QUERY"',
-  run: '"QUERY" PATH',
   ask: '"QUERY" PATH',
   query: '"QUERY" PATH',
 };

@@ -1,5 +1,5 @@
 /**
- * `fast-rlm "QUERY" [PATH]...` and `fast-rlm -c "QUERY"`: works out the inputs and the agents.
+ * A question, a follow-up or a job: works out the inputs and the agents.
  * @module
  */
 
@@ -13,7 +13,8 @@ import { say } from "../views/terminal.ts";
 import { checkNoInputMeant } from "./arguments.ts";
 import { type Query, queryCommand } from "./query.ts";
 
-export interface Asked extends Pick<Query, "query" | "paths" | "pool" | "json" | "observe"> {
+export interface Asked
+  extends Pick<Query, "query" | "paths" | "pool" | "json" | "observe" | "job" | "isAside"> {
   sources: SettingsSource[];
   /** `-c` or `--run` was given. */
   continues: boolean;
@@ -26,7 +27,7 @@ export interface Asked extends Pick<Query, "query" | "paths" | "pool" | "json" |
 export async function askCommand(asked: Asked): Promise<number> {
   const cwd = Deno.cwd();
   const base = await withEarlierRun(asked, cwd);
-  const settings = await settingsWithAgent(base.sources);
+  const settings = asked.job ? loadSettings(base.sources) : await settingsWithAgent(base.sources);
   const { paths } = base;
   const readsStdin = asked.paths.includes("-") ||
     !asked.continues && paths.length === 0 && !Deno.stdin.isTerminal();
@@ -35,7 +36,8 @@ export async function askCommand(asked: Asked): Promise<number> {
   const query: Query = { stdin, ...base, cwd, settings, ignoresStdin };
   const remembered = await recallPathsOfSession(query, settings);
   if (remembered) return await queryCommand({ ...query, paths: remembered });
-  const isBare = !asked.continues && !asked.isLiteral && settings.session_dir === undefined;
+  const isBare = !asked.continues && !asked.isLiteral && !asked.job &&
+    settings.session_dir === undefined;
   return await queryCommand({ ...query, onNoInput: isBare ? checkNoInputMeant : undefined });
 }
 

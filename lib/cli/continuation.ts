@@ -5,12 +5,32 @@
 
 import type { Settings } from "../config/settings.ts";
 import type { Outcome } from "../run/question.ts";
+import { shortId } from "../state/runs.ts";
 import { commandLine } from "./command_line.ts";
 
 /** No smaller limit holds even a first request with a long query. */
 const SMALL_PROMPT_TOKENS = 10_000;
 
-export function continuation(outcome: Outcome, settings: Settings, json: boolean): string {
+const REPAIR =
+  "The job above has failed on this data. Find out why, and do its work with as few changes as you can.";
+const AFRESH = "Compute that afresh from the input.";
+
+/** `id` is the run's. */
+export function continuation(
+  outcome: Outcome,
+  { id, settings, json }: { id: string; settings: Settings; json: boolean },
+): string {
+  const followUp = (query: string): string =>
+    commandLine(["--run", shortId(id), query, ...json ? ["--json"] : []]);
+  if (outcome.remedy === "fresh_variables") return `To go on: ${followUp(AFRESH)}`;
+  if (outcome.remedy !== "repair") return `To go on: ${resumption(outcome, settings, json)}`;
+  if (!settings.follow_ups) return "Edit the job, or run it with --follow-ups to have it repaired";
+  return `To repair it: ${followUp(REPAIR)}\nThen, to keep the repair: ${
+    commandLine(["save", "repaired.py"])
+  }`;
+}
+
+function resumption(outcome: Outcome, settings: Settings, json: boolean): string {
   const { log_file, limit, needed = 0, usage } = outcome;
   const words = ["resume", log_file!, ...json ? ["--json"] : []];
   if (limit === undefined) return commandLine(words);

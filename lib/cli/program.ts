@@ -9,6 +9,7 @@ import manifest from "../../deno.json" with { type: "json" };
 import { loadSettings } from "../config/load.ts";
 import { AGENT_SETTINGS } from "../config/settings.ts";
 import { UsageError } from "../core/errors.ts";
+import { readJob } from "../jobs/format.ts";
 import type { SandboxPool } from "../sandbox/pool.ts";
 import { findRun } from "../state/runs.ts";
 import { checkArguments, checkNotACommand, protectQuery, refuseEarlyFlags } from "./arguments.ts";
@@ -22,6 +23,8 @@ Examples:
   fast-rlm "Which requests were slow, and why?" app.log
   fast-rlm -c "Since when?"                      a follow-up to the last question
   fast-rlm chat contracts/                       one question after another
+  fast-rlm save weekly.py                        keep that work as a job
+  fast-rlm run weekly.py next.log                repeat it on new data
   git log | fast-rlm "Which changes touched billing?"
   fast-rlm "List each end date" contracts/ --output-schema @dates.json --json
   fast-rlm demo                                  a whole run, with no login
@@ -111,6 +114,24 @@ function addRunCommands(program: Command, pool: SandboxPool, isLiteral: boolean)
       exit(await chatCommand({ paths, pool, continues, run, sources: chatSources() }));
     },
   );
+
+  const job = program.command("run <job> [paths...]")
+    .description("run a job, a saved Python file, with no planning call")
+    .addOption(INPUT_OPTION).addOption(JSON_OPTION);
+  const jobSources = addSettingFlags(job);
+  job.action(async (file: string, named: string[], { inputFile = [], json }) => {
+    const asked = { paths: [...inputFile, ...named], pool, json, sources: jobSources() };
+    exit(await askCommand({ ...asked, job: readJob(file), continues: false, isAside: true }));
+  });
+
+  const save = program.command("save <job>").allowExcessArguments(false)
+    .description("turn your latest run, with its follow-ups, into a job such as weekly.py")
+    .addOption(RUN_OPTION);
+  const saveSources = addSettingFlags(save);
+  save.action(async (file: string, { run }) => {
+    const { saveCommand } = await import("./save.ts");
+    exit(await saveCommand(file, { run, pool, sources: saveSources() }));
+  });
 
   program.command("demo").allowExcessArguments(false)
     .description("a whole run with no login: recorded replies, Python really executed")

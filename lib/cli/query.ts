@@ -28,9 +28,14 @@ export async function runQuery(query: Query): Promise<QueryResult> {
   const { settings, json = false } = query;
   using interrupts = new Interrupts();
   const { signal } = interrupts;
+  let id = "";
   try {
     const outcome = await launch({
       ...query,
+      observe(event, usage) {
+        id ||= event.run_id;
+        query.observe?.(event, usage);
+      },
       showsProgress: true,
       approve: async (proposal, progress) =>
         proposal.themes
@@ -39,7 +44,7 @@ export async function runQuery(query: Query): Promise<QueryResult> {
       signal,
     });
     const exitCode = await reportOutcome(outcome, json);
-    if (outcome.status !== "answered") say(`To go on: ${continuation(outcome, settings, json)}`);
+    if (outcome.status !== "answered") say(continuation(outcome, { id, settings, json }));
     const wasInterrupted = outcome.status === "stopped" && interrupts.exitCode;
     return { exitCode: wasInterrupted || exitCode, outcome };
   } catch (error) {

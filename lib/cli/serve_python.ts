@@ -17,6 +17,7 @@ import { Interrupts } from "./interrupts.ts";
 
 interface Request {
   query?: string;
+  job?: string;
   value?: JsonText;
   paths: string[];
   /** Of a run to go on with. */

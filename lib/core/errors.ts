@@ -18,6 +18,11 @@ export class Stop extends Error {
   }
 }
 
+/** A job's own code has failed, so running it again would not help. */
+export class JobError extends Error {
+  override name = "JobError";
+}
+
 /** The interpreter cannot start, or cannot be given its input. */
 export class SandboxError extends Error {
   override name = "SandboxError";

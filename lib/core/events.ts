@@ -5,7 +5,7 @@
  */
 
 import type { Coverage } from "./coverage.ts";
-import { messageOf, Stop } from "./errors.ts";
+import { JobError, messageOf, Stop } from "./errors.ts";
 import type { Failure } from "./model.ts";
 import type { JsonText } from "./repl.ts";
 import type { Review } from "./review.ts";
@@ -58,13 +58,15 @@ export interface Ending {
   /** The setting whose limit stopped the run, and the value that would do, if that is known. */
   limit?: string;
   needed?: number;
+  /** What it takes to go on, where a resume would only repeat the same code. */
+  remedy?: "repair" | "fresh_variables";
 }
 
 export function endingOf(error: unknown): Ending {
   const ending = { answer: null, error: messageOf(error), gaps: [] };
   return error instanceof Stop
     ? { ...ending, status: "stopped", limit: error.limit, needed: error.needed }
-    : { ...ending, status: "failed" };
+    : { ...ending, status: "failed", ...error instanceof JobError && { remedy: "repair" } };
 }
 
 /** What a caller gets beside the answer, however the run ends. */
@@ -97,6 +99,10 @@ export interface RunRecipe {
   ignoresStdin?: boolean;
   /** It started from the variables of an earlier run. */
   isFollowUp?: boolean;
+  /** The job that it ran, in place of a model's turns. */
+  job?: { name: string; code: string };
+  /** It wrote a job for `fast-rlm save`. */
+  isSaving?: boolean;
   /** Tells whether the file of that name is as it was. See run/recipe.ts. */
   fingerprints: Record<string, string>;
   settings: Record<string, unknown>;

@@ -12,7 +12,7 @@ import type { Gaps } from "./gaps.ts";
 import type { ItemCache, SavedMap } from "./item_cache.ts";
 import type { Mask } from "./mask.ts";
 import type { Model } from "./model.ts";
-import type { Answer, JsonText, Sandboxes, ToolShare } from "./repl.ts";
+import type { Answer, JsonText, Repl, Sandboxes, ToolShare } from "./repl.ts";
 
 export interface LoopSettings extends CallLimits {
   max_depth: number;
@@ -87,6 +87,14 @@ export interface Run extends RunParts {
   delegate(child: Assignment): Promise<Answer>;
 }
 
+export interface JobCode {
+  /** Its file, as the user named it. */
+  name: string;
+  code: string;
+  /** Of `random`. */
+  seed: string;
+}
+
 export interface Assignment {
   place: AgentPlace;
   /** Null when the context is the task. */
@@ -96,5 +104,11 @@ export interface Assignment {
   traits: Traits;
   /** Absent for the root, whose context is the run's input. */
   handover?: { context: string | string[]; look: string; share: ToolShare };
+  /** Runs in place of the root's model. */
+  job?: JobCode;
+  /** For a root that writes a job: gives what tries each of its blocks as one, in place of its REPL. */
+  prover?(repl: Repl, run: Run, writer: Assignment): Repl;
+  /** The roots of earlier runs, whose results in the ledger serve this agent too. */
+  earlierIds?: string[];
   signal: AbortSignal;
 }

@@ -48,6 +48,8 @@ export interface ResumeOptions<Result> extends Omit<SettingsInput, "output_schem
 export interface RunOptions<Result> extends ResumeOptions<Result> {
   /** The task. A list or an object is the `context`, and `instruction` is then the task. */
   query?: string | object;
+  /** The path of a job, which runs in place of a question. */
+  job?: string;
   /** Files, folders and globs. */
   input_file?: string | string[];
 }

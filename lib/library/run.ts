@@ -36,10 +36,10 @@ export class RunError extends Error {
 export async function run<Result = unknown>(
   options: RunOptions<Result>,
 ): Promise<RunResult<Result>> {
-  const { query, input_file = [], ...rest } = options;
+  const { query, job, input_file = [], ...rest } = options;
   const paths = [input_file].flat();
   const question = typeof query === "object" ? { value: stringifyExactly(query) } : { query };
-  return resultOf(await startRun({ ...question, paths }, callerOf(rest)), rest);
+  return resultOf(await startRun({ ...question, job, paths }, callerOf(rest)), rest);
 }
 
 /** Goes on with a run. Give its tools and other private settings again. */

@@ -11,9 +11,13 @@ export interface RecordedPlan {
   label: string;
   programs: [];
   replies: string[];
+  /** The error of a call that finds no reply left. */
+  lack?: string;
 }
 
-export function createRecordedModel({ label, replies }: RecordedPlan): Model {
+export function createRecordedModel(
+  { label, replies, lack = "The recording has no more replies" }: RecordedPlan,
+): Model {
   const remaining = replies.values();
   return {
     name: label,
@@ -21,7 +25,7 @@ export function createRecordedModel({ label, replies }: RecordedPlan): Model {
     open: ({ system }) => ({
       reply(history) {
         const text = remaining.next().value;
-        if (text === undefined) throw new ModelError("fatal", "The recording has no more replies");
+        if (text === undefined) throw new ModelError("fatal", lack);
         const usage = usageOf({
           prompt_tokens: estimateTokens(system + history.map((message) => message.text).join("")),
           completion_tokens: estimateTokens(text),

@@ -10,6 +10,7 @@ import { type Layer, type Settings, SPENDING_LIMITS, splitPrivate } from "../con
 import { UsageError } from "../core/errors.ts";
 import { findingsOf } from "../core/events.ts";
 import { Mask } from "../core/mask.ts";
+import { parseJob } from "../jobs/format.ts";
 import { memosFolder } from "../state/kept.ts";
 import { readLog } from "../state/log/reader.ts";
 import { type RunFacts, SavedRun } from "../state/runs.ts";
@@ -20,7 +21,7 @@ import { withheldError } from "./recipe.ts";
 import type { EarlierRun } from "./recorder.ts";
 
 export interface Resumption {
-  request: Pick<RunRequest, "query" | "paths" | "value" | "cwd" | "earlier">;
+  request: Pick<RunRequest, "query" | "paths" | "value" | "cwd" | "earlier" | "job">;
   /** The run's own settings, under those that are given now. */
   sources: SettingsSource[];
   /** Set if the run has answered, and so has nothing left to do. */
@@ -32,6 +33,9 @@ export async function readResumption(path: string, given: SettingsSource[]): Pro
   const start = events.findLast((event) => event.event_type === "run_start");
   if (!start?.recipe) {
     throw new UsageError(`${path} does not record its model calls, so it cannot be resumed`);
+  }
+  if (start.recipe.isSaving) {
+    throw new UsageError(`${path} is the log of a save, which cannot be resumed. Save again`);
   }
   const paid = events.flatMap((event) => event.event_type === "model_call" && event.spent || []);
   // It would make room in the budget.
@@ -45,7 +49,7 @@ export async function readResumption(path: string, given: SettingsSource[]): Pro
   const { elapsed: elapsedMs } = RunRecord.of(events);
   const earlier = { logFile: resolve(path), id, recipe, events, elapsedMs };
   const finished = finishedOutcome(earlier, given);
-  const request = { query, paths, value, cwd, earlier };
+  const request = { query, paths, value, cwd, earlier, job: recipe.job && parseJob(recipe.job) };
   if (finished) return { request, sources: given, finished };
   const facts = SavedRun.of(cwd, id).facts;
   const own = [...(facts?.sources ?? memoOf(id)).filter(isStillThere), facts?.allowance ?? {}];

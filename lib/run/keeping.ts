@@ -50,6 +50,8 @@ export class Keeping implements Disposable {
   readonly isForFollowUps: boolean;
   /** The files that earlier questions delivered. */
   readonly outputsBefore: Outputs;
+  /** The id of the run that this one follows up on. */
+  readonly #after?: string;
   readonly #hold?: Disposable;
   /** The folder of the run's session, if it has one. */
   readonly #session?: string;
@@ -66,6 +68,7 @@ export class Keeping implements Disposable {
       ? factsOfSession(this.#session)
       : after && SavedRun.of(cwd, after.id).facts;
     const stillThere = !this.#session || existsSync(stateFileOf(this.#session));
+    this.#after = saved.facts ? saved.facts.after : stillThere ? last?.id : undefined;
     this.outputsBefore = saved.facts?.outputsBefore ?? (stillThere && last?.outputs || {});
   }
 
@@ -131,6 +134,7 @@ export class Keeping implements Disposable {
       allowance: Object.fromEntries(allowance),
       outputsBefore: this.outputsBefore,
       outputs: this.outputsBefore,
+      after: this.#after,
       isAnswered: false,
       status: undefined,
       // A resume does not change whose run it is.
@@ -154,7 +158,8 @@ export class Keeping implements Disposable {
       cost_estimated,
       outputs,
     });
-    if (this.#session) await saveFactsOfSession(this.#session, { outputs });
+    const id = this.recorder.place.run_id;
+    if (this.#session) await saveFactsOfSession(this.#session, { id, outputs });
   }
 
   [Symbol.dispose](): void {

@@ -9,7 +9,7 @@ import { Stop } from "../core/errors.ts";
 import type { Proposal } from "../core/run.ts";
 import { openProgress, type Progress } from "../views/progress.ts";
 import { Keeping, type KeepingRequest } from "./keeping.ts";
-import { ask, type Outcome } from "./question.ts";
+import { ask, type Outcome, type Saving } from "./question.ts";
 import { checkSameRun, holdInputsStill, recipeOf } from "./recipe.ts";
 import { Recorder, type RecorderOptions } from "./recorder.ts";
 import type { WarmWorkspace } from "./warm_workspace.ts";
@@ -17,6 +17,8 @@ import { type InputOptions, Workspace, type WorkspaceRequest } from "./workspace
 
 export interface RunRequest extends WorkspaceRequest, RecorderOptions, KeepingRequest {
   query?: string;
+  /** Makes the run write a job, and not answer a question. */
+  saving?: Saving;
   /** Something is piped to stdin, but is not among the inputs. */
   ignoresStdin?: boolean;
   /** Called with the query if there turns out to be no input. It may throw a `UsageError`. */
@@ -33,7 +35,7 @@ export interface RunRequest extends WorkspaceRequest, RecorderOptions, KeepingRe
 
 /** Rejects only with what goes wrong before the first model call, when nothing has been spent. */
 export async function launch(request: RunRequest): Promise<Outcome> {
-  const { earlier } = request;
+  const { earlier, saving, job } = request;
   const aborter = new AbortController();
   const { signal } = aborter;
   using _cancellation = request.signal && addAbortListener(request.signal, () => {
@@ -50,7 +52,7 @@ export async function launch(request: RunRequest): Promise<Outcome> {
   const options: InputOptions = {
     stdin: () => keeping.stdin(signal),
     copyOfPipe: keeping.copyOfPipe,
-    holdStill: (files, sources) => holdInputsStill(files, sources, earlier?.recipe),
+    holdStill: (files, sources) => holdInputsStill(files, sources, (earlier ?? saving)?.recipe),
     notify: recorder.notify,
     progress: (label, done, total) => recorder.emit({ event_type: "progress", label, done, total }),
     signal,
@@ -62,16 +64,27 @@ export async function launch(request: RunRequest): Promise<Outcome> {
     stdin: keeping.hasStdin,
     ignoresStdin: earlier?.recipe.ignoresStdin || request.ignoresStdin || undefined,
     isFollowUp: earlier?.recipe.isFollowUp || (request.after && true),
+    isSaving: saving && true,
   });
   if (earlier) checkSameRun(earlier.recipe, recipe);
 
-  const query = earlier ? recorder.mask.reveal(request.query ?? "") : request.query ?? "";
+  const reveal = (text: string): string => earlier ? recorder.mask.reveal(text) : text;
+  const query = reveal(request.query ?? (job ? job.header?.question ?? job.name : ""));
   const approve = request.approve && (async (proposal: Proposal) => {
     const isAgreed = await request.approve!(proposal, progress);
     if (isAgreed) await keeping.raise(proposal.limits);
     return isAgreed;
   });
-  return await ask(workspace, { ...request, query, recipe, recorder, keeping, aborter, approve });
+  return await ask(workspace, {
+    ...request,
+    query,
+    job: job && { ...job, code: reveal(job.code) },
+    recipe,
+    recorder,
+    keeping,
+    aborter,
+    approve,
+  });
 }
 
 function startDeadline(

@@ -9,6 +9,7 @@ import type { Settings } from "../config/settings.ts";
 import { messageOf, UsageError } from "../core/errors.ts";
 import type { JsonText } from "../core/repl.ts";
 import { checkFor } from "../core/schema.ts";
+import type { Job } from "../jobs/format.ts";
 import { type ModelPlan, planAgent } from "../models/agents.ts";
 import { type HostFunction, planTools, type ToolPlan } from "./user_tools.ts";
 
@@ -19,6 +20,7 @@ export interface PlanRequest {
   functions?: Record<string, HostFunction>;
   /** Takes the place of the agents that the settings name. */
   agent?: ModelPlan;
+  job?: Job;
 }
 
 export interface Plan extends ToolPlan {
@@ -37,16 +39,27 @@ export async function planRun(request: PlanRequest, notify: (text: string) => vo
   if (settings.session_id && !settings.session_dir) {
     throw new UsageError("--session-id needs --session-dir, the folder that holds the sessions");
   }
-  const schema = await outputSchemaOf(settings);
+  const schema = await outputSchemaOf({
+    output_schema: request.job?.header?.output_schema,
+    ...settings,
+  });
   const tools = planTools(settings, request);
-  const primary = request.agent ?? await planAgent(primaryAgentOf(settings), settings, notify);
-  if (settings.web_search && primary.kind !== "cli") {
+  const planNamed = async (name?: string): Promise<ModelPlan> => {
+    try {
+      return await planAgent(name ?? primaryAgentOf(settings), settings, notify);
+    } catch (error) {
+      if (!request.job || !(error instanceof UsageError)) throw error;
+      // A job may make no call at all, so an agent that is not ready fails only its first one.
+      const lack = `This job makes sub-calls, so it needs a model. ${error.message}`;
+      return { kind: "recorded", label: name ?? "no model", programs: [], replies: [], lack };
+    }
+  };
+  const primary = request.agent ?? await planNamed(settings.primary_agent);
+  if (settings.web_search && !request.job && primary.kind !== "cli") {
     throw new UsageError("--web-search opens an agent CLI's own search: use a cli: primary agent");
   }
   const { sub_agent = primary.label } = settings;
-  const sub = sub_agent === primary.label
-    ? undefined
-    : await planAgent(sub_agent, settings, notify);
+  const sub = sub_agent === primary.label ? undefined : await planNamed(sub_agent);
   const servers = Object.values(tools.servers).flatMap((server) =>
     "url" in server ? [] : server.command
   );

@@ -5,17 +5,21 @@
 
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import { readLedger } from "../core/calls/ledger.ts";
+import { type Ledger, readLedger } from "../core/calls/ledger.ts";
 import type { Coverage } from "../core/coverage.ts";
 import { UsageError } from "../core/errors.ts";
 import { type Ending, type Findings, findingsOf, type RunRecipe } from "../core/events.ts";
 import { type SourceFile, sourceFilesOf } from "../core/input.ts";
+import type { Mask } from "../core/mask.ts";
 import { paragraphs, prompt } from "../core/prompts.ts";
-import type { RunParts } from "../core/run.ts";
+import type { Sandboxes, SavingSandboxes } from "../core/repl.ts";
+import type { Assignment, RunParts } from "../core/run.ts";
 import { type Citation, citedIn, sourceOf } from "../core/sources.ts";
 import { clip, listOf } from "../core/text.ts";
 import type { Totals } from "../core/usage.ts";
 import type { Input } from "../files/input.ts";
+import type { Job } from "../jobs/format.ts";
+import { Shares } from "../jobs/shares.ts";
 import { addDigests } from "../os/fingerprint.ts";
 import { LOG_FORMAT_VERSION } from "../state/log/writer.ts";
 import { SavedRun } from "../state/runs.ts";
@@ -30,10 +34,19 @@ import type { Workspace } from "./workspace.ts";
 export interface Question extends Pick<KeepingRequest, "after">, Pick<RunParts, "approve"> {
   warm?: WarmWorkspace;
   query: string;
+  job?: Job;
+  saving?: Saving;
   recipe: RunRecipe;
   recorder: Recorder;
   keeping: Keeping;
   aborter: AbortController;
+}
+
+export interface Saving {
+  /** Of the run that becomes a job. Its input must be as it was. */
+  recipe: RunRecipe;
+  /** Gives the writer's part, and puts in the ledger what that run has paid for. */
+  begin(workspace: Workspace, ledger: Ledger, mask: Mask): Pick<Assignment, "task" | "prover">;
 }
 
 export interface Outcome extends Ending, Findings {
@@ -49,13 +62,13 @@ const FILES_SHOWN = 20;
 
 /** Rejects only with what goes wrong before the first model call, when nothing has been spent. */
 export async function ask(workspace: Workspace, question: Question): Promise<Outcome> {
-  const { query, recipe, recorder, keeping, aborter, approve, warm } = question;
+  const { query, recipe, recorder, keeping, aborter, approve, warm, job, saving } = question;
   const { place, emit, notify, mask } = recorder;
-  const { input, task: asked } = taskOf(query, workspace);
+  const { input, task: asked } = job ? inputOfJob(job, workspace) : taskOf(query, workspace);
   const task = recipe.ignoresStdin
     ? paragraphs(asked ?? prompt("task_in_context"), prompt("stdin_ignored"))
     : asked;
-  workspace.output.restore(keeping.outputsBefore);
+  workspace.output.restore(saving ? {} : keeping.outputsBefore);
   const ledger = readLedger(recorder.earlier?.events ?? [], mask);
   using session = await openSession(workspace, question);
 
@@ -74,16 +87,23 @@ export async function ask(workspace: Workspace, question: Question): Promise<Out
     allow_run: workspace.plan.programs,
     recipe,
   });
-  const solved = await workspace.solve({ place, task }, {
+  const shares = new Shares();
+  const wrap = (plain: SavingSandboxes): Sandboxes => {
+    const sandboxes = session?.wrap(warm?.wrap(plain) ?? plain) ?? plain;
+    return job ? shares.watch(sandboxes) : sandboxes;
+  };
+  const root = { place, task, job, ...saving?.begin(workspace, ledger, mask) };
+  const solved = await workspace.solve(root, {
     ledger,
     input,
-    wrap: session && ((sandboxes) => session.wrap(warm?.wrap(sandboxes) ?? sandboxes)),
+    wrap,
     aborter,
     approve,
     observe: recorder.observe,
     notify,
     transcribe: recorder.transcribe,
   });
+  for (const text of shares.risesSince(job?.header ?? {})) emit({ event_type: "caveat", text });
   const made = ledger.citations;
   const delivery = await deliverFiles(workspace, recorder, made);
   const files = Object.values(delivery.outputs).map(({ path }) => path).sort();
@@ -98,7 +118,9 @@ export async function ask(workspace: Workspace, question: Question): Promise<Out
     citations: made,
     logFile: log_file,
   });
-  if (ending.note) emit({ event_type: "caveat", text: `The model adds: ${ending.note}` });
+  if (ending.note) {
+    emit({ event_type: "caveat", text: `The ${job ? "job" : "model"} adds: ${ending.note}` });
+  }
   if (despite) {
     const text = `The model says that its answer does not depend on what is missing: ${despite}`;
     emit({ event_type: "caveat", text });
@@ -165,9 +187,20 @@ function taskOf(query: string, { input, plan }: Workspace): { input: Input; task
   };
 }
 
+/** A job that is only given tools needs no input. */
+function inputOfJob(
+  { name, code, header }: Job,
+  { input }: Workspace,
+): { input: Input; task: null } {
+  if (!input && (header || /\bcontext\b/.test(code))) {
+    throw new UsageError(`The job has no input. Name one: fast-rlm run ${name} PATH`);
+  }
+  return { input: input ?? { kind: "value", json: "null" }, task: null };
+}
+
 async function openSession(
   { plan: { settings, cwd }, input, output }: Workspace,
-  { query, recipe, recorder, keeping, after }: Question,
+  { query, recipe, recorder, keeping, after, job }: Question,
 ): Promise<RunSession | undefined> {
   const { session_dir, session_id } = settings;
   const isImplicit = session_dir === undefined;
@@ -192,6 +225,7 @@ async function openSession(
     showCode: settings.session_code,
     from,
     isImplicit,
+    isJob: job !== undefined,
     mask: recorder.mask,
     notify: recorder.notify,
   });

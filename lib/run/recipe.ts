@@ -55,9 +55,9 @@ export function holdInputsStill<File extends Omit<SourceFile, "mtimeMs">>(
 }
 
 export function recipeOf(
-  { cwd, paths, value, settings, functions = {} }: WorkspaceRequest,
+  { cwd, paths, value, settings, functions = {}, job }: WorkspaceRequest,
   { input, plan }: Workspace,
-  facts: Pick<RunRecipe, "stdin" | "ignoresStdin" | "isFollowUp">,
+  facts: Pick<RunRecipe, "stdin" | "ignoresStdin" | "isFollowUp" | "isSaving">,
 ): RunRecipe {
   const { open, withheld } = splitPrivate(settings);
   return {
@@ -65,6 +65,7 @@ export function recipeOf(
     paths,
     value,
     ...facts,
+    job: job && { name: job.name, code: job.code },
     fingerprints: Object.fromEntries([
       ...sourceFilesOf(input).map((file) => [file.name, formatFingerprint(file)]),
       ...Object.entries(plan.userTools.files).map(([name, text]) => [

@@ -123,9 +123,12 @@ function masked(event: RunEvent, mask: Mask): RunEvent {
   if (mask.marks.size === 0) return event;
   const exact = (text: string): string => mask.hideReversibly(text);
   switch (event.event_type) {
-    case "run_start":
+    case "run_start": {
       // A resume needs the recipe's paths as they are, and the recipe holds no private setting.
-      return { ...event, query: exact(event.query) };
+      const { query, recipe, recipe: { job } } = event;
+      const hidden = job && { ...job, code: exact(job.code) };
+      return { ...event, query: exact(query), recipe: { ...recipe, job: hidden } };
+    }
     case "model_call":
       return { ...mask.hide(event), reply: event.reply && exact(event.reply) };
     case "tool_call":

@@ -36,6 +36,8 @@ export interface WorkspaceRequest extends PlanRequest {
   pool?: SandboxPool;
 }
 
+type Root = Pick<Assignment, "place" | "task" | "job" | "prover">;
+
 export type InputOptions = Omit<InputRequest, keyof WorkspaceRequest | "folder">;
 
 export interface QuestionServices extends Pick<RunParts, "ledger" | "observe" | "approve"> {
@@ -94,7 +96,7 @@ export class Workspace implements AsyncDisposable {
 
   /** Takes one question at a time. Rejects only with the user's mistakes, such as a broken tool. */
   async solve(
-    root: Pick<Assignment, "place" | "task">,
+    root: Root,
     services: QuestionServices,
   ): Promise<Ending> {
     const { signal } = (this.#services = services).aborter;
@@ -139,7 +141,7 @@ export class Workspace implements AsyncDisposable {
   }
 
   async #solve(
-    root: Pick<Assignment, "place" | "task">,
+    root: Root,
     { input, wrap, aborter, ledger, observe, approve }: QuestionServices,
   ): Promise<Ending> {
     const { plan, output, parts: { pool, reaper } } = this;

@@ -44,6 +44,8 @@ export interface RunFacts extends Partial<Pick<Usage, "cost" | "cost_estimated">
   status?: Ending["status"];
   /** A bare `-c` or `resume` passes over it, as it was made by a program and not at the prompt. */
   isAside?: boolean;
+  /** The id of the run that it follows up on. */
+  after?: string;
   /** The folders that an MCP server held it to. */
   within?: string[];
   /** What the user allowed it to spend. */
@@ -178,6 +180,8 @@ export function pruneRuns(cwd: string): void {
 
 /** What a session's next query takes from its last. Its state file may be anyone's, so it names no path. */
 export interface SessionFacts {
+  /** Of its run. */
+  id?: string;
   paths?: string[];
   outputs?: Outputs;
 }

@@ -78,6 +78,7 @@ function describe(event: RunEvent, run: RunRecord, settings: Settings): string |
         return "output" in event ? block(`${heading} output${mark}`, event.output, "|") : undefined;
       }
       if (event.depth > 0 || event.step === 0) return;
+      if (run.recipe?.job) return;
       return `${heading}${mark}: ${excerpt(event.code, LINE_LENGTH) || "no code"}`;
     }
     case "agent_end":

@@ -49,8 +49,10 @@ def run(
     add_session_code_to_context: bool = True,
     *,
     resume: AnyPath | None = None,
+    job: AnyPath | None = None,
 ) -> Result:
     """Answers `query` about `input_file`. A dict or a list as `query` is itself the input.
+    `job` is the path of a saved job, which runs in place of a question.
 
     Raises ValueError before anything is spent, and RunError if there is no whole answer. To go on
     with such a run, repeat the call with its log file as `resume`.
@@ -86,6 +88,7 @@ def run(
             "value": json.dumps(query, allow_nan=False) if isinstance(query, dict | list) else None,
             "paths": [os.fspath(path) for path in paths],
             "log": resume and os.fspath(resume),
+            "job": job and os.fspath(job),
             "settings": settings,
         }
         return call({key: value for key, value in request.items() if value is not None}, on_step)

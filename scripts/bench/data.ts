@@ -28,8 +28,8 @@ export function writeLog(path: string, megabytes: number, pattern: string): numb
 const SALES_HEADER = "id,customer,region,status,cents,day,note\n";
 const REGIONS = ["north", "south", "east", "west"];
 
-/** Gives twice the sum, over the regions, of the median `cents` of what was returned. */
-export function writeSales(path: string, megabytes: number): number {
+/** Gives twice the sum, over the regions, of the median `cents` of what was returned. A dressed file has a title and a total. */
+export function writeSales(path: string, megabytes: number, isDressed = false): number {
   const sales = Array.from({ length: 20_000 }, (_, id) => ({
     id,
     customer: `customer-${id * 7919 % 1000}`,
@@ -39,8 +39,10 @@ export function writeSales(path: string, megabytes: number): number {
     day: new Date(Date.UTC(2026, 0, 1 + id % 365)).toISOString().slice(0, 10),
     note: "left at the door",
   }));
-  writeFileSync(path, SALES_HEADER);
-  repeat(path, sales.map((sale) => `${Object.values(sale)}\n`).join(""), megabytes);
+  writeFileSync(path, (isDressed ? "Sales report\n\n" : "") + SALES_HEADER);
+  const count = repeat(path, sales.map((sale) => `${Object.values(sale)}\n`).join(""), megabytes);
+  const total = count * sales.reduce((sum, { cents }) => sum + cents, 0);
+  if (isDressed) appendFileSync(path, `Total sales,,,,${total},,\n`);
   const returned = sales.filter(({ status }) => status === "returned");
   return Map.groupBy(returned, ({ region }) => region).values()
     .reduce((sum, group) => sum + 2 * median(group.map(({ cents }) => cents)), 0);

@@ -78,6 +78,7 @@ export function suite(peers: Contestant[]): Section[] {
       shared("csv", work.groupSales(250)),
       shared("csv-large", work.groupSales(2500)),
       ours("csv-huge", work.groupSales(5000)),
+      ours("csv-dressed", work.groupDressedSales(5000)),
       ours("parquet", work.groupParquet(5000)),
       shared("log", work.searchLog(300)),
       shared("log-large", work.searchLog(3000)),

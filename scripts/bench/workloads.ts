@@ -165,6 +165,16 @@ value = round(sum(2 * statistics.median(cents) for cents in groups.values()))`;
   };
 }
 
+/** `groupSales` on a file with a title and a total. The note on the total costs the model a turn. */
+export function groupDressedSales(megabytes: number): Workload {
+  return {
+    title: `The same ${sizeOf(megabytes)} of CSV, with a title and a total`,
+    inputName: "sales.csv",
+    prepare: (path) => writeSales(path, megabytes, true),
+    script: { root: () => [`value = sql("${medians("sales.csv")}")[0]['n']`, "pass"] },
+  };
+}
+
 /** The rows of so many megabytes of CSV. */
 export function groupParquet(megabytes: number): Workload {
   return {

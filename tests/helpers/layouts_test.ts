@@ -53,13 +53,28 @@ Deno.test("totals are set aside in any language, and a sum that may be chance is
     ["k,n / a,1 / b,2 / Total A,3 / c,5 / Total B,5 / Total,8", SUM, [8, 3], /3 totals/],
     ["k,n / a,1 / b,4 / c,7 / X,12 / d,5 / e,9 / f,2 / Y,16 / Z,28", SUM, [28, 6], /3 totals/],
     ["k,n / World,7395 / Asia,4501 / Africa,1287 / Rest,1607", SUM, [7395, 3], /row 2 "World/],
+    ["k,n / N,60 / a,25 / b,35 / S,47 / c,40 / d,7 / Grand Total,107", SUM, [107, 4], /3 totals/],
     ["k,n / a,10 / b,20 / c,30 / All,60", SUM, [60, 3], /1 total: row 5/],
     ["k,n / a,10 / b,20 / c,30", SUM, [60, 3], /kept as records row 4 .* may be totals/],
     ["k,n / a,10 / b,25 / Total,99", SUM, [35, 2], /1 summary row: row 4/],
     ["k,n / a,10 / b,25 / c,52 / Mean,29", SUM, [116, 4], /row 5 .* may be summaries/],
     ["k,n / a,17 / Total Energies,8 / b,4", SUM, [29, 3]],
+    [
+      "y,n,a,b / 2023,200,50,80 / 2024,220,75,60 / Change,10,50,-25",
+      SUM,
+      [420, 2],
+      /1 summary row/,
+    ],
+    [
+      "k,n / men,7 / women,9 / Total,16 / old,4 / young,12 / Total,16",
+      SUM,
+      [32, 4],
+      /one total 2 times/,
+    ],
+    ["k,n, / a,1, / ,,0 / b,5,", SUM, [6, 2], /1 stray cell: row 3/],
     ["id,n / 1,5 / 2,7 / 3,1", SUM, [13, 3]],
     ["k,n / a,1 / b,5 / Total,6 / , / (a) A remark., / (b) More.,", SUM, [6, 2], /2 footnotes/],
+    ["n,k,note / 121,a, / ,b,x / 46,c,x", SUM, [167, 3]],
     ["k,n / a,1 / b, / c,5 / d,", SUM, [6, 4]],
     [
       { "a.csv": "k,n / a,1 / b,5 / Total,6", "b.csv": "k,n / a,2 / b,7 / Total,9" },
@@ -84,8 +99,14 @@ Deno.test("several tables in one file are joined if they are alike, and named if
       'SELECT sum("2024"), count(*) FROM t',
       [27, 6],
     ],
-    ["k,n / a,1 / b,5\n\nc,pending / d,3", SUM, [9, 4], /NULL where its cell has 'pending'/],
+    [
+      "k,n / a,1 / b,5\n\nc,pending / d,3",
+      SUM,
+      [9, 4],
+      /may be headings, headers[^]*NULL where its cell has 'pending'/,
+    ],
     [two, SUM, /Name one of the 2 tables.*#1' \(rows 2 to 3: k, n\).*#2'/],
+    ["k,n / a,1 / b,5 / n,k / 2,a / 7,b", SUM, /Name one of the 2 tables/],
     [two, "SELECT sum(n) FROM t#1", [6]],
     [two, "SELECT sum(y) FROM t#2", [13]],
     [two.replace("\n\n", " / "), "SELECT sum(n) FROM t#1", [6]],
@@ -120,6 +141,7 @@ Deno.test("a header keeps each of its levels, and is not taken for records", () 
       "2025 Q1",
       "2025 Q2",
     ], /1 to 2/],
+    [",Yes,,No,\n\nk,n,%,n,% / a,1,2,3,4", 'SELECT "No n" FROM t', [3], /rows 1 to 3/],
     ["three-row-header.xlsx", 'SELECT sum("Response No no.") FROM t', [11857], /rows 1 to 3/],
     ["units-row.xlsx", 'SELECT sum("sales $m") FROM t', [42625], /rows 1 to 2/],
     ["group-row.xlsx", 'SELECT sum("Values quantity") FROM t', [26], /rows 1 to 2/],
@@ -128,12 +150,26 @@ Deno.test("a header keeps each of its levels, and is not taken for records", () 
     ["a,7 / b,2", "SELECT sum(column2) FROM t", [9], /no header/],
     ["ann@a.org / bo@b.org / cy@c.org", "SELECT count(*) FROM t", [3], /no header/],
     ["apple / pear / plum", "SELECT count(*) FROM t", [2], /"apple" for its header/],
+    [
+      "Ann,Leeds / Bo,York / Cy,Hull",
+      "SELECT count(*) FROM t",
+      [2],
+      /"Ann . Leeds" for its header/,
+    ],
+    ["| k | n | / |---|---| / | a | 5 | / | b | 9 |", SUM, [14, 2]],
+    ["k,n / (text),(kg) / a,1.5 / b,7", 'SELECT sum("n (kg)") FROM t', [8.5], /rows 1 to 2/],
     ["name,city / Ann,Leeds / Bo,York", "SELECT count(*) FROM t", [2]],
     ["k,n / a,absent / b,5 / c,7", SUM, [12, 3], /NULL where its cell has 'absent'/],
   ]));
 
 Deno.test("a label that is written once holds for its rows, and an amount counts once", () =>
   check([
+    [
+      { "t.html": "<table><tr><th>k<th>n<tr><td>a<td rowspan=2>50<tr><td>b<tr><td>c<td>7</table>" },
+      SUM,
+      [57, 3],
+      /counts once/,
+    ],
     ["merged-year.xlsx", "SELECT sum(sales) FROM t WHERE year = 2024", [600], /may be totals/],
     [
       "y,m,n / 2024,Jan,5 / ,Feb,7 / ,Mar,1 / 2025,Jan,2 / ,Feb,9",
@@ -162,6 +198,7 @@ Deno.test("values are as a reader sees them, or the cells that prevent it are na
     ["ip;n / 192.168.100.200;1 / 110.120.130.140;3", "SELECT max(ip) FROM t", ["192.168.100.200"]],
     ["k,v / a,3.1 / b,3.10", "SELECT count(DISTINCT v) FROM t", [2], /may be a version/],
     ["k,n / a,1 /  a ,5 / b,2", "SELECT count(DISTINCT k) FROM t", [2]],
+    ["k,n / \u00e9 a,1 / e\u0301\u00a0a,5", "SELECT count(DISTINCT k) FROM t", [1]],
     ["n,rate / 200,7% / 100,5%", "SELECT sum(n * rate) FROM t", [1900], /"rate" is in percent/],
     ["n,rate / 200,7% / 100,5%", "SELECT sum(n) FROM t", [300]],
     ["d,n / 03/04/2026,1", "SELECT strptime(d, '%d/%m/%Y')::DATE FROM t", ["2026-04-03"]],
@@ -169,6 +206,14 @@ Deno.test("values are as a reader sees them, or the cells that prevent it are na
 
 Deno.test("quotes and uneven rows are read rightly, or the row is named", () =>
   check([
+    ['k,n / "Dear all, / thanks, Ann",2 / "Hi / Bo",3', SUM, [5, 2]],
+    ["k,id,n / 'a, b','x',1 / 'it''s','y',4\n", "SELECT k FROM t", ["a, b", "it's"]],
+    [
+      'k,note,n / Hat"Warm, and light",1 / Cap,"Cool",4',
+      SUM,
+      [5, 2],
+      /quote opens inside .* row 2/,
+    ],
     ['id,k,n / 1,"Rod 9\\" long",2 / 2,"Reel",3', "SELECT k FROM t", ['Rod 9" long', "Reel"]],
     [{ "t.tsv": 'id\tk\tn / 1\t"Heroes\t1 / 2\tPlain\t1 / 3\tSingle 12"\t1 / 4\tOther\t1' }, SUM, [
       4,

@@ -46,7 +46,7 @@ Deno.test("a guess holds the answer back once, and the report shows it with its 
 
 Deno.test("table() accounts for the rows, and its word holds for later queries", async () => {
   const blocks = [
-    "print(table('taxes.csv'))",
+    "rows = [{'tags': ['a'], 'n': 0.5}, {'tags': None, 'n': 10}]\nprint(table('taxes.csv'), table('rows'))",
     `table('taxes.csv', rows=range(6, 9))\nsums = [${SUM}]\ntable('taxes.csv', header=2)`,
     `sums.append(${SUM})\nprint(table('taxes.csv', header=[], rows=(4, 4))['columns'][1]['max'])`,
     `FINAL(sums + sql("FROM '*.csv'"))`,
@@ -61,6 +61,8 @@ Deno.test("table() accounts for the rows, and its word holds for later queries",
     described,
     "4 records, 2 columns",
     "Header: row 3",
+    '"n" DECIMAL; 0.5 to 10',
+    '"tags" VARCHAR[]; 1 empty',
     '1 as title: row 1 "Taxes"',
     "1 as total: row 8",
     "1 as footnote: row 10",

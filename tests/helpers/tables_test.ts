@@ -21,6 +21,10 @@ const SAVED = {
   "pipes.psv": CLEAN.replaceAll(",", "|"),
   "spaced.csv": CLEAN.replaceAll("\n", "\r\r\n"),
   "list.yaml": ORDERS.map((order) => `- ${JSON.stringify(order)}\n`).join(""),
+  "page.xls": `<html><table>${
+    CLEAN.trim().replace(/^/gm, "<tr><td>").replaceAll(",", "<td>")
+  }</table>`,
+  "text.xls": CLEAN.replaceAll(",", "\t"),
   "page.html": `<p>Orders<table>${
     CLEAN.trim().replace(/^/gm, "<tr><td>").replaceAll(",", "<td>")
   }</table>`,

@@ -63,7 +63,7 @@ export class Agent implements AsyncDisposable {
     this.#trouble = new Trouble(run.gaps, place.run_id);
     const { warn } = this.#trouble;
     this.#operations = new OperationRunner({ run, agent: assignment, emit: this.#emit, warn });
-    this.#repl = run.sandboxes.open(
+    const repl = run.sandboxes.open(
       {
         context: handover?.context ?? null,
         share: handover?.share,
@@ -72,6 +72,7 @@ export class Agent implements AsyncDisposable {
       },
       (...call) => this.#operations.serve(...call),
     );
+    this.#repl = assignment.prover?.(repl, run, assignment) ?? repl;
     // A block that is running ends only with its sandbox.
     this.#onAbort = addAbortListener(assignment.signal, () => this.#repl[Symbol.asyncDispose]());
   }
@@ -97,6 +98,7 @@ export class Agent implements AsyncDisposable {
 
   /** Asks once for a best-effort answer. */
   async close(): Promise<void> {
+    if (this.assignment.prover) return;
     this.#history.add("user", prompt("closing"));
     await this.#takeTurn("closing");
   }

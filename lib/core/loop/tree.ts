@@ -11,10 +11,11 @@ import { describeGaps, type Gap, Gaps } from "../gaps.ts";
 import { Mask } from "../mask.ts";
 import type { Assignment, Run, RunParts } from "../run.ts";
 import { Agent } from "./agent.ts";
+import { JobAgent } from "./job.ts";
 
 export async function solve(root: Assignment, parts: RunParts): Promise<Ending> {
   const run = startRun(root, parts);
-  const agent = new Agent(run, root);
+  const agent = root.job ? new JobAgent(run, root, root.job) : new Agent(run, root);
   // An answer outweighs any trouble in closing a sandbox or a chat.
   const ending = await endingOfRoot(agent, run)
     .finally(() => agent[Symbol.asyncDispose]().catch(() => {}));
@@ -52,7 +53,7 @@ function startRun(root: Assignment, parts: RunParts): Run {
   return run;
 }
 
-async function endingOfRoot(agent: Agent, run: Run): Promise<Ending> {
+async function endingOfRoot(agent: Agent | JobAgent, run: Run): Promise<Ending> {
   try {
     const { value, note, despite } = await agent.solve();
     return { status: "answered", answer: value, error: null, note, despite, gaps: [] };
@@ -62,7 +63,7 @@ async function endingOfRoot(agent: Agent, run: Run): Promise<Ending> {
     if (error instanceof Stop) {
       // The calls in flight are paid for, so their replies are worth the wait.
       await run.calls.budget.idle();
-      if (!agent.answerIsLatest) excuse = await askForBestEffort(agent);
+      if (agent instanceof Agent && !agent.answerIsLatest) excuse = await askForBestEffort(agent);
     }
     const ending = { ...endingOf(error), error: messageOf(error) + excuse };
     if (!agent.answer) return ending;
@@ -87,5 +88,6 @@ function withGaps(ending: Ending, open: Gap[]): Ending {
   if (ending.status !== "answered" || ending.despite) return { ...ending, gaps };
   const { limit, needed } = open.findLast((gap) => gap.limit)?.limit ?? {};
   const error = `Part of the work is missing. ${gaps.join(". ")}`;
-  return { ...ending, status: "stopped", error, gaps, limit, needed };
+  const remedy = open.some(({ kind }) => kind === "variable") ? "fresh_variables" : undefined;
+  return { ...ending, status: "stopped", error, gaps, limit, needed, remedy };
 }

@@ -124,7 +124,10 @@ export class OperationRunner {
   }
 
   #nextKey(...identity: Hashed[]): string {
-    return this.#occurrences.next(digestOf(this.shared.agent.place.run_id, ...identity));
+    const { agent: { place, earlierIds = [] }, run: { ledger } } = this.shared;
+    const paidFor = earlierIds.map((id) => digestOf(id, ...identity))
+      .find((digest) => ledger.results.has(digest));
+    return this.#occurrences.next(paidFor ?? digestOf(place.run_id, ...identity));
   }
 
   #showProgress(work: Promise<JsonText>): Promise<JsonText> {

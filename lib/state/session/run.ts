@@ -33,6 +33,8 @@ export interface SessionQuery {
   from?: string;
   /** The user asked for no session. It is saved only at the end, and a first query is not told of it. */
   isImplicit?: boolean;
+  /** Later questions are shown a job's code even if it fails, since they may have to repair it. */
+  isJob?: boolean;
   mask: Mask;
   notify(text: string): void;
 }
@@ -188,7 +190,7 @@ export class RunSession implements Disposable {
         if (ran.lost === "agent") this.#doubts.goBackToSave();
         const { queries, code_log } = this.state;
         const output = clip(execution.output.trimEnd(), OUTPUT_LENGTH) || undefined;
-        const ok = !execution.failed;
+        const ok = !execution.failed || !!this.run.isJob;
         code_log.push({
           q: queries.length,
           step: ++this.#step,

@@ -29,8 +29,8 @@ import {
   rawCells,
   recordsByContent,
   recordsByPosition,
-  SUSPECT,
 } from "./records.ts";
+import { SUSPECT } from "./row_check.ts";
 import { rowsFrom } from "./rows.ts";
 import { addsFilename, type Source } from "./source.ts";
 import { Typing } from "./typing.ts";
@@ -230,10 +230,17 @@ export class DelimitedSource implements Source {
   }
 }
 
-/** Without the spaces around it, or the apostrophe that keeps a saved cell from being a formula. */
+/**
+ * Text that looks the same is made the same. The apostrophe that keeps a saved cell from being a
+ * formula goes too.
+ */
 function cleanText(cell: string): string {
   const unguarded = `regexp_replace(${cell}, '^''([=+@-])', '\\1')`;
-  return `nullif(trim(if(starts_with(${cell}, ''''), ${unguarded}, ${cell})), '')`;
+  const cleaned = `nullif(trim(nfc_normalize(replace(${unguarded}, '\u00a0', ' '))), '')`;
+  // That is slow, and few cells need it. A space and an apostrophe sort before '('.
+  const isClean =
+    `${cell} >= '(' AND NOT suffix(${cell}, ' ') AND strlen(${cell}) = length(${cell})`;
+  return `CASE WHEN ${isClean} THEN ${cell} ELSE ${cleaned} END`;
 }
 
 function labelOf({ name, sheet }: Part): string {

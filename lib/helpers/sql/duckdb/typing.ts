@@ -51,7 +51,8 @@ export class Typing {
   ): Promise<void> {
     for (const name of pool.names()) {
       const key = keyOf(pool.locale) + name;
-      if (pool.kindOf(name)?.isAmbiguous ?? true) {
+      const kind = pool.kindOf(name);
+      if (!kind || kind.isAmbiguous) {
         if (!uses(reading, name) || this.#probed.has(key)) continue;
         const cell = `trim(${identifier(name)})`;
         const query =

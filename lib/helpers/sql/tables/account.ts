@@ -34,7 +34,8 @@ export function accountOf(name: string, table: Table, layout: Layout, isSheet: b
   const last = layout.extent && span[1] < FOOT ? `to ${formatCount(span[1])}` : "on";
   const facts = [
     !isSheet && table.columns.length > 1 && `Delimiter ${JSON.stringify(delimiter)}.`,
-    escape !== '"' && (escape ? "A backslash escapes a quote." : "Quotes are ordinary characters."),
+    escape !== '"' &&
+    (escape ? `A quote in a cell follows ${escape}.` : "Quotes are ordinary characters."),
     numbers.length > 0
       ? `Header: row${numbers.length > 1 ? "s" : ""} ${numbers.join(", ")}.`
       : "No header.",

@@ -3,18 +3,12 @@
  * @module
  */
 
+import { listOf } from "../../../core/text.ts";
 import { markOf } from "./numbers.ts";
 import type { Row } from "./rows.ts";
-import {
-  type DecimalMark,
-  figureOf,
-  isCounting,
-  isTyped,
-  isValueOf,
-  type Shape,
-  shapeOf,
-} from "./shapes.ts";
-import { FOOT, type Guess, quoteRows, type Table } from "./table.ts";
+import { type DecimalMark, figureOf, isTyped, isValueOf, type Shape, shapeOf } from "./shapes.ts";
+import { averagesIn, changesIn, repeatedTotalsIn } from "./summaries.ts";
+import { FOOT, type Guess, placeOf, quoteRows, type Table } from "./table.ts";
 import { type Entry, TOTAL_WORD, totalsOf } from "./totals.ts";
 
 const HAS_TOTAL_WORD = new RegExp(TOTAL_WORD, "i");
@@ -50,7 +44,8 @@ export class Amounts {
     const all = [...shapes.keys()];
     const isSerial = (column: number): boolean => {
       const cells = cellsOf(column).filter((cell) => isValueOf("number", cell));
-      return column === 0 && isCounting(cells) && Number(cells[1]) - Number(cells[0]) === 1;
+      return (column === 0 || cells[0] === "1") && cells.length > (cells[0] === "1" ? 1 : 2) &&
+        cells.every((cell, n) => Number(cell) === Number(cells[0]) + n);
     };
     this.columns = all.filter((column) => shapes[column] === "number" && !isSerial(column))
       .slice(0, MAX_AMOUNT_COLUMNS);
@@ -81,7 +76,8 @@ export class Amounts {
    * figure counts as a total if it passes its column's `limits`.
    */
   settle(limits?: number[]): Pick<Table, "aside" | "guesses"> {
-    const entries = this.#entries;
+    const changes = new Set(changesIn(this.#entries));
+    const entries = this.#entries.filter((entry) => !changes.has(entry));
     const { totals, maybe } = totalsOf(entries, this.#labels);
     const foot = entries.slice(1).slice(-MAX_FOOT_ROWS);
     for (const entry of foot) {
@@ -108,7 +104,7 @@ export class Amounts {
       ...closing.filter((entry, n) =>
         this.#lacksLabels(entry) || closing.slice(0, n + 1).some(({ row }) => row.isAfterGap)
       ),
-      ...this.#endsInMean() ? entries.slice(-1) : [],
+      ...totals.size === 0 ? averagesIn(entries) : [],
     ];
     // A name such as "Total Energies" is worth a word only where it stands above the rows before it.
     const towers = (n: number, rows: number): boolean =>
@@ -123,12 +119,17 @@ export class Amounts {
       const rows = [...new Set(doubtful)].filter(isRecord).map(({ row }) => row);
       return rows.length > 0 ? [{ kind, text: `kept as records ${quoteRows(rows)}, ${why}` }] : [];
     };
+    const repeated = repeatedTotalsIn(entries, totals).map(({ row }) => row);
+    const twice = `its records add up to one total ${repeated.length} times (${
+      listOf(repeated.map(placeOf), 3)
+    }), so a sum over all of them may count each thing more than once`;
     return {
       aside: [
         ...[...totals].map(({ row }) => ({ row, reason: "total" as const })),
-        ...summaries.map(({ row }) => ({ row, reason: "summary" as const })),
+        ...[...changes, ...summaries].map(({ row }) => ({ row, reason: "summary" as const })),
       ],
       guesses: [
+        ...repeated.length > 0 ? [{ kind: "twice", text: twice }] : [],
         ...kept("sum", maybe, "which may be totals: they equal the sum of the rows beside them"),
         ...kept(
           "label",
@@ -163,20 +164,14 @@ export class Amounts {
   }
 
   #lacksLabels({ row }: Entry): boolean {
-    const labels = this.#labels.filter((column) => this.#usual.includes(column));
-    return labels.length > 0 && labels.every((column) => !row.cells[column]);
-  }
-
-  #endsInMean(): boolean {
-    const [others, last] = [this.#entries.slice(0, -1), this.#entries.at(-1)];
-    const count = others.reduce((sum, { weight }) => sum + weight, 0);
-    return count > 2 && !last!.isKeyed && this.columns.length > 0 &&
-      last!.figures.every((figure, n) => {
-        const mean = others.reduce((sum, { figures }) => sum + (figures[n] || 0), 0) / count;
-        const isFlat = others.every(({ figures }) => figures[n] === figure);
-        const isExact = Math.abs(figure - mean) <= Math.min(0.0051, Math.abs(mean) / 1000);
-        return !isFlat && isExact;
-      });
+    const labels = this.#labels.filter((column) =>
+      this.#entries.slice(0, 100).every((other) =>
+        other.row === row || other.isLabelled || other.row.cells[column]
+      )
+    );
+    return labels.length > 0 &&
+      labels.length === this.#labels.filter((column) => this.shapes[column] !== "none").length &&
+      labels.every((column) => !row.cells[column]);
   }
 
   /** Adds the row that has just left the foot to the stretch before it. */

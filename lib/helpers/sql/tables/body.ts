@@ -3,15 +3,17 @@
  * @module
  */
 
-import { countOf, listOf } from "../../../core/text.ts";
 import { Amounts, hasTotalWord } from "./amounts.ts";
-import { addStep, Fills, type Steps } from "./fills.ts";
+import { CellChecks } from "./cell_checks.ts";
+import { addStep, Fills } from "./fills.ts";
+import { compare } from "./head.ts";
 import type { Merges } from "./merges.ts";
 import { distinct, namesOf } from "./names.ts";
-import { holdsRow, type Row } from "./rows.ts";
+import type { Row } from "./rows.ts";
 import {
   type DecimalMark,
   filledOf,
+  hasTypedCell,
   isLone,
   isTyped,
   isValueOf,
@@ -19,8 +21,16 @@ import {
   type Shape,
   shapeOf,
   shapesOf,
+  widthOf,
 } from "./shapes.ts";
-import { type Column, type Guess, placeOf, quoteRows, type Reason, type Table } from "./table.ts";
+import {
+  type Column,
+  type Guess,
+  quoteRows,
+  type Reason,
+  type Steps,
+  type Table,
+} from "./table.ts";
 
 export interface Setting {
   merges: Merges;
@@ -33,7 +43,6 @@ export interface Setting {
 
 const SAMPLE_ROWS = 20_000;
 const MAX_HELD_ROWS = 300;
-const MAX_NAMED_ROWS = 1000;
 /** How a remark starts or ends. */
 const REMARK = /^[#*†©(\[`¹²³^]|:$/;
 const SENTENCE = /: |^(\S+\s+){4}|\.$/;
@@ -43,13 +52,16 @@ export class Body {
   readonly #table: Table;
   readonly #amounts: Amounts;
   readonly #fills: Fills;
-  /** How many cells a record is written with. */
-  readonly #length: number;
+  /** A sheet has none: its cells cannot move. */
+  readonly #checks?: CellChecks;
+  /** Its records often lack a label, so a row with one cell is nothing special. */
+  readonly #isSparse: boolean;
   readonly #repeats: Map<string, Reason>;
   readonly #filledColumns = new Set<number>();
   /** The headings that stand above a header, and those that stand among records. */
   readonly #sections: [Steps, Steps] = [[], []];
-  readonly #doubtful = { lone: [] as Row[], uneven: [] as Row[], joined: [] as Row[] };
+  /** Records that look like something else. */
+  readonly #doubtful: Row[] = [];
   /** Rows with no figures. What follows them tells a heading from a footnote. */
   #held: Row[] = [];
   #previous?: Row;
@@ -68,8 +80,12 @@ export class Body {
     this.shapes = shapesOf(filled);
     this.#fills = new Fills(setting.merges, shapesOf(ahead), isExact ? [] : ahead);
     this.#amounts = new Amounts(this.shapes, filled, setting.usualMark);
-    const lengths = [...Map.groupBy(ahead, ({ length }) => length).values()];
-    this.#length = lengths.sort((a, b) => b.length - a.length)[0]?.[0]?.length ?? 0;
+    if (setting.delimiter) this.#checks = new CellChecks(setting.delimiter, ahead, header.at(-1));
+    const texts = [...this.shapes.keys()].filter((column) => this.shapes[column] === "text");
+    this.#isSparse = this.shapes.length <= 4 &&
+      texts.some((column) =>
+        filled.filter(({ cells }) => !cells[column]).length > Math.max(filled.length / 2, 1)
+      );
     this.#repeats = new Map([
       ...titles.filter((row) => !isLone(row)).map((row) => [keyOf(row), "title"] as const),
       ...header.map((row) => [keyOf(row), "repeated header"] as const),
@@ -93,6 +109,11 @@ export class Body {
     return this.#held.length > 0 || (this.#previous !== undefined && hasTotalWord(this.#previous));
   }
 
+  /** The last row of its header. */
+  get names(): Row | undefined {
+    return this.#table.header.at(-1);
+  }
+
   get isEmpty(): boolean {
     return this.#table.count === 0;
   }
@@ -110,7 +131,8 @@ export class Body {
       if (reason === "repeated header") this.#settleAboveHeader();
       this.#table.aside.push({ row, reason });
       this.#startsGroup = true;
-    } else if (!this.#isLoose(row)) {
+    } else if (this.#isStray(row)) this.#table.aside.push({ row, reason: "stray cell" });
+    else if (!this.#isLoose(row)) {
       this.#settleAmongRecords();
       this.#addRecord(row);
     } else if (this.#held.push(row) > MAX_HELD_ROWS) this.#settleAmongRecords();
@@ -129,8 +151,15 @@ export class Body {
     table.sample = table.sample.filter(({ number }) => !summed.has(number));
     table.aside = table.aside.concat(sums.aside).sort((a, b) => a.row.number - b.row.number);
     table.columns = this.#columns();
+    if (!this.isExact) table.problem = this.#checks?.problem;
     table.guesses = [...sums.guesses, ...this.#guesses()];
     return { table, rest };
+  }
+
+  /** A lone number to the right of every column that has a name. */
+  #isStray(row: Row): boolean {
+    const { header } = this.#table;
+    return header.length > 0 && isLone(row) && hasTypedCell(row) && leftOf(row) >= widthOf(header);
   }
 
   #isLoose(row: Row): boolean {
@@ -145,22 +174,26 @@ export class Body {
   /** Whether anything but its empty cells says that a loose row is no record. */
   #standsOut(row: Row): boolean {
     const column = this.shapes[leftOf(row)];
-    const isShort = this.setting.delimiter !== undefined && row.length === 1 && this.#length > 1;
-    return row.isAfterGap || isShort || this.setting.merges.spansColumns(row) ||
+    const isShort = row.length === 1 && (this.#checks?.length ?? 0) > 1;
+    return (row.isAfterGap && !this.#isSparse) || isShort ||
+      this.setting.merges.spansColumns(row) ||
       isTyped(column) !== isTyped(shapeOf(row.cells[leftOf(row)])) || column === "none" ||
       (this.#previous !== undefined && hasTotalWord(this.#previous));
   }
 
   #settleAmongRecords(): void {
     if (this.#held.length === 0) return;
-    const headings = this.#sections[1];
+    const [headings, amounts] = [this.#sections[1], this.#amounts.columns.length];
     for (const row of this.#held.splice(0)) {
       const opens = (this.isEmpty || headings.length > 0) && this.shapes.length > 2 &&
+        !this.#isSparse &&
         this.shapes.includes("number");
-      const isHeading = isLone(row) && !this.#fills.covers(row) && (opens || this.#standsOut(row));
+      // Among many columns of figures, a heading may take two cells.
+      const isShort = isLone(row) || (amounts > 4 && row.cells.length <= 2);
+      const isHeading = isShort && !this.#fills.covers(row) && (opens || this.#standsOut(row));
       if (isHeading) {
         this.#table.aside.push({ row, reason: "heading" });
-        addStep(headings, row.position, filledOf(row)[0]!);
+        addStep(headings, row.position, filledOf(row).join(" "));
         this.#startsGroup = true;
       } else this.#addRecord(row);
     }
@@ -209,21 +242,13 @@ export class Body {
     row.cells.forEach((cell, column) => cell && this.#filledColumns.add(column));
     this.#amounts.add(row, this.#startsGroup || row.isAfterGap);
     [this.#previous, this.#startsGroup] = [row, false];
-    this.#checkCells(row);
-  }
-
-  #checkCells(row: Row): void {
-    const { delimiter } = this.setting;
-    const note = (rows: Row[]): unknown => rows.length < MAX_NAMED_ROWS && rows.push(row);
-    const isBare = isLone(row) && this.shapes.length > 3 && shapeOf(row.cells.at(-1)) === "text";
-    if (isBare && !this.isExact) note(this.#doubtful.lone);
-    if (delimiter === undefined) return;
-    if (row.length !== this.#length) note(this.#doubtful.uneven);
-    if (row.length > 1 && holdsRow(row.cells, delimiter)) note(this.#doubtful.joined);
-    const named = this.#table.header.at(-1)?.length;
-    if (named && !this.isExact && row.cells.length > Math.max(named, this.#length)) {
-      this.#table.problem ??= `${placeOf(row)} has ${countOf(row.cells.length, "cell")}, but the ` +
-        `table has ${Math.max(named, this.#length)}`;
+    this.#checks?.check(row);
+    const mayBeHeading = isLone(row) && this.shapes.length > 3 &&
+      shapeOf(row.cells.at(-1)) === "text";
+    const mayBeHeader = row.isAfterGap && !hasTypedCell(row) &&
+      compare(row, this.shapes).names.length > 0;
+    if ((mayBeHeading || mayBeHeader) && !this.isExact && table.count <= SAMPLE_ROWS) {
+      this.#doubtful.push(row);
     }
   }
 
@@ -250,46 +275,16 @@ export class Body {
   }
 
   #guesses(): Guess[] {
-    const { columns, header } = this.#table;
-    const { lone, uneven, joined } = this.#doubtful;
-    const nameOf = (index: number): string => columns.find((it) => it.index === index)?.name ?? "";
-    const named = this.setting.delimiter === undefined ? undefined : header.at(-1);
-    const isUnlike = named && this.#length > 0 &&
-      (named.cells.length > this.#length || Math.max(...this.#filledColumns) >= named.length);
-    const outline = this.#fills.outline.filter((index) => this.#fills.steps.has(index)).map(nameOf);
+    const nameOf = (index: number): string =>
+      this.#table.columns.find((it) => it.index === index)?.name ?? "";
+    const text = `kept as records ${
+      quoteRows(this.#doubtful)
+    }, which may be headings, headers or remarks`;
     return [
-      lone.length > 0 &&
-      {
-        kind: "lone",
-        text: `kept as records ${quoteRows(lone)}, which may be headings or remarks`,
-      },
-      uneven.length > 0 && {
-        kind: "uneven",
-        text: `most rows have ${countOf(this.#length, "cell")}, so values may be in the wrong ` +
-          `columns in ${quoteRows(uneven)}`,
-      },
-      joined.length > 0 &&
-      {
-        kind: "joined",
-        text: `a stray quote may have joined several rows in ${quoteRows(joined)}`,
-      },
-      isUnlike && {
-        kind: "unlike",
-        text:
-          `its header has ${countOf(named.length, "cell")} and its rows have ${this.#length}, ` +
-          "so names may stand over the wrong columns",
-      },
-      outline.length > 0 && {
-        kind: "outline",
-        text: `filled the empty cells of ${listOf(outline.map((name) => `"${name}"`))} from above`,
-      },
-      ...[...this.#fills.mergedNumbers].map(([index, isRepeated]) => ({
-        kind: "merged",
-        column: nameOf(index),
-        text: `a number in merged cells of "${nameOf(index)}" stands in ` +
-          (isRepeated ? "each of their rows" : "their first row only, so that it counts once"),
-      })),
-    ].filter((guess) => !!guess);
+      ...this.#doubtful.length > 0 ? [{ kind: "lone", text }] : [],
+      ...this.#checks?.guesses() ?? [],
+      ...this.#fills.guesses(nameOf),
+    ];
   }
 }
 

@@ -92,9 +92,9 @@ function kindOf(tally: Tally, { mark, order }: Locale): Kind {
     return cast("BOOLEAN", "(?i:true|false)");
   }
   const cellsOf = (values: string[]): number => values.reduce((sum, it) => sum + tally.get(it)!, 0);
-  const unfit = values.filter((value) => !/\d/.test(value) || IS_MARKER.test(value));
+  const unfit = values.filter((value) => !/\p{Nd}/u.test(value) || IS_MARKER.test(value));
   const words = unfit.filter((value) => !IS_MARKER.test(value));
-  const figures = values.filter((value) => /\d/.test(value) && !IS_MARKER.test(value));
+  const figures = values.filter((value) => /\p{Nd}/u.test(value) && !IS_MARKER.test(value));
   if (figures.length === 0 || cellsOf(words) >= cellsOf(figures)) return TEXT;
 
   // Among years or codes of one length, a word such as "Change" or "DD" is a value too.

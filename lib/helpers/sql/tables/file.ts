@@ -137,6 +137,10 @@ function layoutOfEnds(text: TableText, dialect: Dialect): Layout | undefined {
     const sizes = sample.map(({ cells }) =>
       Math.abs(figureOf(cells[column], setting.usualMark)) || 0
     );
+    // Serial numbers and timestamps outgrow any limit.
+    if (sizes.every((size, n) => size >= (sizes[n - 1] ?? 0)) && sizes[0] !== sizes.at(-1)) {
+      return Infinity;
+    }
     return sizes.slice(1).reduce((sum, size) => sum + size, 0) / 2 || Infinity;
   });
   // The first row may be the total of all the others.

@@ -4,12 +4,11 @@
  * @module
  */
 
+import { listOf } from "../../../core/text.ts";
 import type { Merges } from "./merges.ts";
 import type { Row } from "./rows.ts";
 import { isLone, type Shape, shapeOf } from "./shapes.ts";
-
-/** From each position on, up to the next step, the value holds. */
-export type Steps = [position: number, value: string | null][];
+import type { Guess, Steps } from "./table.ts";
 
 export function addStep(steps: Steps, position: number, value: string | null): void {
   if (value !== (steps.at(-1)?.[1] ?? null)) steps.push([position, value]);
@@ -19,16 +18,16 @@ export class Fills {
   /** By column, what stands in for an empty cell. */
   readonly steps = new Map<number, Steps>();
   /** The columns that are taken for an outline. */
-  readonly outline: number[];
+  readonly #outline: number[];
   /** The columns of numbers that have merged cells, and whether those were repeated. */
-  readonly mergedNumbers = new Map<number, boolean>();
+  readonly #mergedNumbers = new Map<number, boolean>();
   /** By column, the label in force, and the number of the last row that it covers. */
   readonly #open = new Map<number, { value: string; last: number }>();
 
   /** `body` is a sample of the records. */
   constructor(private readonly merges: Merges, private readonly shapes: Shape[], body: Row[]) {
     const isMerged = body.some((row) => merges.in(row).some(({ top, bottom }) => bottom > top));
-    this.outline = isMerged ? [] : outlineOf(body, shapes);
+    this.#outline = isMerged ? [] : outlineOf(body, shapes);
   }
 
   /** The row with its labels filled in. Rows must come in order. */
@@ -38,10 +37,10 @@ export class Fills {
         this.#open.set(left, { value: row.cells[left]!, last: bottom + 1 });
       }
     }
-    for (const column of this.outline) {
+    for (const column of this.#outline) {
       const value = row.cells[column];
       if (!value) continue;
-      for (const inner of this.outline) if (inner > column) this.#open.delete(inner);
+      for (const inner of this.#outline) if (inner > column) this.#open.delete(inner);
       this.#open.set(column, { value, last: Infinity });
     }
     if (this.#open.size === 0 && this.steps.size === 0) return row;
@@ -60,11 +59,25 @@ export class Fills {
     return this.#open.values().some(({ last }) => number <= last && last < Infinity);
   }
 
+  guesses(nameOf: (column: number) => string): Guess[] {
+    const filled = this.#outline.filter((column) => this.steps.has(column)).map((it) =>
+      `"${nameOf(it)}"`
+    );
+    const merged = [...this.#mergedNumbers].map(([column, isRepeated]) => ({
+      kind: "merged",
+      column: nameOf(column),
+      text: `a number in merged cells of "${nameOf(column)}" stands in ` +
+        (isRepeated ? "each of their rows" : "their first row only, so that it counts once"),
+    }));
+    const text = `filled the empty cells of ${listOf(filled)} from above`;
+    return filled.length > 0 ? [{ kind: "outline", text }, ...merged] : merged;
+  }
+
   /** A number is a label if it is a year, or a whole number in the first column. */
   #isLabel(column: number, cell: string): boolean {
     if (this.shapes[column] !== "number" || shapeOf(cell) === "text") return true;
     const isFirst = this.shapes.slice(0, column).every((shape) => shape === "none");
-    return this.mergedNumbers.getOrInsert(column, isFirst && /^\d+$/.test(cell));
+    return this.#mergedNumbers.getOrInsert(column, isFirst && /^\d+$/.test(cell));
   }
 }
 

@@ -43,7 +43,10 @@ export function headOf(rows: Row[], spansColumns: (row: Row) => boolean): Head {
     if (more === 0) break;
     end += more;
   }
-  while (hasHeader && start > 0 && !rows[start]!.isAfterGap) {
+  // Names that repeat need the level above them, even across a blank row.
+  const isOpen = (): boolean =>
+    start === first && hasRepeats(rows[start]!) && !isLone(rows[start - 1]!);
+  while (hasHeader && start > 0 && (!rows[start]!.isAfterGap || isOpen())) {
     if (!isUpperLevel(rows[start - 1]!, rows.slice(start, end), spansColumns)) break;
     start--;
   }
@@ -55,7 +58,10 @@ export function bodyOf(rows: Row[], from: number): Row[] {
   const ahead = rows.slice(from, from + BODY_ROWS);
   const start = Math.max(ahead.findIndex((row) => !isLone(row) && hasTypedCell(row)), 0);
   const end = ahead.findIndex((row, n) =>
-    n > start && (isAfterBreak(ahead, n) || row.cells.length > widthOf(ahead.slice(0, n))) &&
+    n > start &&
+    (isAfterBreak(ahead, n) ||
+      row.cells.length > widthOf(rows.slice(Math.max(from - 1, 0), from + n)) ||
+      isReordered(row, rows[from - 1])) &&
     !isLone(row) && !hasTypedCell(row) &&
     hasTypedCell(ahead[start]!) && row.cells.every((cell) => !cell || shapeOf(cell) === "text")
   );
@@ -70,9 +76,10 @@ export function isHeader(rows: Row[], index: number): boolean {
   const shapes = shapesOf(body);
   const { names, values } = compare(row, shapes);
   if (names.length > values) return true;
-  // Numbers may be names: under an empty corner, or counting up where no record does.
+  // Numbers may be names: beside a corner that is empty or a name, or counting up where no record does.
   const [corner, ...numbers] = row.cells;
   if (values === 0 || isTyped(shapeOf(corner)) || numbers.includes("")) return false;
+  if (names[0] === corner) return body.every(({ cells }) => isValueOf(shapes[0], cells[0]));
   if (corner === "") return body.every(({ cells }) => cells[0]);
   return isCounting(numbers) && !body.some(({ cells }) => isCounting(cells.slice(1)));
 }
@@ -91,10 +98,10 @@ export function compare({ cells }: Row, shapes: Shape[]): { names: string[]; val
   return { names, values };
 }
 
-/** Whether nothing in how it is written sets the first row apart from the others. */
+/** Whether many of the other rows are written like the first, in each column. */
 export function blendsIn(first: Row, others: Row[]): boolean {
   return first.cells.every((cell, column) =>
-    others.some(({ cells }) => formOf(cells[column]) === formOf(cell))
+    others.filter(({ cells }) => formOf(cells[column]) === formOf(cell)).length >= others.length / 3
   );
 }
 
@@ -180,7 +187,7 @@ function furtherRows(header: Row[], below: Row[], shapes: Shape[]): number {
   if (!hasTypedCell(row) && unnamed.length > 1) return 1;
   if (!isNames(row)) return 0;
   const names = compare(row, shapes).names;
-  const areUnits = names.length > 1 && !hasTypedCell(row) &&
+  const areUnits = (names.length > 1 || /^[(\[%\p{Sc}]/u.test(names[0]!)) && !hasTypedCell(row) &&
     !below.slice(1).some((other) => hasTypedCell(other) && other.cells.includes(names[0]!));
   const isAboveOpen = unnamed.some((column) => column > left) || hasRepeats(above);
   const hasNoLabel = !row.cells[left] && !hasTypedCell(row);
@@ -199,6 +206,12 @@ function isUpperLevel(row: Row, header: Row[], spansColumns: (row: Row) => boole
     !cell.endsWith(":") && !cell.startsWith("#") && shapeOf(cell) !== "number";
   return !isKeyAndValue && filledOf(row).every(isLevel) &&
     (row.cells.includes("") || hasRepeats(row) || spansColumns(row));
+}
+
+/** Whether the row has the names of that header, in any order. */
+export function isReordered(row: Row, header?: Row): boolean {
+  return row.cells.length === header?.cells.length &&
+    row.cells.every((cell) => header.cells.includes(cell));
 }
 
 export function hasRepeats(row: Row): boolean {

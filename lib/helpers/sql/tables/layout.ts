@@ -7,7 +7,7 @@
 import { countOf, excerpt, listOf } from "../../../core/text.ts";
 import { hasTotalWord } from "./amounts.ts";
 import { Body, type Setting } from "./body.ts";
-import { blendsIn, bodyOf, compare, hasRepeats, headOf, isHeader } from "./head.ts";
+import { blendsIn, bodyOf, compare, hasRepeats, headOf, isHeader, isReordered } from "./head.ts";
 import { type Row, TableError } from "./rows.ts";
 import { filledOf, hasTypedCell, isLone, isTyped, shapeOf, shapesOf } from "./shapes.ts";
 import { type Guess, type Overrule, placeOf, quoteRows, type Reason, type Table } from "./table.ts";
@@ -90,8 +90,10 @@ function stackedTables(ahead: Ahead, setting: Setting): Table[] {
 /** A record such as "RU, pending, pending" has no figures either, so a header needs more than that. */
 function startsTable(row: Row, ahead: Ahead, body: Body): boolean {
   if (body.isEmpty || isLone(row)) return false;
+  if (isReordered(row, body.names)) return !body.isRepeat(row);
+  const width = Math.max(body.shapes.length, body.names?.cells.length ?? 0);
   const typed = body.shapes.filter(isTyped).length;
-  const isWider = row.cells.length > body.shapes.length && typed > 0 && !hasTypedCell(row);
+  const isWider = row.cells.length > width && typed > 0 && !hasTypedCell(row);
   const isAfterBreak = row.isAfterGap || body.isAfterHeading || isWider;
   // Most rows end here, which keeps a long table quick.
   if (!isAfterBreak && (typed < 2 || row.cells.some((cell) => /^-?\d/.test(cell)))) return false;
@@ -101,14 +103,18 @@ function startsTable(row: Row, ahead: Ahead, body: Body): boolean {
   if (rows.slice(1, 4).some((next) => body.isRepeat(next))) return false;
   const differing = new Set(names).size;
   if (!isAfterBreak) {
-    return differing === typed && filledOf(row).length >= body.shapes.length && isHeader(rows, 0);
+    return differing === typed && filledOf(row).length >= width && isHeader(rows, 0);
   }
   const below = bodyOf(rows, 1);
-  const isOtherWidth = row.cells.length !== body.shapes.length &&
+  const isFull = !row.cells.slice(1).includes("");
+  const isOtherWidth = isFull && row.cells.length !== width &&
     shapesOf(below).length === row.cells.length;
-  if (!isHeader(rows, 0)) return isOtherWidth && below.length > 1 && !hasTypedCell(row);
+  if (!isHeader(rows, 0)) {
+    return isOtherWidth && below.length > 1 && !hasTypedCell(row) &&
+      (body.isAfterHeading || !blendsIn(row, below) || row.cells.length > width);
+  }
   return differing > 1 || isOtherWidth || (body.isAfterHeading && differing > 0) ||
-    shapesOf(below).some((shape, n) => isTyped(shape) !== isTyped(body.shapes[n]));
+    (isFull && shapesOf(below).some((shape, n) => isTyped(shape) && body.shapes[n] === "text"));
 }
 
 /** The ranges of columns. An empty column parts two tables if each has labels and figures. */
@@ -158,8 +164,16 @@ function headerGuesses({ header, sample, columns }: Table): Guess[] {
     return guess(`took rows ${first.number} to ${header.at(-1)!.number} for its header: ${names}`);
   }
   const isUnsure = first.cells.some((cell) => shapeOf(cell) === "number") ||
-    (columns.length === 1 && sample.length > 0 && blendsIn(first, sample));
+    (sample.length > 0 && !hasTypedCell(first) && blendsIn(first, sample.slice(0, ROWS_AHEAD)) &&
+      !hasCategories(sample));
   return isUnsure ? guess(`took ${quoteRows([first])} for its header, not for a record`) : [];
+}
+
+/** Whether some column has a few values again and again, which a record above them would share. */
+function hasCategories(rows: Row[]): boolean {
+  return rows[0]!.cells.some((_, column) =>
+    new Set(rows.map(({ cells }) => cells[column])).size <= rows.length / 2
+  );
 }
 
 const TOLD: Partial<Record<Reason, string>> = {
@@ -168,6 +182,7 @@ const TOLD: Partial<Record<Reason, string>> = {
   total: "total",
   summary: "summary row",
   footnote: "footnote",
+  "stray cell": "stray cell",
 };
 
 /** A repeated header is no guess, nor is a line of text above a header. */

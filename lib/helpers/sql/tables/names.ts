@@ -32,7 +32,7 @@ export function namesOf(header: Row[], merges: Merges): string[] {
       if (own) group = isUnder(column) && spreads ? own : "";
       else if (groupStarts.has(column) || !isUnder(column)) group = "";
       const text = own || (merges.across(row, column) ?? group);
-      if (text && text !== parts.at(-1)) parts.push(text);
+      if (text && text !== parts.at(-1) && !(level > 0 && text === "-")) parts.push(text);
       if (own) groupStarts.add(column);
     }
   }

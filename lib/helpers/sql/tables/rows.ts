@@ -12,7 +12,7 @@ import { blocksOf, readSpan, type Span } from "../../../files/spans.ts";
 export interface Dialect {
   delimiter: string;
   /** What stands before a quote inside a quoted cell. Empty if quotes are ordinary characters. */
-  escape: '"' | "\\" | "";
+  escape: '"' | "'" | "\\" | "";
 }
 
 export interface Row {
@@ -44,6 +44,8 @@ export class QuoteError extends TableError {}
 
 export const SHEET_DIALECT: Dialect = { delimiter: ",", escape: '"' };
 export const MAX_ROW_LENGTH = 2 ** 25;
+/** A line that is drawn under a header counts as a blank row. */
+const RULE = /^:?[-=+]{3,}:?$/;
 const DIALECT_BYTES = 2 ** 16;
 const DIALECT_ROWS = 200;
 /** Where several fit equally well, the one that is rarer in prose and numbers comes first. */
@@ -77,6 +79,9 @@ export function* rowsOf(
       extent.width = Math.max(extent.width, written.length);
       const cells = written.map((cell) => cell.trim());
       while (cells.at(-1) === "") cells.pop();
+      if (RULE.test(cells[0] || cells[1]!) && cells.every((cell) => !cell || RULE.test(cell))) {
+        cells.length = 0;
+      }
       const isAfterGap = lastFilled > 0 && number > lastFilled + 1;
       if (cells.length > 0) lastFilled = number;
       yield { number, position, cells, length: written.length, isAfterGap };
@@ -102,8 +107,17 @@ export function mayBeUnquoted({ delimiter, escape }: Dialect): boolean {
   return escape !== "" && !/^[,;]/.test(delimiter);
 }
 
+export function quoteOf({ escape }: Dialect): string {
+  return escape === "\\" ? '"' : escape;
+}
+
 function escapesFor(delimiter: string, text: string): Dialect["escape"][] {
+  const isQuoted = (cell: string): boolean => /^'.*'$/.test(cell);
+  const lines = text.split("\n", DIALECT_ROWS).slice(1, -1);
+  const hasSingleQuotes = lines.length > 0 &&
+    lines.every((line) => line.split(delimiter).some(isQuoted));
   return [
+    ...hasSingleQuotes ? ["'" as const] : [],
     '"',
     ...text.includes('\\"') ? ["\\" as const] : [],
     ...mayBeUnquoted({ delimiter, escape: '"' }) ? ["" as const] : [],
@@ -124,14 +138,16 @@ function fitOf({ data, badRow }: Parsed, { delimiter, escape }: Dialect): number
   const isTable = cut.length >= rows.length / 2 || (alike.length >= 3 && cut.length > between / 2);
   if (!isTable || isOneColumn || alike.length === 0) return 0;
   // A stray quote joins rows, or hides behind another delimiter.
-  const hasJoinedRows = escape !== "" && alike.some((row) => holdsRow(row, delimiter));
+  const hasJoinedRows = escape !== "" && alike.some((row) => holdsRows(row, row.length, delimiter));
   const isMisread = badRow !== undefined && badRow < DIALECT_ROWS;
   return alike.length / rows.length * (isMisread ? 0.6 : 1) - (hasJoinedRows ? 0.001 : 0);
 }
 
-/** Whether one of the cells has a line break, and enough delimiters to be a row of its own. */
-export function holdsRow(cells: string[], delimiter: string): boolean {
-  return cells.some((cell) => cell.includes("\n") && cell.split(delimiter).length >= cells.length);
+/** Whether a row of several lines would be as many whole rows, but for its quotes. */
+export function holdsRows(cells: string[], length: number, delimiter: string): boolean {
+  if (length < 2 || !cells.some((cell) => cell.includes("\n"))) return false;
+  const text = cells.join(delimiter) + delimiter.repeat(length - cells.length);
+  return text.split("\n").every((line) => line.split(delimiter).length === length);
 }
 
 interface Parsed {
@@ -141,8 +157,9 @@ interface Parsed {
   cursor: number;
 }
 
-function parse(text: string, { delimiter, escape }: Dialect, isLast: boolean): Parsed {
-  const quoting = escape ? { escapeChar: escape } : { fastMode: true };
+function parse(text: string, dialect: Dialect, isLast: boolean): Parsed {
+  const { delimiter, escape } = dialect;
+  const quoting = escape ? { quoteChar: quoteOf(dialect), escapeChar: escape } : { fastMode: true };
   const parser = new Papa.Parser({ delimiter, newline: "\n", ...quoting });
   const { data, errors, meta }: Papa.ParseResult<string[]> = parser.parse(text, 0, !isLast);
   const badRow = errors.find(({ row }) => isLast || row! < data.length)?.row;

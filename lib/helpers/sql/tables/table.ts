@@ -5,11 +5,20 @@
  */
 
 import { excerpt, formatCount, listOf } from "../../../core/text.ts";
-import type { Steps } from "./fills.ts";
 import type { Row } from "./rows.ts";
 import { filledOf } from "./shapes.ts";
 
-export type Reason = "title" | "repeated header" | "heading" | "total" | "summary" | "footnote";
+export type Reason =
+  | "title"
+  | "repeated header"
+  | "heading"
+  | "total"
+  | "summary"
+  | "footnote"
+  | "stray cell";
+
+/** From each position on, up to the next step, the value holds. */
+export type Steps = [position: number, value: string | null][];
 
 export interface Column {
   name: string;

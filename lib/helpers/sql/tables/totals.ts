@@ -68,14 +68,18 @@ export function totalsOf(entries: Entry[], keys: number[]): Totals {
 function totalsAmong(entries: Entry[], needsProof: boolean): Totals {
   const below = totalsAfterParts(entries, needsProof);
   const rest = entries.filter((entry) => !below.totals.has(entry));
-  const above = totalsAfterParts(rest.reverse(), true);
+  // A grand total may close a table whose subtotals stand above their parts.
+  const closing = rest.at(-1)?.isLabelled ? rest.splice(-1) : [];
+  const above = totalsAfterParts([...rest.reverse(), ...closing], true);
   // Three rows in falling order, such as 30, 20 and 10, are too common to remark on.
   const maybe = [...below.maybe, ...rest.length > 3 ? above.maybe : []];
   return { totals: below.totals.union(above.totals), maybe };
 }
 
 function totalsAfterParts(entries: Entry[], needsProof: boolean): Totals {
-  const labelled = sumsIn(entries, Infinity).sums;
+  const labelled = entries.some(({ isLabelled }) => isLabelled)
+    ? sumsIn(entries, Infinity).sums
+    : [];
   const totals = new Set(labelled.map(({ entry }) => entry));
   const count = entries.reduce((sum, { weight }) => sum + weight, 0);
   let maybe: Entry[] = [];
@@ -99,7 +103,7 @@ function totalsAfterParts(entries: Entry[], needsProof: boolean): Totals {
       rounded ??= all;
     }
     const isWorthAWord = ({ entry, parts, digits, columns }: Sum): boolean =>
-      loose === 0 || (parts > 2 && digits >= STRONG_DIGITS && (columns > 2 || entry.isOdd)) ||
+      loose === 0 || (parts > 2 && digits >= STRONG_DIGITS && columns > 2 && !entry.isKeyed) ||
       (entry.isOdd && digits >= 3 && parts > 1 && !entry.isKeyed);
     if (maybe.length === 0) maybe = unlabelled.filter(isWorthAWord).map(({ entry }) => entry);
   }

@@ -1,0 +1,68 @@
+/**
+ * Compares the files that a job writes with those that its run delivered.
+ * @module
+ */
+
+import * as fs from "node:fs";
+import { tmpdir } from "node:os";
+import { extname, join } from "node:path";
+import type { Settings } from "../config/settings.ts";
+import { Catalog } from "../files/catalog.ts";
+import { selectInput } from "../files/select/select.ts";
+import { readSpan } from "../files/spans.ts";
+import { stampOf } from "../os/files.ts";
+import type { Delivered } from "../state/runs.ts";
+import { compareLines, compareProse, type Leeway } from "./compare.ts";
+
+type Content = Pick<Delivered, "path" | "size">;
+
+const PROSE = /\.(md|markdown|txt|html?)$/i;
+const TABLE = /\.(csv|tsv|jsonl?|ndjson|xlsx|parquet)$/i;
+
+/** Why the run's file cannot serve as a check, if it cannot. */
+export function whyNotCompared(name: string, { path, stamp }: Delivered): string | undefined {
+  if (!PROSE.test(name) && !TABLE.test(name)) return "it is no table or text";
+  const info = fs.statSync(path, { throwIfNoEntry: false });
+  if (!info || stampOf(info) !== stamp) return `${path} has been changed or moved since the run`;
+}
+
+export async function compareFiles(
+  name: string,
+  contents: { run: Content; job: Content },
+  { settings, leeway }: { settings: Settings; leeway: Leeway },
+): Promise<string | undefined> {
+  const textOf = ({ path, size }: Content): Promise<string> | string => {
+    const bytes = fs.readFileSync(path).subarray(0, size);
+    if (/\.xlsx$/i.test(name)) return textOfWorkbook(bytes, settings);
+    if (/\.parquet$/i.test(name)) return bytes.toBase64();
+    // Delivery puts a ' before a cell that looks like a formula.
+    return /\.[ct]sv$/i.test(name) ? bytes.toString().replaceAll("'", "") : bytes.toString();
+  };
+  const [run, job] = [await textOf(contents.run), await textOf(contents.job)];
+  if (extname(name) === ".parquet" && run !== job) return `${name} has other rows than the run's`;
+  const fault = PROSE.test(name) ? compareProse(run, job, leeway) : compareLines(run, job);
+  return fault && `In ${name}, ${fault}`;
+}
+
+/** Its bytes hold the time that it was written, so it is read as an input would be. */
+async function textOfWorkbook(bytes: Uint8Array, settings: Settings): Promise<string> {
+  using temp = fs.mkdtempDisposableSync(join(tmpdir(), "fast-rlm-"));
+  const folder = temp.path;
+  fs.writeFileSync(join(folder, "book.xlsx"), bytes);
+  const input = (await selectInput({
+    paths: ["book.xlsx"],
+    cwd: folder,
+    settings: { ...settings, cache: false },
+    folder,
+    notify() {},
+    progress() {},
+    signal: new AbortController().signal,
+  }))!;
+  try {
+    using catalog = new Catalog(input, folder, () => {});
+    const opened = await catalog.open(0);
+    return opened.problem ?? readSpan(opened);
+  } finally {
+    input.conversions.converter.close();
+  }
+}

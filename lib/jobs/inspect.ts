@@ -1,0 +1,79 @@
+/**
+ * Reads a job's code for what a run on the old data cannot show: that it would not fit new data, or
+ * that it holds some of the old.
+ * @module
+ */
+
+import { countOf, excerpt, listOf } from "../core/text.ts";
+import { figuresIn } from "./compare.ts";
+import { prompt, type Source } from "./source.ts";
+
+const READS_INPUT =
+  /\b(context|original_context|sql|table|search|page|lines|history|llm_extract|llm_ask)\b|\/input/;
+const LEAVES_OUT = /^# Leaves out:(.*)$/m;
+/** Such a figure may be in any program. */
+const COMMONPLACE = /^-?(\d|10+|(19|20)\d\d)$/;
+/** A shorter item, such as a country, is a category as much as a row. */
+const ROW_LENGTH = { least: 12, compared: 40 };
+
+/** `inputName` is set where there is one input file. */
+export function faultInCode(code: string, source: Source, inputName?: string): string | undefined {
+  const body = withoutComments(code);
+  const helper = body.match(/\b(saved_map|llm_themes)\(/)?.[1];
+  if (helper) {
+    return `It calls ${helper}, which would give something else on new data. ` +
+      "Hold the instruction and schema as constants, and call llm_map";
+  }
+  if (inputName && new RegExp(`(["']|/input/)${RegExp.escape(inputName)}["'/#]`).test(body)) {
+    return `It names ${inputName}. ${prompt("name").replace(/\.$/, "")}`;
+  }
+  if (!READS_INPUT.test(body)) return "It does not read the input. Compute the answer from it";
+  const { held, all } = heldFigures(body, source);
+  if (held.length > all / 2) return `It holds the old results ${listOf(held)}. Compute them`;
+}
+
+/** The figures that the job says were one-off remarks. */
+export function leftOutBy(code: string): Set<string> {
+  return new Set(figuresIn(code.match(LEAVES_OUT)?.[1] ?? ""));
+}
+
+/** What the user should know before they rely on the job, or share it. */
+export function notesOnCode(code: string, source: Source): string[] {
+  const text = plain(code);
+  const rows = [...source.rows].filter((row) => {
+    // An item may be a record, of which the job holds one value.
+    const values = [row, ...row.match(/(?<=": ?")(?:[^"\\]|\\.)*/g) ?? []].map(plain);
+    return values.some((value) =>
+      value.length >= ROW_LENGTH.least && text.includes(value.slice(0, ROW_LENGTH.compared))
+    );
+  });
+  const { held } = heldFigures(withoutComments(code), source);
+  const leftOut = [...leftOutBy(code)];
+  return [
+    rows.length > 0 &&
+    `The job holds text from ${countOf(rows.length, "row")} of your data, such as ` +
+      `"${excerpt(rows[0]!, 60)}". Read it before you share it`,
+    held.length > 0 &&
+    `The job's code has ${listOf(held)}, as the answer has. Check that it is no fixed result`,
+    leftOut.length > 0 && `The job leaves out these figures of the answer: ${listOf(leftOut, 20)}`,
+  ].filter((note) => note !== false);
+}
+
+/** Of the answer's figures that are neither commonplace nor from a question or an instruction. */
+function heldFigures(body: string, source: Source): { held: string[]; all: number } {
+  const given = new Set(figuresIn([source.question, ...source.maps].join("\n")));
+  const figures = new Set(figuresIn(source.last.answer!.replace(/\\(u....|.)/g, " ")))
+    .difference(given).values().filter((figure) => !COMMONPLACE.test(figure)).toArray();
+  // A list such as [120,340] is not one figure.
+  const written = new Set([...figuresIn(body), ...figuresIn(body.replace(/[,[\]]/g, " "))]);
+  return { held: figures.filter((figure) => written.has(figure)), all: figures.length };
+}
+
+function withoutComments(code: string): string {
+  return code.replace(/^[ \t]*#.*$/gm, "");
+}
+
+/** The same for a text and for a literal of it, however that is quoted or wrapped. */
+function plain(text: string): string {
+  return text.replace(/\\[nrt]|[\\"'\s]/g, "");
+}

@@ -1,0 +1,151 @@
+import assert from "node:assert/strict";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { compareAnswers } from "../../lib/jobs/compare.ts";
+import { parseJob, withHeader } from "../../lib/jobs/format.ts";
+import { seededRandom } from "../../lib/samples/random.ts";
+import {
+  assertAnswer,
+  assertExit,
+  assertMentions,
+  assertRefused,
+  lastText,
+  mapping,
+  repl,
+  writeFiles,
+} from "../support/mod.ts";
+import { newFolder } from "./folder.ts";
+
+const messages = (from) =>
+  Array.from({ length: 60 }, (_, n) => `${n % 4 ? "my card" : "a fee"} is wrong, case ${from + n}`)
+    .join("\n");
+const topicOf = mapping((item) => item.includes("fee") ? "fees" : "other");
+const LABEL = `from collections import Counter
+import random
+texts = context.splitlines()
+labels = await llm_map(texts, "fees: about a charge.", {"enum": ["fees", "other"]})
+`;
+const CORRECT = `labels[texts.index(t)] = "fees"`;
+const FINISH = `FINAL({"counts": Counter(labels), "sample": sample, "gist": gist})`;
+const SAMPLE = `sample = random.sample(texts, 3)\ngist = await llm_ask(f"Sum up: {sample}")\n`;
+
+Deno.test("a run and its correction become a job, proved for free, that runs on other data", async () => {
+  const { cwd, run } = newFolder({ "week1.txt": messages(0), "week2.txt": messages(100) });
+  const first = await run(["Topics?", "week1.txt", "--no-cache"], {
+    model: repl(LABEL + SAMPLE + FINISH),
+    ask: [topicOf, "Cards."],
+  });
+  assertExit(first, 0);
+  const row = '"my card is wrong, case 1"';
+  const corrected = repl(`t = ${row}\n${CORRECT}\n${FINISH}`);
+  assertExit(await run(["-c", "Case 1 is a fee."], { model: corrected }), 0);
+
+  const job = `${LABEL}for t in {${row}} & set(texts): ${CORRECT}\n${SAMPLE}${FINISH}`;
+  const saved = await run(["save", "weekly.py"], {
+    model: ["Here is my plan.", repl(LABEL + SAMPLE + FINISH), `Sorry.\n${repl(job)}\nDone.`],
+    ask: [],
+  });
+  assertAnswer(saved, "weekly.py");
+  assertMentions(lastText(saved.requests[0]), "Topics?", "Case 1 is a fee.", CORRECT);
+  assertMentions(lastText(saved.requests[2]), '["counts"]["fees"] is 15, where the run has 16');
+  assertMentions(saved.stderr, "1 row of your data");
+  const text = readFileSync(join(cwd, "weekly.py"), "utf8");
+  assertMentions(text, "# version: 1", '# other: {"fees, other":0.75}', job);
+
+  const next = await run(["run", "weekly.py", "week2.txt"], { ask: [topicOf, "Fees."] });
+  assert.deepEqual(next.json.counts, { fees: 15, other: 45 });
+  assertRefused(await run(["save", "weekly.py"]), "exists");
+  assert.equal(readFileSync(join(cwd, "weekly.py"), "utf8"), text);
+  assert.equal((await run(["runs", "--json"])).json.length, 3);
+});
+
+const TABLE = "region,amount\nnorth,120\nsouth,345\nnorth,17\n";
+const report = (from, sum = "sum") =>
+  `rows = sql("SELECT region, ${sum}(amount) AS total FROM ${from} GROUP BY ALL ORDER BY ALL")
+save_table("totals.xlsx", rows)
+save_table("totals.csv", rows)
+FINAL(f"The largest region sold {max(row['total'] for row in rows)} in all.")`;
+
+Deno.test("a job that holds old results, names its input or writes other tables is not saved", async () => {
+  const { cwd, run } = newFolder({ "sales.csv": TABLE });
+  assertRefused(await run(["save", "j.py"]), "no run");
+  assertExit(
+    await run(["Totals?", "sales.csv", "-o", "out"], { model: repl(report("'sales.csv'")) }),
+    0,
+  );
+  const refused = await run(["save", "j.py"], {
+    model: [
+      'len(context)\nFINAL("The largest region sold 345 in all.")',
+      report("'sales.csv'"),
+      report("context").replace(/save_table.*\n/, ""),
+      report("context", "max"),
+    ].map(repl),
+  });
+  assertExit(refused, 3);
+  const told = refused.requests.slice(1).map(lastText).join();
+  assertMentions(told, "old results 345", "It names sales.csv", "not write /output/totals.xlsx");
+  assertMentions(refused.stderr, "Nothing was saved", /In totals.csv.*north,120.*north,137/);
+  assert.ok(!existsSync(join(cwd, "j.py")));
+
+  const reworded = report("context").replace("The largest region sold", "Top sales came to");
+  const otherBook = reworded.replace('xlsx", rows', 'xlsx", rows[:1]');
+  const saved = await run(["save", "j.py"], { model: [otherBook, reworded].map(repl) });
+  assertAnswer(saved, "j.py");
+  assertMentions(lastText(saved.requests[1]), "In totals.xlsx");
+  assert.deepEqual(readdirSync(join(cwd, "out")).sort(), ["totals.csv", "totals.xlsx"]);
+
+  writeFiles(cwd, { "sales.csv": TABLE.replace("345", "346") });
+  assertRefused(await run(["save", "k.py"]), "input has changed");
+});
+
+Deno.test("a run on piped input is saved with its schema", async () => {
+  const { cwd, run } = newFolder();
+  const model = repl("FINAL(len(context.split()))");
+  const schema = '{"type":"integer"}';
+  assertAnswer(await run(["Words?", "--output-schema", schema], { model, stdin: "a b" }), 2);
+  assertAnswer(await run(["save", "j.py"], { model: [model] }), "j.py");
+  assertMentions(readFileSync(join(cwd, "j.py"), "utf8"), `# output_schema: ${schema}`);
+  assertAnswer(await run(["run", "j.py"], { stdin: "a b c" }), 3);
+});
+
+Deno.test("prose may be worded anew, but no figure, name or table may change", () => {
+  const differs = (run, job, leftOut = [], earlier = []) =>
+    compareAnswers(run, job, { leftOut: new Set(leftOut), earlier: new Set(earlier) }) !==
+      undefined;
+  const moved = "I moved 12 of them, so fees now has 340.";
+  const same = [
+    ["1. Sales were 1,200.50 in all [3].", "Total: 1200.5 [1]"],
+    [{ sum: 0.1 + 0.2, n: 1 }, { n: 1, sum: 0.3 }],
+    ["| a | 1,000 |\n|---|--:|", "Totals:\n|**a**|1000|\n|-|-|"],
+    [moved, "Moved: 12. Fees: 340 of 900", [], ["900"]],
+    [moved, "Fees: 340", ["12"]],
+  ];
+  for (const pair of same) assert.ok(!differs(...pair), String(pair[1]));
+  const others = [
+    ["Acme", "Beta"],
+    ["It fell by -5 in all.", "It fell by 5 in all."],
+    ["fees: 340, cards: 120", "cards: 340, fees: 120"],
+    ["| a | 1 |\n| b | 2 |", "| a | 1 |\n| c | 2 |"],
+    [[1, 2], [1, 2, 3]],
+    [{ a: null }, {}],
+    [10n ** 20n, 10n ** 20n + 1n],
+    [12345678901.25, 12345678901.26],
+    [["the first of several long rows"], ["the other of several long rows"]],
+    [moved, "Fees: 328", ["12", "340"], ["328"]],
+    [moved, "Fees: 340"],
+    [moved, "Done", ["12", "340"]],
+  ];
+  for (const pair of others) assert.ok(differs(...pair), String(pair[1]));
+});
+
+Deno.test("any question stays text in a job's header", () => {
+  const random = seededRandom(1);
+  const pieces = [..."\n\r\"'\\#: {}\0\x7f\x85\u2028\ufeff\té😀", "\n# ///\n", "\nimport os"];
+  for (let round = 0; round < 200; round++) {
+    const question = Array.from({ length: 8 }, () => random.pick(pieces))
+      .join("");
+    const code = withHeader(withHeader("FINAL(1)", { question: "old" }), { question });
+    assert.equal(parseJob({ name: "j.py", code }).header.question, question);
+    assert.deepEqual(code.split(/[\r\n]/).filter((line) => /^[^#]/.test(line)), ["FINAL(1)"]);
+  }
+});
