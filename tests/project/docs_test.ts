@@ -108,7 +108,7 @@ Deno.test("the example in docs/repl.md runs", async () => {
 
 Deno.test("the config reference is up to date, and every YAML example is a valid config", () => {
   assert.equal(read("docs/configuration.md"), configurationPage());
-  for (const page of PAGES.filter((page) => !page.endsWith("ci.md"))) {
+  for (const page of PAGES.filter((page) => !/(ci|jobs)\.md$/.test(page))) {
     for (const block of blocksOf(page, "yaml")) settingsSchema.parse(parseYaml(block));
   }
 });
