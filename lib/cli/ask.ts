@@ -8,6 +8,7 @@ import { resolve } from "node:path";
 import { loadSettings, type SettingsSource } from "../config/load.ts";
 import type { Settings } from "../config/settings.ts";
 import { UsageError } from "../core/errors.ts";
+import { settingsOfJob } from "../jobs/format.ts";
 import { factsOfSession, findRun, runsIn, saveFactsOfSession } from "../state/runs.ts";
 import { say } from "../views/terminal.ts";
 import { checkNoInputMeant } from "./arguments.ts";
@@ -27,7 +28,9 @@ export interface Asked
 export async function askCommand(asked: Asked): Promise<number> {
   const cwd = Deno.cwd();
   const base = await withEarlierRun(asked, cwd);
-  const settings = asked.job ? loadSettings(base.sources) : await settingsWithAgent(base.sources);
+  const settings = asked.job
+    ? loadSettings([settingsOfJob(asked.job), ...base.sources])
+    : await settingsWithAgent(base.sources);
   const { paths } = base;
   const readsStdin = asked.paths.includes("-") ||
     !asked.continues && paths.length === 0 && !Deno.stdin.isTerminal();

@@ -13,15 +13,18 @@ const SMALL_PROMPT_TOKENS = 10_000;
 
 const REPAIR =
   "The job above has failed on this data. Find out why, and do its work with as few changes as you can.";
-const AFRESH = "Compute that afresh from the input.";
+const AFRESH = "Answer that again, and compute afresh what it needs.";
 
 /** `id` is the run's. */
 export function continuation(
   outcome: Outcome,
   { id, settings, json }: { id: string; settings: Settings; json: boolean },
 ): string {
+  // A follow-up does not keep the schema.
+  const { output_schema } = settings;
+  const schema = output_schema ? ["--output-schema", JSON.stringify(output_schema)] : [];
   const followUp = (query: string): string =>
-    commandLine(["--run", shortId(id), query, ...json ? ["--json"] : []]);
+    commandLine(["--run", shortId(id), query, ...schema, ...json ? ["--json"] : []]);
   if (outcome.remedy === "fresh_variables") return `To go on: ${followUp(AFRESH)}`;
   if (outcome.remedy !== "repair") return `To go on: ${resumption(outcome, settings, json)}`;
   if (!settings.follow_ups) return "Edit the job, or run it with --follow-ups to have it repaired";

@@ -5,6 +5,7 @@
  */
 
 import { z } from "zod";
+import type { Layer } from "../config/settings.ts";
 import { parseYaml } from "../config/yaml.ts";
 import { messageOf, UsageError } from "../core/errors.ts";
 import type { JobCode } from "../core/run.ts";
@@ -47,6 +48,11 @@ export function readJob(path: string): Job {
     );
   }
   return parseJob({ name: path, code: code.replace(/\r\n?/g, "\n") });
+}
+
+/** All that a job may set. The caller's own settings go over it. */
+export function settingsOfJob({ header: { output_schema } = {} }: Job): Layer {
+  return output_schema ? { output_schema } : {};
 }
 
 /** The header stays in the code, so that Python's line numbers are those of the file. */

@@ -4,6 +4,7 @@
  * @module
  */
 
+import { basename } from "node:path";
 import { countOf, excerpt, listOf } from "../core/text.ts";
 import { figuresIn } from "./compare.ts";
 import { prompt, type Source } from "./source.ts";
@@ -40,19 +41,25 @@ export function leftOutBy(code: string): Set<string> {
 /** What the user should know before they rely on the job, or share it. */
 export function notesOnCode(code: string, source: Source): string[] {
   const text = plain(code);
-  const rows = [...source.rows].filter((row) => {
-    // An item may be a record, of which the job holds one value.
-    const values = [row, ...row.match(/(?<=": ?")(?:[^"\\]|\\.)*/g) ?? []].map(plain);
-    return values.some((value) =>
-      value.length >= ROW_LENGTH.least && text.includes(value.slice(0, ROW_LENGTH.compared))
-    );
-  });
+  const holds = (value: string): boolean =>
+    plain(value).length >= ROW_LENGTH.least &&
+    text.includes(plain(value).slice(0, ROW_LENGTH.compared));
+  const literals = new Set(code.match(/(?<=["'])[^"'\n]+(?=["'])/g));
+  const categories = source.maps.join();
+  const rows = new Set([...source.rows].flatMap((row) => {
+    if (literals.has(row) && !categories.includes(row)) return row;
+    // It may be a record, of which the job holds one value.
+    return [row, ...row.match(/(?<=": ?")(?:[^"\\]|\\.)*/g) ?? []].find(holds) ?? [];
+  }));
+  const names = Object.keys(source.last.recipe.fingerprints)
+    .filter((name) => literals.has(name) || literals.has(basename(name)));
   const { held } = heldFigures(withoutComments(code), source);
   const leftOut = [...leftOutBy(code)];
   return [
-    rows.length > 0 &&
-    `The job holds text from ${countOf(rows.length, "row")} of your data, such as ` +
-      `"${excerpt(rows[0]!, 60)}". Read it before you share it`,
+    rows.size > 0 &&
+    `The job holds text from ${countOf(rows.size, "row")} of your data, such as ` +
+      `"${excerpt([...rows][0]!, 60)}". Read it before you share it`,
+    names.length > 0 && `The job names these files of your data: ${listOf(names)}`,
     held.length > 0 &&
     `The job's code has ${listOf(held)}, as the answer has. Check that it is no fixed result`,
     leftOut.length > 0 && `The job leaves out these figures of the answer: ${listOf(leftOut, 20)}`,

@@ -13,11 +13,13 @@ import type { JsonText } from "../core/repl.ts";
 import { clip, listOf } from "../core/text.ts";
 import { readLog } from "../state/log/reader.ts";
 import { type Outputs, type RunFacts, SavedRun, shortId } from "../state/runs.ts";
+import { parseJob } from "./format.ts";
 import prompts from "./prompt.md" with { type: "text" };
 
 export const prompt = promptsIn(prompts);
 
 const SHOWN = { query: 4000, output: 400, answer: 8000, maps: 20 };
+const JSON_ROW = /\{(?:[^"{}]|"(?:[^"\\]|\\.)*")*\}/g;
 const USES_RANDOM = /\brandom\b/;
 
 interface Step {
@@ -70,8 +72,7 @@ export class Source {
   /** Under which a job draws what the first run that used `random` drew. */
   get seed(): string | undefined {
     const run = this.runs.find(({ steps }) => steps.some(({ code }) => USES_RANDOM.test(code)));
-    return run &&
-      (run.recipe.job ? run.recipe.job.code.match(/^# seed: "(.*)"/m)?.[1] : run.facts.id);
+    return run && seedOf(run);
   }
 
   /** The files of the latest question that wrote any. */
@@ -82,11 +83,12 @@ export class Source {
     return Object.fromEntries(written.findLast((files) => files.length > 0) ?? []);
   }
 
-  /** The items that `llm_map` was given, and the passages that `llm_extract` quoted. */
+  /** The user's data that the logs hold: the items of maps, the first rows of queries, and quotes. */
   get rows(): Set<string> {
     return new Set(
       this.#events.flatMap((event) => {
         if (event.event_type === "map_results") return event.items.filter((item) => !fieldOf(item));
+        if (event.event_type === "query") return event.rows.match(JSON_ROW) ?? [];
         if (event.event_type === "citation") return event.quote;
         if (event.event_type !== "review") return [];
         return event.rows.flatMap(({ cells }) => cells).flatMap(({ quotes }) => quotes)
@@ -115,14 +117,15 @@ export class Source {
   }
 
   task({ isOneFile }: { isOneFile: boolean }): string {
-    const questions = this.runs.map(({ query, steps, answer, facts }) => {
+    const questions = this.runs.map(({ query, steps, answer, ...run }) => {
       const blocks = steps.map(({ code, output }) =>
         output ? `${code}\n${clip(output, SHOWN.output).replace(/^/gm, "#> ")}` : code
       ).join("\n\n");
-      const isSeeded = USES_RANDOM.test(blocks) && facts.id !== this.seed;
+      const seed = seedOf(run);
+      const isSeeded = USES_RANDOM.test(blocks) && seed !== this.seed;
       return prompt("question", {
         query: clip(query, SHOWN.query),
-        code: isSeeded ? `import random; random.seed("${facts.id}")\n${blocks}` : blocks,
+        code: isSeeded ? `import random; random.seed(${JSON.stringify(seed)})\n${blocks}` : blocks,
         answer: clip(answer ?? "none", SHOWN.answer),
       });
     });
@@ -133,6 +136,10 @@ export class Source {
       work: paragraphs(...questions, maps && prompt("maps", { maps })),
     });
   }
+}
+
+function seedOf({ recipe: { job }, facts }: Pick<PastRun, "recipe" | "facts">): string {
+  return job ? parseJob(job).seed : facts.id;
 }
 
 function pastRun(facts: RunFacts, events: RunEvent[]): PastRun {

@@ -8,7 +8,7 @@ import { messageOf, UsageError } from "../core/errors.ts";
 import type { RunEvent } from "../core/events.ts";
 import { isJson, parseExactly } from "../core/json.ts";
 import type { Totals } from "../core/usage.ts";
-import { readJob } from "../jobs/format.ts";
+import { readJob, settingsOfJob } from "../jobs/format.ts";
 import { launch, type RunRequest } from "../run/launch.ts";
 import type { Outcome } from "../run/question.ts";
 import { readResumption } from "../run/earlier.ts";
@@ -21,17 +21,18 @@ export interface Caller extends Pick<RunRequest, "functions" | "signal" | "pool"
 }
 
 export async function startRun(
-  { job, ...question }: Pick<RunRequest, "query" | "value" | "paths"> & { job?: string },
+  { job: path, ...question }: Pick<RunRequest, "query" | "value" | "paths"> & { job?: string },
   caller: Caller,
 ): Promise<Outcome> {
   if (question.value !== undefined && question.paths.length > 0) {
     throw new UsageError("A query that is a list or an object is the context: drop input_file");
   }
-  if (job !== undefined && question.query !== undefined) {
+  if (path !== undefined && question.query !== undefined) {
     throw new UsageError("A job takes no question: drop query, and name the data as input_file");
   }
-  const code = job === undefined ? undefined : readJob(job);
-  return await launchFor({ ...question, job: code, cwd: Deno.cwd() }, caller);
+  const job = path === undefined ? undefined : readJob(path);
+  const sources = job ? [settingsOfJob(job), ...caller.sources] : caller.sources;
+  return await launchFor({ ...question, job, cwd: Deno.cwd() }, { ...caller, sources });
 }
 
 export async function resumeRun(logFile: string, caller: Caller): Promise<Outcome> {

@@ -39,10 +39,7 @@ export async function planRun(request: PlanRequest, notify: (text: string) => vo
   if (settings.session_id && !settings.session_dir) {
     throw new UsageError("--session-id needs --session-dir, the folder that holds the sessions");
   }
-  const schema = await outputSchemaOf({
-    output_schema: request.job?.header?.output_schema,
-    ...settings,
-  });
+  const schema = await outputSchemaOf(settings);
   const tools = planTools(settings, request);
   const planNamed = async (name?: string): Promise<ModelPlan> => {
     try {

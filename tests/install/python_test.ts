@@ -108,6 +108,11 @@ print(stopped.status, done["results"])`);
     assert.equal(user.loopback.requests.length - before, 3);
   });
 
+  await t.step("a job runs in place of a question", async () => {
+    writeFiles(user.dir, { "job.py": "FINAL(sum(context))" });
+    assertAnswer(await script("print(run([1, 2], job='job.py', verbose=False)['results'])"), 3);
+  });
+
   await t.step("a session keeps variables and functions, until it is cleared", async () => {
     user.model = inTurn(
       repl("n = 20\ndef twice(x): return 2 * x\nFINAL(n)"),

@@ -111,3 +111,12 @@ Deno.test("an answer with a gap is a RunError that holds it, and the gaps", asyn
   }]);
   assertMentions(error.partial.gaps.join(), "1 sub-call got no reply");
 });
+
+Deno.test("a job runs in place of a question, under its own schema", async () => {
+  const job = `${log_dir}/job.py`;
+  const header = "# /// fast-rlm\n# version: 1\n# output_schema: {type: integer}\n# ///\n";
+  Deno.writeTextFileSync(job, `${header}FINAL(sum(context))`);
+  assert.equal((await run({ job, query: [1, 2], log_dir })).results, 3);
+  await assert.rejects(run({ job, query: [0.5], log_dir }), /fails the schema/);
+  await assert.rejects(run({ job, query: "Why?", log_dir }), UsageError);
+});

@@ -36,7 +36,7 @@ const blocksOf = (page, language) =>
 /** A user's folder with all that the examples name, and a shell in which `fast-rlm` is installed. */
 async function userFolder() {
   const loopback = await Loopback.start((request) =>
-    repl(lastText(request).includes('"type":"object"') ? "FINAL({})" : "FINAL(1)")
+    repl(lastText(request).includes('"type":"object"') ? "FINAL({})" : "context\nFINAL(1)")
   );
   const [dir, home] = [Deno.makeTempDirSync(), Deno.makeTempDirSync()];
   const planted = await plantHome(CLI_SETUPS["claude-code"], { home, url: loopback.url });
@@ -48,6 +48,8 @@ async function userFolder() {
   for (const name of readdirSync(join(home, "bin"))) Deno.chmodSync(join(home, "bin", name), 0o755);
   writeFiles(dir, {
     "app.log": "GET / 500\n",
+    "week1.csv": "text\nlate\n",
+    "week2.csv": "text\nlost\n",
     "nginx/access.log.1.gz": gzipSync("GET / 502\n"),
     "contracts/a.pdf": samplePdf(["It renews."]),
     "fees.xlsx": sampleWorkbook({ Fees: [["a", 1]] }),
@@ -104,6 +106,19 @@ Deno.test("the example in docs/repl.md runs", async () => {
     ask: mapping(() => "network"),
   });
   assertAnswer(run, { network: 2 });
+});
+
+Deno.test("the jobs in docs/jobs.md and examples/ run", async () => {
+  const files = {
+    "errors.py": blocksOf("docs/jobs.md", "python")[0],
+    "tickets.py": read("examples/weekly_tickets.py"),
+    "a.csv": "id,text\n1,ERROR in my bill\n2,\n3,Charged twice\n",
+  };
+  assertAnswer(await fastRlm(["run", "errors.py", "a.csv"], { files }), 1);
+  const ask = mapping(() => "billing");
+  const { json } = await fastRlm(["run", "tickets.py", "a.csv", "--json"], { files, ask });
+  assert.deepEqual(json.results, { billing: 2, delivery: 0, account: 0, other: 0 });
+  assert.match(json.files.join(), /tickets\.xlsx$/);
 });
 
 Deno.test("the config reference is up to date, and every YAML example is a valid config", () => {

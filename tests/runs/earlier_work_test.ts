@@ -68,7 +68,11 @@ Deno.test("input that is piped again and differs makes the variables stale too",
   const { run } = newFolder();
   await run(["Count"], { stdin: "a b", model: repl("n = len(context)\nFINAL(n)") });
   assertAnswer(await run(["-c", "Same", "-"], { stdin: "a b", model: repl("FINAL(n)") }), 3);
-  assertExit(await run(["-c", "Grown", "-"], { stdin: "a b c", model: repl("FINAL(n)") }), 3);
+  const stale = await run(["-c", "Grown", "-"], { stdin: "a b c", model: repl("FINAL(n)") });
+  assertExit(stale, 3);
+  // A resume would only replay that code.
+  const [, id, query] = stale.stderr.match(/To go on: .* --run (\w+) '(.*)'/);
+  assertAnswer(await run(["--run", id, query], { model: repl("FINAL(len(context))") }), 5);
 });
 
 Deno.test("a follow-up whose earlier state has gone says so to the model and the user", async () => {
