@@ -23,7 +23,11 @@ const NAMES_SHOWN = 3;
 export function describeCoverage(coverage: Coverage): string {
   const { files, untouched, untouched_count: left, input_bytes, shown_bytes } = coverage;
   const percent = 100 * shown_bytes / input_bytes;
-  const share = percent < 1 ? "under 1%" : `at most ${Math.ceil(percent)}%`;
+  const share = shown_bytes === 0
+    ? "none"
+    : percent < 1
+    ? "under 1%"
+    : `at most ${Math.ceil(percent)}%`;
   const read = percent <= 99 ? `read ${share} of the input` : "may have read all of the input";
   if (files === 0 || (files === 1 && left === 0)) return `Models ${read}`;
   if (left === 0) return `Code went through all ${formatCount(files)} files; models ${read}`;

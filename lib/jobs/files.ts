@@ -16,12 +16,14 @@ import { compareLines, compareProse, type Leeway } from "./compare.ts";
 
 type Content = Pick<Delivered, "path" | "size">;
 
+const MAX_BYTES = 200e6;
 const PROSE = /\.(md|markdown|txt|html?)$/i;
 const TABLE = /\.(csv|tsv|jsonl?|ndjson|xlsx|parquet)$/i;
 
 /** Why the run's file cannot serve as a check, if it cannot. */
-export function whyNotCompared(name: string, { path, stamp }: Delivered): string | undefined {
+export function whyNotCompared(name: string, { path, stamp, size }: Delivered): string | undefined {
   if (!PROSE.test(name) && !TABLE.test(name)) return "it is no table or text";
+  if (size > MAX_BYTES) return `it is over ${MAX_BYTES / 1e6} MB`;
   const info = fs.statSync(path, { throwIfNoEntry: false });
   if (!info || stampOf(info) !== stamp) return `${path} has been changed or moved since the run`;
 }
@@ -31,6 +33,7 @@ export async function compareFiles(
   contents: { run: Content; job: Content },
   { settings, leeway }: { settings: Settings; leeway: Leeway },
 ): Promise<string | undefined> {
+  if (contents.job.size > 2 * MAX_BYTES) return `${name} is far larger than the run's`;
   const textOf = ({ path, size }: Content): Promise<string> | string => {
     const bytes = fs.readFileSync(path).subarray(0, size);
     if (/\.xlsx$/i.test(name)) return textOfWorkbook(bytes, settings);

@@ -36,6 +36,7 @@ export interface Job extends JobCode {
 export function readJob(path: string): Job {
   let code: string;
   try {
+    if (!path.endsWith(".py")) throw new Error("its name does not end with .py");
     if (Deno.statSync(path).size > MAX_BYTES) throw new Error("it is over 1 MB");
     code = readUserText(path);
   } catch (cause) {
@@ -43,7 +44,8 @@ export function readJob(path: string): Job {
       ? "there is no such file"
       : messageOf(cause);
     throw new UsageError(
-      `Cannot read the job ${path}: ${reason}. Name the job first: fast-rlm run FILE.py PATH`,
+      `Cannot read the job ${path}: ${reason}. To run a job: fast-rlm run FILE.py PATH. ` +
+        'To ask a question: fast-rlm "QUERY" PATH',
       { cause },
     );
   }

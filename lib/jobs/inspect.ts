@@ -26,7 +26,7 @@ export function faultInCode(code: string, source: Source, inputName?: string): s
       "Hold the instruction and schema as constants, and call llm_map";
   }
   if (inputName && new RegExp(`(["']|/input/)${RegExp.escape(inputName)}["'/#]`).test(body)) {
-    return `It names ${inputName}. ${prompt("name").replace(/\.$/, "")}`;
+    return `It names ${inputName}. ${prompt("name")}`;
   }
   if (!READS_INPUT.test(body)) return "It does not read the input. Compute the answer from it";
   const { held, all } = heldFigures(body, source);

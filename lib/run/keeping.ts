@@ -13,6 +13,7 @@ import { type Settings, SPENDING_LIMITS } from "../config/settings.ts";
 import { messageOf, UsageError } from "../core/errors.ts";
 import type { Ending } from "../core/events.ts";
 import { excerpt } from "../core/text.ts";
+import type { Totals } from "../core/usage.ts";
 import { besideLog } from "../state/log/writer.ts";
 import {
   factsOfSession,
@@ -149,8 +150,8 @@ export class Keeping implements Disposable {
     return this.saved.save({ allowance: { ...this.saved.facts?.allowance, ...limits } });
   }
 
-  async end({ status }: Ending, outputs: Outputs): Promise<void> {
-    const { cost, cost_estimated } = this.recorder.usage;
+  async end({ status, usage }: Ending & { usage: Totals }, outputs: Outputs): Promise<void> {
+    const { cost, cost_estimated } = usage;
     await this.saved.save({
       status,
       isAnswered: status === "answered",

@@ -125,7 +125,8 @@ export async function ask(workspace: Workspace, question: Question): Promise<Out
     const text = `The model says that its answer does not depend on what is missing: ${despite}`;
     emit({ event_type: "caveat", text });
   }
-  const { usage } = recorder;
+  // A job may make no call, and then its cost is known.
+  const usage = recorder.usage.calls > 0 || !job ? recorder.usage : { ...recorder.usage, cost: 0 };
   const caveats = answer === null ? [] : [...session?.caveats ?? [], ...recorder.caveats];
   const findings = findingsOf({
     gaps,
@@ -135,7 +136,7 @@ export async function ask(workspace: Workspace, question: Question): Promise<Out
     coverage: coverageOf(workspace, recorder),
   });
   emit({ event_type: "run_end", status, error, ...findings, caveats, citations, total: usage });
-  await keeping.end(ending, { ...keeping.outputsBefore, ...delivery.outputs });
+  await keeping.end({ ...ending, usage }, { ...keeping.outputsBefore, ...delivery.outputs });
   return { ...ending, ...findings, caveats, log_file, usage };
 }
 

@@ -85,11 +85,13 @@ export class JobWriter implements Saving {
       seed: source.seed,
     };
     const parent_run_id = writer.place.run_id;
-    const place = { run_id: `${parent_run_id}-${++this.#tries}`, parent_run_id, depth: 0 };
+    const place = { run_id: `${parent_run_id}-${++this.#tries}`, parent_run_id, depth: 1 };
     const shares = new Shares();
     let hasPaid = false;
     const trial: Run = {
       ...run,
+      // The views show a try as the writer's child, which must not cost the job a level.
+      settings: { ...run.settings, max_depth: run.settings.max_depth + 1 },
       sandboxes: shares.watch(run.sandboxes),
       observe(event) {
         hasPaid ||= event.event_type === "model_call";
@@ -113,7 +115,7 @@ export class JobWriter implements Saving {
       .find((gap) => !source.last.gaps.includes(gap));
     const staged = this.#workspace.output.take();
     const fault = gap ?? await this.#compare(code, answer, staged);
-    if (fault) return hasPaid ? `${fault}. ${prompt("paid")}` : fault;
+    if (fault) return hasPaid ? `${fault}\n${prompt("paid")}` : fault;
     const text = withHeader(code, { ...header, ...shares.toHeader() });
     this.proved = { text, notes: [...notesOnCode(code, source), ...this.#limitsOfProof()] };
   }

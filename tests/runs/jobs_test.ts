@@ -30,7 +30,7 @@ Deno.test("a job with no sub-call needs no model, and what a model would see goe
   const done = await run(["run", "sum.py", "a.csv", "--json", "-o", "out"], NO_MODEL);
   assertExit(done, 0);
   const { results, notes, sources, files, usage, log_file } = done.json;
-  assert.deepEqual([results, usage.calls, sources[0].line], [{ n: 42, see: "[1]" }, 0, 3]);
+  assert.deepEqual([results, usage.cost, sources[0].line], [{ n: 42, see: "[1]" }, 0, 3]);
   assertMentions(notes.join("\n"), /Total/, "printed:\nhello");
   assertMentions(readFileSync(files[0], "utf8"), "42");
   assertExit(await run(["log", log_file, "--html", "r.html"]), 0);
@@ -69,6 +69,7 @@ Deno.test("a job is refused or fails plainly where it is at fault, and its heade
   );
   assertRefused(await runJob("FINAL(len(context))", []), "no input");
   assertRefused(await run(["run", "none.py", "a.log"]), "no such file");
+  assertRefused(await run(["run", "a.log"]), "does not end with .py");
   const schema = header("version: 1", "output_schema: {type: integer}");
   for (
     const [code, fact, options] of [
