@@ -87,7 +87,10 @@ export class Source {
   get rows(): Set<string> {
     return new Set(
       this.#events.flatMap((event) => {
-        if (event.event_type === "map_results") return event.items.filter((item) => !fieldOf(item));
+        if (event.event_type === "map_overrides") return event.items;
+        if (event.event_type === "map_results") {
+          return event.purpose ? [] : event.items.filter((item) => !fieldOf(item));
+        }
         if (event.event_type === "query") return event.rows.match(JSON_ROW) ?? [];
         if (event.event_type === "citation") return event.quote;
         if (event.event_type !== "review") return [];
@@ -100,7 +103,7 @@ export class Source {
   /** Each map's instruction and schema. The code may never have spelled them out. */
   get maps(): string[] {
     const maps = this.#events.flatMap((event) => {
-      if (event.event_type !== "map_results" || event.instruction === undefined) return [];
+      if (event.event_type !== "map_results" || !event.instruction || event.purpose) return [];
       const field = fieldOf(event.items[0] ?? "");
       const name = field === undefined ? "llm_map" : `field ${JSON.stringify(field)}`;
       return `- ${name}: ${JSON.stringify(event.instruction)} ${event.schema}`;

@@ -31,7 +31,7 @@ Deno.test("a job with no sub-call needs no model, and what a model would see goe
   assertExit(done, 0);
   const { results, notes, sources, files, usage, log_file } = done.json;
   assert.deepEqual([results, usage.cost, sources[0].line], [{ n: 42, see: "[1]" }, 0, 3]);
-  assertMentions(notes.join("\n"), /Total/, "printed:\nhello");
+  assertMentions(notes.join("\n"), /Total/, "printed:\n  | hello");
   assertMentions(readFileSync(files[0], "utf8"), "42");
   assertExit(await run(["log", log_file, "--html", "r.html"]), 0);
   assertMentions(readFileSync(join(cwd, "r.html"), "utf8"), "How many?", "Whole answer");

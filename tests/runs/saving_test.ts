@@ -59,6 +59,41 @@ Deno.test("a run and its correction become a job, proved for free, that runs on 
   assert.equal((await run(["runs", "--json"])).json.length, 3);
 });
 
+Deno.test("a job repeats themes as constants, with the second opinions that its run paid for", async () => {
+  const week = (odd) =>
+    Array.from(
+      { length: 1000 },
+      (_, n) => `${n < odd ? "rude" : ["late", "dear"][n % 2]} ${odd}-${n}`,
+    )
+      .concat(Array(20).fill("late again")).join("\n");
+  const { run } = newFolder({ "1.txt": week(2), "2.txt": week(300) });
+  const found = JSON.stringify(
+    ["late", "dear"].map((name) => ({ name, definition: name, count: 1 })),
+  );
+  const ask = (request) =>
+    mapping((item) => {
+      if (/List the themes|Merge them/.test(lastText(request))) return found;
+      if (item === "late again" && request.model === "root") return "dear";
+      return item.startsWith("rude") ? "other" : item.slice(0, 4);
+    })(request);
+  const options = { ask, child: [] };
+  const start = "from collections import Counter\nrows = context.splitlines()\n";
+  const model = repl(`${start}FINAL(Counter((await llm_themes(rows, "Why?")).labels))`);
+  const counts = { other: 2, late: 499, dear: 519 };
+  assertAnswer(await run(["Themes?", "1.txt", "--no-cache"], { ...options, model }), counts);
+  const write = (request) => {
+    const [[, instruction, schema], ...others] = lastText(request).matchAll(
+      /^- llm_map: (".*") (\{.*)/gm,
+    );
+    assert.equal(others.length, 0);
+    return repl(`${start}FINAL(Counter(await llm_map(rows, ${instruction}, ${schema})))`);
+  };
+  assertAnswer(await run(["save", "j.py"], { ...options, model: [write], ask: [] }), "j.py");
+  const next = await run(["run", "j.py", "2.txt"], options);
+  assertAnswer(next, { other: 300, late: 350, dear: 370 });
+  assertMentions(next.stderr, '300 of 1,020 items are "other"');
+});
+
 const TABLE = "region,amount\nnorth,120\nsouth,345\nnorth,17\n";
 const report = (from, sum = "sum") =>
   `rows = sql("SELECT region, ${sum}(amount) AS total FROM ${from} GROUP BY ALL ORDER BY ALL")

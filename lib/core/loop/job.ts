@@ -48,7 +48,7 @@ export class JobAgent implements AsyncDisposable {
       const { output, failed } = await this.#execute();
       if (this.#operations.refusal) throw this.#operations.refusal;
       if (failed && !this.answer) throw this.#errorFor(output);
-      if (output) this.#note(`The job printed:\n${output}`);
+      if (output) this.#note(`The job printed:\n${quoted(output)}`);
       return await this.#checkedAnswer();
     } catch (error) {
       this.#failure = messageOf(error);
@@ -94,10 +94,12 @@ export class JobAgent implements AsyncDisposable {
   #errorFor(output: string): Error {
     const gaps = this.run.gaps.of(this.assignment.place.run_id)
       .filter(({ kind, keys }) => kind !== "file" && keys.length > 0);
-    if (gaps.length === 0) return new JobError(`The job ${this.job.name} failed:\n${output}`);
+    if (gaps.length === 0) {
+      return new JobError(`The job ${this.job.name} failed:\n${quoted(output)}`);
+    }
     const { limit, needed } = gaps.findLast((gap) => gap.limit)?.limit ?? {};
     return new Stop(
-      `The job ${this.job.name} lacks a sub-call's result:\n${output}`,
+      `The job ${this.job.name} lacks a sub-call's result:\n${quoted(output)}`,
       limit,
       needed,
     );
@@ -120,4 +122,9 @@ export class JobAgent implements AsyncDisposable {
   #note(text: string): void {
     this.#emit({ event_type: "caveat", text: text.replace(/^Note: |^Note (?=on )/, "") });
   }
+}
+
+/** The output may hold the data's text, and a CI runner must not take a line of it for a command. */
+function quoted(output: string): string {
+  return output.replace(/^/gm, "  | ");
 }
