@@ -93,6 +93,9 @@ finished: { type: result, stop_reason: { not: refusal } }
 truncated:
   - { type: result, api_error: max_output_tokens }
   - { type: result, is_error: true, result: { regex: output token maximum } }
+extra_usage:
+  - { rate_limit_info.isUsingOverage: true }
+  - { rate_limit_info.overageInUse: true } # a model that the plan does not cover
 error_flag:
   path: is_error
   message_path: [result, errors]

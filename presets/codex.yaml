@@ -103,6 +103,9 @@ usage:
   reasoning: usage.reasoning_output_tokens
 finished: { type: turn.completed }
 truncated: { type: turn.failed, error.message: { regex: "reason: max_output_tokens" } }
+# Once either window is full, codex draws on credits that were bought. Only app-server reports it.
+extra_usage:
+  - { credits.hasCredits: true, credits.unlimited: false, "*.usedPercent": { regex: '^\d{3}' } }
 error_flag: { path: error.message }
 native_tool_events:
   - type: [item.started, item.completed]

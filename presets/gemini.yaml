@@ -50,6 +50,7 @@ config_files:
         lite: &alone [{ model: "{{model}}", isLastResort: true, actions: {}, stateTransitions: {} }]
         default: *alone
         preview: *alone
+    billing: { overageStrategy: never }
     privacy: { usageStatisticsEnabled: false }
     general: { enableAutoUpdate: false, enableAutoUpdateNotification: false, maxAttempts: 1 }
     model: { maxSessionTurns: 1, disableLoopDetection: true, compressionThreshold: 2 }

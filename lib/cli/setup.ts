@@ -13,11 +13,11 @@ import { say } from "../views/terminal.ts";
 import { askLine, hasUser } from "./terminal_user.ts";
 
 /** For the root agent, and a cheap one for sub-calls. Any other agent's models depend on its user. */
-const PROPOSED: Record<string, [string, string]> = {
+export const PROPOSED: Record<string, [string, string]> = {
   "cli:claude-code": ["sonnet", "haiku"],
-  "cli:codex": ["gpt-6.2-sol", "gpt-6-luna"],
+  "cli:codex": ["gpt-6.1-sol", "gpt-6-luna"],
   "cli:gemini": ["gemini-3.8-flash", "gemini-3.5-flash-lite"],
-  "anthropic/MODEL": ["claude-sonnet-5", "claude-haiku-4-5"],
+  "anthropic/MODEL": ["claude-sonnet-5-5", "claude-haiku-5-5"],
 };
 /** Other ways to reach the same CLIs, which would only lengthen the list. */
 const UNLISTED = /^(acp:|cli:codex-stock$)/;

@@ -115,6 +115,7 @@ export const settingsSchema = z.strictObject({
   acp_agents: z.record(z.string(), acpAgentSchema).optional()
     .describe("ACP agents of your own, by name"),
   cli_allow_api_key: off.describe("run a cli: agent although a key moves billing off its login"),
+  cli_allow_extra_usage: off.describe("go on, for money, once the plan's allowance is spent"),
   cli_minimal: off.describe("add the agent's minimal_args; needs its API key"),
   cli_native_tools: z.enum(["error", "warn", "off"]).default("error")
     .describe("what to do when an agent CLI uses a tool of its own"),
@@ -199,6 +200,7 @@ export const AGENT_SETTINGS = [
   "cli_agents",
   "acp_agents",
   "cli_allow_api_key",
+  "cli_allow_extra_usage",
   "vertex",
   "llm_kwargs",
   "max_money_spent",

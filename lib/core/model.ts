@@ -30,6 +30,8 @@ export interface Reply {
   cacheWriteTokens?: number;
   /** The reply stopped at the model's output limit. */
   truncated: boolean;
+  /** Why the run must start no further call. This reply is paid for, and still counts. */
+  stopReason?: string;
 }
 
 export interface ChatOptions {

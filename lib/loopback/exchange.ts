@@ -51,7 +51,11 @@ export interface Completion {
 
 export type Answer =
   | string
-  | (Partial<Omit<Completion, "usage">> & { usage?: Partial<Spend> })
+  | (Partial<Omit<Completion, "usage">> & {
+    usage?: Partial<Spend>;
+    /** Of a streamed response. */
+    headers?: Record<string, string>;
+  })
   /** A response as it stands, for a service's own wording. An object is sent as JSON. */
   | { status: number; body: unknown; headers?: Record<string, string> }
   /** The response ends after `text`, before the model has finished. */

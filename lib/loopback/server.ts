@@ -104,7 +104,8 @@ function render(answer: Answer, protocol: Protocol, request: ModelRequest): Http
   }
   const { content, ending } = protocol.stream(completion, request.model);
   const body = (cut ? content : [...content, ...ending]).map(serverSentEvent).join("");
-  return { status: 200, headers: { "content-type": "text/event-stream" }, body };
+  const headers = { "content-type": "text/event-stream", ...cut ? {} : answer.headers };
+  return { status: 200, headers, body };
 }
 
 function json(value: unknown, status = 200, extra: Record<string, string> = {}): HttpReply {

@@ -34,6 +34,8 @@ const RULES: Rule[] = [
       "(?<!not your )usage.limit",
       "(hit|reached) your (?!.*rate limit).{0,40}(limit|cap)",
       "out of (extra )?(usage|credits)",
+      "(requires?|needs?|include) (extra usage|usage credits)|spend(ing)?.(limit|cap)",
+      "disabled (for|by) your (org|admin)",
       "credit balance|insufficient.(quota|balance|credits)|^quota exceeded\\.",
       "daily quota|(requests|tokens|models).?per.?day|limit: 0\\b",
       // Google words a limit per minute in the same way, but goes on to say so.

@@ -34,8 +34,11 @@ const NEW_RELEASE_MARKUP = 1.5;
 /** As the vendors that charge for it do. */
 const CACHE_WRITE_MARKUP = 1.25;
 
-const LOCAL_HOST =
-  /^([^.]+|.*\.(local|localhost|lan|internal)|(0|10|127|192\.168|172\.(1[6-9]|2\d|3[01]))\.[\d.]+)$/;
+const LOCAL_HOSTS = [
+  /^([\w-]+|.*\.(local|localhost|lan|internal))$/,
+  /^(0|10|127|192\.168|172\.(1[6-9]|2\d|3[01]))\.[\d.]+$/,
+  /^\[(::1?\]|f([cd][\da-f]|e[89ab])[\da-f]:)/,
+];
 /** Nobody runs these at home, so a local address that serves one is a proxy to a paid service. */
 const HOSTED_ONLY = /(^|\/)(gpt-\d|o\d|claude|gemini|grok|sonnet|opus|haiku)/;
 
@@ -45,7 +48,7 @@ export async function priceOf(ids: string[], { prices, baseUrl = "" }: Pricing):
   const bare = ids.map((id) => id.split("/").at(-1)!);
   const own = [...ids, ...bare].find((id) => Object.hasOwn(prices, id));
   if (own) return { of: at(prices[own]!), basis: "listed" };
-  const isLocal = LOCAL_HOST.test(URL.parse(baseUrl)?.hostname ?? "");
+  const isLocal = LOCAL_HOSTS.some((host) => host.test(URL.parse(baseUrl)?.hostname ?? ""));
   if (isLocal && !ids.some((id) => HOSTED_ONLY.test(id))) return { of: () => 0, basis: "free" };
 
   const listed = await inTable(bare);

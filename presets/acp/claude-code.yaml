@@ -17,6 +17,9 @@ session:
         verbatimPrompts: true
         extraArgs: { safe-mode: null, disable-slash-commands: null }
 truncated: { error.message: { regex: output token maximum } }
+extra_usage:
+  - { _meta._claude/rateLimit.isUsingOverage: true }
+  - { _meta._claude/rateLimit.overageInUse: true }
 ignore_stderr: ^(\[session/|Unexpected case)
 errors:
   - {

@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { findProvider } from "@pydantic/genai-prices";
+import { PROPOSED } from "../../lib/cli/setup.ts";
 import { priceOf } from "../../lib/models/prices.ts";
 import { mine, print, runFake } from "../models/fake_cli.ts";
 import { assertExit, assertMentions, fastRlm, repl } from "../support/mod.ts";
@@ -19,7 +21,10 @@ Deno.test("a model is free at a local address, unless only its vendor can run it
   assert.equal(await costOf("gpt-oss:20b", "http://localhost"), 0);
   assert.ok(await costOf("gpt-5", "http://localhost") > 0);
   assert.ok(await costOf("deepseek-r1", "https://api.deepseek.com") > 0);
-  assert.ok(await costOf("deepseek-r1", "https://172.32.0.1") > 0);
+  for (const host of ["172.32.0.1", "[2001:db8::1]", "[::ffff:203.0.113.9]", "[fd::1]"]) {
+    assert.ok(await costOf("deepseek-r1", `https://${host}`) > 0, host);
+  }
+  assert.equal(await costOf("deepseek-r1", "http://[fd12::1]"), 0);
 });
 
 Deno.test("a release that the table lacks costs more than the one before it", async () => {
@@ -67,4 +72,19 @@ Deno.test("counts that a CLI gives as text are counts", async () => {
   const script = print({ text: DONE, in: "1200", out: "34" });
   const { json } = await runFake({ ...mine(script, entry), args: ["--json"] });
   assert.deepEqual([json.usage.total_tokens, json.usage.tokens_estimated], [1234, undefined]);
+});
+
+Deno.test("setup proposes models that have a price, and that the table has no successor to", async () => {
+  const listed = ["anthropic", "openai", "google"]
+    .flatMap((providerId) => findProvider({ providerId }).models.map(({ id }) => id));
+  const familyOf = (id) => id.replace(/-\d+([.-]\d)?\b/, "");
+  const { "cli:claude-code": _aliases, ...byId } = PROPOSED;
+  for (const [strong, cheap] of Object.values(byId)) {
+    assert.ok(await costOf(cheap) < await costOf(strong) / 3, cheap);
+    for (const id of [strong, cheap]) {
+      const versionOf = (id) => parseFloat(id.match(/\d+([.-]\d)?/)[0].replace("-", "."));
+      const family = listed.filter((other) => familyOf(other) === familyOf(id));
+      assert.equal(family.sort((a, b) => versionOf(b) - versionOf(a))[0], id);
+    }
+  }
 });

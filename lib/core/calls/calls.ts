@@ -114,6 +114,7 @@ export class Calls {
       }
       const { text, truncated, usage: spent, model: answered_by } = reply;
       emit({ ...record, answered_by, reply: text, truncated, spent });
+      if (reply.stopReason) this.#halt.abort(new Stop(reply.stopReason));
       permit.succeeded();
       settle(reply);
       return reply;

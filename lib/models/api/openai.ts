@@ -21,9 +21,12 @@ import { apiModel, type ErrorBody } from "./model.ts";
 import { type ApiPlan, OPENROUTER } from "./plan.ts";
 import { CutDetector } from "./silent_cut.ts";
 
-/** Models that think by default. Others refuse an effort, or would start to think. */
+/** Models that think by default. Others refuse an effort, or would start to think, as 5.1 to 5.4 do. */
 const THINKS_BY_DEFAULT =
-  /(^|\/)(gpt-[5-9]|o[1-9]|gemini-(2\.5|[3-9]))(?!.*(chat|lite|\d-pro$))|gemini.*-pro/;
+  /(^|\/)(gpt-(?!5\.[1-4]\b)[5-9]|o[1-9]|gemini-(2\.5|[3-9]))(?!.*(chat|lite|\d-pro$))|gemini.*-pro/;
+
+/** These cache each prompt unless told not to, and charge a quarter more for that. */
+const CHARGES_FOR_CACHING = /(^|\/)gpt-(5\.[6-9]|[6-9])/;
 
 /** OpenRouter refuses a request unless the credit covers the longest reply that it allows. */
 const AFFORDABLE_TOKENS = /can only afford (\d+)/;
@@ -48,15 +51,18 @@ interface Completion {
 /** A GET, or with a body a POST. */
 type Send = <Result>(url: string, signal: AbortSignal, body?: object) => Promise<Result>;
 
+function isOpenAi({ baseUrl }: ApiPlan): boolean {
+  return /(^|\.)api\.openai\.com$/.test(new URL(baseUrl).host);
+}
+
 function senderFor(plan: ApiPlan, token?: () => Promise<string>): Send {
-  const isOpenAi = new URL(plan.baseUrl).host === "api.openai.com";
   return async (url, signal, body) => {
     const key = token ? await token() : plan.key;
     const headers = Object.entries({
       "content-type": "application/json",
       authorization: key && `Bearer ${key}`,
-      "openai-organization": isOpenAi && Deno.env.get("OPENAI_ORG_ID"),
-      "openai-project": isOpenAi && Deno.env.get("OPENAI_PROJECT_ID"),
+      "openai-organization": isOpenAi(plan) && Deno.env.get("OPENAI_ORG_ID"),
+      "openai-project": isOpenAi(plan) && Deno.env.get("OPENAI_PROJECT_ID"),
     }).filter((header): header is [string, string] => Boolean(header[1]));
     const method = body ? "POST" : "GET";
     const response = await fetch(url, { method, headers, body: JSON.stringify(body), signal });
@@ -101,7 +107,11 @@ export function createOpenAiModel(plan: ApiPlan, token?: () => Promise<string>):
   });
 }
 
-function bodyOf(history: readonly Message[], { system, role }: ChatOptions, plan: ApiPlan): object {
+export function bodyOf(
+  history: readonly Message[],
+  { system, role }: ChatOptions,
+  plan: ApiPlan,
+): object {
   const isPlain = role === "plain";
   const effort = plan.effort ?? (isPlain && THINKS_BY_DEFAULT.test(plan.modelId) ? "low" : null);
   return {
@@ -115,6 +125,10 @@ function bodyOf(history: readonly Message[], { system, role }: ChatOptions, plan
     // OpenRouter caches a Claude model's prompt only when asked to.
     ...!isPlain && plan.baseUrl === OPENROUTER && plan.modelId.startsWith("anthropic/") &&
       { cache_control: { type: "ephemeral" } },
+    // No later request starts as a plain one does. Another server might refuse the field.
+    ...isPlain && CHARGES_FOR_CACHING.test(plan.modelId) &&
+      (isOpenAi(plan) || plan.baseUrl === OPENROUTER) &&
+      { prompt_cache_options: { mode: "explicit" } },
     ...plan.extraBody,
     stream: undefined,
   };

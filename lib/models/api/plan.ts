@@ -79,6 +79,8 @@ function vertexHost(location: string): string {
 function anthropic(name: string): Service | undefined {
   const key = env("RLM_ANTHROPIC_API_KEY", "ANTHROPIC_API_KEY");
   if (!key || !/^(anthropic\/|claude)/.test(name)) return;
+  // Other tools set ANTHROPIC_*, so only our own variables can lead past the user's gateway.
+  if (env("RLM_MODEL_BASE_URL") && !env("RLM_ANTHROPIC_API_KEY", "RLM_ANTHROPIC_BASE_URL")) return;
   // OpenRouter writes a version as 4.6, and Anthropic as 4-6.
   if (/^anthropic\/.*\d\.\d/.test(name) && env("OPENROUTER_API_KEY")) return;
   const id = name.replace(/^anthropic\//, "");

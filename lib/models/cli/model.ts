@@ -6,6 +6,7 @@
 
 import { basename } from "node:path";
 import type { Chat, ChatOptions, Model } from "../../core/model.ts";
+import { wrapChats } from "../wrap.ts";
 import { matches } from "./match.ts";
 import { openOneShot, type TurnServices } from "./one_shot.ts";
 import { type CliPlan, variantOf } from "./plan.ts";
@@ -19,9 +20,18 @@ export async function createCliModel(plan: CliPlan, services: CliServices): Prom
   const warn = once(services.notify);
   const onTool = (tool: string) =>
     plan.nativeTools === "warn" && warn(describeToolUse(label, tool));
+  const tellOfExtraUsage = once(services.notify);
+  /** Held until the next reply, which carries it to the loop. */
+  let stopReason: string | undefined;
+  function onExtraUsage(): void {
+    tellOfExtraUsage(`${label} has moved from your plan's allowance to paid extra usage`);
+    if (plan.allowsExtraUsage) return;
+    stopReason = `Each further call to ${label} would cost money. Go on when your plan's ` +
+      "allowance has reset, or pay for the rest by adding --cli-allow-extra-usage";
+  }
   const turnServices: TurnServices = {
     ...services,
-    newTurn: (variant, history) => new Turn(variant, history, onTool),
+    newTurn: (variant, history) => new Turn(variant, history, { onTool, onExtraUsage }),
   };
 
   const staysWarm = preset.warm && plan.warmth !== "off" && matches(plan.values, preset.warm.when);
@@ -41,7 +51,7 @@ export async function createCliModel(plan: CliPlan, services: CliServices): Prom
     return warm && !variant.webSearch ? warm.open(options, oneShot) : oneShot;
   }
 
-  return {
+  const model: Model = {
     name: label,
     service: serviceOf(plan),
     takesImages: !!(preset.image_flag || preset.image_blocks) &&
@@ -50,6 +60,11 @@ export async function createCliModel(plan: CliPlan, services: CliServices): Prom
     open,
     [Symbol.asyncDispose]: async () => await warm?.[Symbol.asyncDispose](),
   };
+  return wrapChats(model, (chat) => async (history, signal) => {
+    const reply = { ...await chat.reply(history, signal), stopReason };
+    stopReason = undefined;
+    return reply;
+  });
 }
 
 /** A CLI that serves several providers, as opencode does, takes ids of the form `PROVIDER/ID`. */

@@ -22,6 +22,7 @@ export interface CliPlan extends Choices, Pricing {
   secrets: string[];
   nativeTools: "error" | "warn" | "off";
   webSearch: boolean;
+  allowsExtraUsage: boolean;
 }
 
 /** A plan whose preset has the modes and cases of one chat laid over it. */

@@ -7,21 +7,24 @@ import { basename } from "node:path";
 import type { CliAgentEntry, Preset } from "../../config/cli_agent.ts";
 import { UsageError } from "../../core/errors.ts";
 import { findProgram } from "../../os/process.ts";
+import { Reaper } from "../../os/reaper.ts";
 import type { AgentName } from "../name.ts";
 import type { Pricing } from "../prices.ts";
 import { type Choices, readChoices } from "./choices.ts";
-import { environmentOf } from "./launch.ts";
+import { environmentOf, setUp } from "./launch.ts";
 import { remember, versionOf } from "./probe.ts";
 import { findPreset, PRESETS } from "./registry.ts";
 import { secretsIn } from "../../core/secrets.ts";
+import { pastShims } from "./shims.ts";
 import { fillText } from "./template.ts";
 import { findValues } from "./values.ts";
-import { casesFor, type CliPlan, variantOf } from "./plan.ts";
+import { casesFor, type CliPlan, type Variant, variantOf } from "./plan.ts";
 
 export interface CliSettings {
   cli_agents?: Record<string, CliAgentEntry>;
   cli_minimal: boolean;
   cli_allow_api_key: boolean;
+  cli_allow_extra_usage?: boolean;
   cli_native_tools: CliPlan["nativeTools"];
   web_search?: boolean;
   prices?: Pricing["prices"];
@@ -58,10 +61,11 @@ export async function planPreset(
   if (written.permission_mode && written.permission_mode_flag === null) {
     throw new UsageError(`'${label}' has no permission modes: remove permission_mode`);
   }
-  const program = locate(written.command);
+  const located = await pastShims(locate(written.command));
+  const { program } = located;
   const model = choices.modelId;
   const minimal = settings.cli_minimal || written.minimal;
-  const found = await findValues(written, program, model);
+  const found = await findValues(written, located, model);
   const plan: CliPlan = {
     kind: "cli",
     label,
@@ -73,10 +77,12 @@ export async function planPreset(
     prices: settings.prices ?? {},
     nativeTools: settings.cli_native_tools,
     webSearch: !!settings.web_search,
+    allowsExtraUsage: !!settings.cli_allow_extra_usage,
     ...choices,
   };
 
-  const { preset, values } = variantOf(plan, { system: "", role: "root" });
+  const variant = variantOf(plan, { system: "", role: "root" });
+  const { preset, values } = variant;
   const cases = casesFor(preset, values);
   const said = (field: "refuse" | "api_key" | "notice"): string[] =>
     [...cases.map(({ [field]: text }) => text && (fillText(text, values) ?? text)), found[field]]
@@ -89,7 +95,7 @@ export async function planPreset(
   else if (!settings.cli_allow_api_key) {
     checkBilling(label, [...keysIn(env, preset), ...said("api_key")]);
   }
-  await checkVersion(program, preset, notify);
+  await checkVersion(variant, notify);
   for (const notice of said("notice")) notify(notice);
   return { ...plan, secrets: secretsIn([values, env]) };
 }
@@ -152,11 +158,18 @@ function checkBilling(label: string, [key]: string[]): void {
 }
 
 /** Only a pass is cached, so that an upgrade behind an unchanged wrapper script is noticed. */
-async function checkVersion(program: string, preset: Preset, notify: Notify): Promise<void> {
-  const { command, min_version: oldest } = preset;
+async function checkVersion(variant: Variant, notify: Notify): Promise<void> {
+  const { programs: [program], preset: { command, min_version: oldest } } = variant;
   if (!oldest) return;
-  const version = await remember(program, { oldest }, async () => {
-    const found = await versionOf(program);
+  const version = await remember(program, { oldest, asInRun: true }, async () => {
+    await using reaper = new Reaper();
+    const found = await versionOf(program, (await setUp(variant, reaper.folder)).env);
+    if (!found && await versionOf(program)) {
+      throw new UsageError(
+        `${program} starts in your shell, but not in the private home that fast-rlm gives it. ` +
+          `If it is a wrapper, point ${overrideOf(command)} at the real executable`,
+      );
+    }
     if (!found || found.localeCompare(oldest, "en", { numeric: true }) >= 0) return found;
     throw new UsageError(
       `${command} ${found} is too old: fast-rlm needs ${oldest} or newer. Upgrade ${program}`,

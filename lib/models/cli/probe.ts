@@ -13,11 +13,15 @@ import { Reaper } from "../../os/reaper.ts";
 
 const TIMEOUT_MS = 30_000;
 
-/** What the program prints in the user's environment and an empty folder; undefined if it fails. */
-export async function probe(program: string, args: string[]): Promise<string | undefined> {
+/** What the program prints in an empty folder, by default in the user's environment; undefined if it fails. */
+export async function probe(
+  program: string,
+  args: string[],
+  variables: Record<string, string> = Deno.env.toObject(),
+): Promise<string | undefined> {
   await using reaper = new Reaper();
   const cwd = reaper.folder;
-  const env = { ...Deno.env.toObject(), PWD: cwd };
+  const env = { ...variables, PWD: cwd };
   let output = "";
   let process: Process;
   try {
@@ -32,8 +36,11 @@ export async function probe(program: string, args: string[]): Promise<string | u
   return code === 0 ? output : undefined;
 }
 
-export async function versionOf(program: string): Promise<string | undefined> {
-  return (await probe(program, ["--version"]))?.match(/\d+(\.\d+)+/)?.[0];
+export async function versionOf(
+  program: string,
+  env?: Record<string, string>,
+): Promise<string | undefined> {
+  return (await probe(program, ["--version"], env))?.match(/\d+(\.\d+)+/)?.[0];
 }
 
 /** Caches what `ask` returns for this very executable, unless it throws or has no answer. */

@@ -14,6 +14,11 @@ import type { CliPlan } from "./plan.ts";
 import { quote } from "../../core/secrets.ts";
 import { billingIn, usageIn } from "./usage.ts";
 
+export interface TurnListeners {
+  onTool?(description: string): void;
+  onExtraUsage?(): void;
+}
+
 export class Turn {
   readonly #plan: CliPlan;
   readonly #lines: string[] = [];
@@ -31,7 +36,7 @@ export class Turn {
   constructor(
     plan: CliPlan,
     private readonly request: readonly Message[] = [],
-    private readonly onTool?: (description: string) => void,
+    private readonly listeners: TurnListeners = {},
   ) {
     this.#plan = plan;
   }
@@ -62,14 +67,15 @@ export class Turn {
   readEvent(event: unknown): void {
     this.#events.push(event);
     this.#watch(event);
-    const { native_tool_events, allowed_tool_events = [] } = this.#plan.preset;
+    const { native_tool_events, allowed_tool_events = [], extra_usage = [] } = this.#plan.preset;
+    if (matches(event, extra_usage)) this.listeners.onExtraUsage?.();
     const tool = native_tool_events?.find((match) => matches(event, match));
     if (!tool || matches(event, allowed_tool_events)) return;
     const marks = valuesAt(event, Object.keys(tool)).map(asText).filter((m) =>
       /^\S{1,40}$/.test(m)
     );
     this.#nativeTool ??= quote(marks.join(", "), this.#plan.secrets);
-    this.onTool?.(this.#nativeTool);
+    this.listeners.onTool?.(this.#nativeTool);
     if (this.ranForbiddenTool) this.#stop.resolve(0);
   }
 

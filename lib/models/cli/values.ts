@@ -7,6 +7,7 @@ import { homedir } from "node:os";
 import type { Match, Preset, ValueSource } from "../../config/cli_agent.ts";
 import { isPresent, matches, valuesAt } from "./match.ts";
 import { probe, remember } from "./probe.ts";
+import type { Located } from "./shims.ts";
 import { fill, type Values } from "./template.ts";
 import { findFiles, hasContent, parseSettings, readSettings } from "./user_settings/files.ts";
 import type { Findings } from "./user_settings/findings.ts";
@@ -24,10 +25,10 @@ const USER_SETTINGS = {
  */
 export async function findValues(
   preset: Preset,
-  program: string,
+  { program, env }: Located,
   model?: string,
 ): Promise<Findings> {
-  const surroundings = { env: Deno.env.toObject(), home: homedir(), program, model };
+  const surroundings = { env, home: homedir(), program, model };
   const reader = preset.user_settings && await USER_SETTINGS[preset.user_settings]();
   const findings = await reader?.find(surroundings);
   const values: Values = { ...surroundings, ...findings?.values };

@@ -30,13 +30,17 @@ async function connect(cli: WarmCli): Promise<Connection> {
   /** The ids of the user's messages in the process. */
   let sent: string[] = [];
   let costSoFar = 0;
+  /** claude reports on the plan's allowance only when that changes, so each turn gets the latest. */
+  let allowance: Event = {};
 
   cli.listen((line) => {
     const event = parseEvent(line) as Event | undefined;
     if (event?.type === "control_response" && event.response) {
       return requests.answer(event.response.request_id, event.response);
     }
+    if (event?.type === "rate_limit_event") allowance = event;
     if (event?.type !== "result") return active?.turn.readStdout(line);
+    active?.turn.readEvent(allowance);
     // The cost is the process's own, across rewinds.
     const total = event.total_cost_usd ?? costSoFar;
     active?.turn.readEvent({ ...event, total_cost_usd: total - costSoFar });

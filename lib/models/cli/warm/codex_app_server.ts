@@ -18,6 +18,7 @@ interface Params {
   item?: { type: string; summary?: string[] };
   turn?: { id: string; status: string; error?: unknown };
   thread?: { id: string };
+  rateLimits?: object;
   tokenUsage?: { last: object; total: { totalTokens: number } };
 }
 
@@ -33,6 +34,7 @@ type Listener = (method: string, params: Params) => void;
 type Request = (method: string, params: object) => Promise<Params>;
 
 const METHOD_NOT_FOUND = -32601;
+const RATE_LIMITS = "account/rateLimits/updated";
 
 export const transport: Transport = {
   maxThreads: 256,
@@ -47,6 +49,8 @@ async function connect(cli: WarmCli): Promise<Connection> {
     const message: RpcMessage = parseEvent(line) ?? {};
     const { id, method, params = {} } = message;
     if (!method) return requests.answer(id ?? "", message);
+    // It names no thread, and holds for all of them.
+    if (method === RATE_LIMITS) return threads.forEach((listener) => listener(method, params));
     if (id === undefined) return threads.get(params.threadId)?.(method, params);
     cli.write({ id, error: { code: METHOD_NOT_FOUND, message: "Nothing is approved" } });
   });
@@ -81,7 +85,8 @@ function threadOn(
   let started: Promise<Params> | undefined;
   let tokensSoFar = 0;
 
-  threads.set(threadId, (method, { item, turn, tokenUsage }) => {
+  threads.set(threadId, (method, { item, turn, tokenUsage, rateLimits }) => {
+    if (rateLimits) active?.turn.readEvent({ type: method, ...rateLimits });
     // A request that fails repeats the counts of the one before.
     if (tokenUsage && tokenUsage.total.totalTokens > tokensSoFar) {
       tokensSoFar = tokenUsage.total.totalTokens;
