@@ -27,8 +27,8 @@ fast-rlm "Why did this build fail? It is flaky if the same commit could pass on 
 
 case $status in
   0)
-    # As JSON, on one line, the model's text cannot pass for a command to the CI runner.
-    jq -c .results diagnosis.json
+    # A runner obeys ##[…] anywhere in a line, so the model's text keeps every # as a JSON escape.
+    jq -c .results diagnosis.json | sed 's/#/\\u0023/g'
     if jq -e .results.flaky diagnosis.json >/dev/null; then exit 75; fi
     ;;
   2) echo "No diagnosis: this step is set up wrongly. Nothing was spent." >&2 ;;

@@ -4,7 +4,7 @@
  */
 
 import type { Proposal } from "../core/run.ts";
-import { countOf, formatCount, formatDollars } from "../core/text.ts";
+import { countOf, formatDollars } from "../core/text.ts";
 import type { Progress } from "../views/progress.ts";
 import { askLine, hasUser } from "./terminal_user.ts";
 
@@ -21,11 +21,14 @@ export async function askToGoOn(
     ? formatDollars(needs.max_money_spent)
     : countOf(needs.max_global_calls, "call");
   const raises = Object.entries(limits).map(([limit, value]) =>
-    `${limit} to ${limit === "max_money_spent" ? formatDollars(value) : formatCount(value)}`
+    limit === "max_money_spent"
+      ? formatDollars(value)
+      : countOf(value, limit === "max_global_calls" ? "call" : "output token")
   );
   using _pause = progress?.pause?.();
   const reply = await askLine(
-    `The next step would raise ${raises.join(" and ")}.\nIt needs about ${price}, go on? [y/N] `,
+    `The next step needs about ${price}, which is more than this run has left.\n` +
+      `Let the whole run use up to ${raises.join(" and ")}, to leave a margin? [y/N] `,
     AbortSignal.any([signal, AbortSignal.timeout(PATIENCE_MS)]),
   );
   return /^y(es)?$/i.test(reply?.trim() ?? "");

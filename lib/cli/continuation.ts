@@ -1,5 +1,5 @@
 /**
- * The command that goes on with a run which ended with no whole answer.
+ * What to do about a run which ended with no whole answer.
  * @module
  */
 
@@ -14,6 +14,9 @@ const SMALL_PROMPT_TOKENS = 10_000;
 const REPAIR =
   "The job above has failed on this data. Find out why, and do its work with as few changes as you can.";
 const AFRESH = "Answer that again, and compute afresh what it needs.";
+const READABLE =
+  "To get a whole answer, ask again without those files, or with readable copies. A scan needs a " +
+  "text layer (ocrmypdf IN.pdf OUT.pdf), or a --sub-agent that can be shown images.";
 
 /** `id` is the run's. */
 export function continuation(
@@ -25,6 +28,7 @@ export function continuation(
   const schema = output_schema ? ["--output-schema", JSON.stringify(output_schema)] : [];
   const followUp = (query: string): string =>
     commandLine(["--run", shortId(id), query, ...schema, ...json ? ["--json"] : []]);
+  if (outcome.remedy === "readable_files") return READABLE;
   if (outcome.remedy === "fresh_variables") return `To go on: ${followUp(AFRESH)}`;
   if (outcome.remedy !== "repair") return `To go on: ${resumption(outcome, settings, json)}`;
   if (!settings.follow_ups) return "Edit the job, or run it with --follow-ups to have it repaired";

@@ -10,7 +10,7 @@ import { type CallToolResult, McpServer, type ServerContext } from "@modelcontex
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { z } from "zod";
 import manifest from "../../deno.json" with { type: "json" };
-import type { Settings } from "../config/settings.ts";
+import { hasTools, type Settings } from "../config/settings.ts";
 import { messageOf, UsageError } from "../core/errors.ts";
 import { describeCoverage } from "../core/coverage.ts";
 import { findingsOf, type RunEvent } from "../core/events.ts";
@@ -18,14 +18,15 @@ import { displayJson, parseExactly } from "../core/json.ts";
 import { paragraphs } from "../core/prompts.ts";
 import { describeFiles } from "../core/output.ts";
 import { listSources } from "../core/sources.ts";
-import { launch, type RunRequest } from "../run/launch.ts";
+import type { RunRequest } from "../run/launch.ts";
 import { planRun } from "../run/plan.ts";
-import type { Outcome } from "../run/question.ts";
-import { followUpOf, readResumption } from "../run/earlier.ts";
+import { followUpOf } from "../run/earlier.ts";
 import { findRun, shortId } from "../state/runs.ts";
 import { remarksOn } from "../views/format.ts";
 import { narrator } from "../views/progress.ts";
 import { say } from "../views/terminal.ts";
+import { continuation } from "./continuation.ts";
+import { UnfinishedRuns } from "./mcp_runs.ts";
 
 /** Clients take silence for a hang, and one model call can take minutes. */
 const HEARTBEAT_MS = 10_000;
@@ -39,30 +40,43 @@ const inputSchema = z.object({
   ),
 });
 
-/** By request: the runs that are under way, or whose result the client did not wait for. */
-type Unfinished = Map<string, Promise<Outcome>>;
-
-export async function mcpCommand(settings: Settings, folders: string[] = ["."]): Promise<void> {
-  const within = folders.map(realFolder);
+export async function mcpCommand(settings: Settings, folders?: string[]): Promise<void> {
+  const within = (folders ?? ["."]).map(realFolder);
+  // Desktop clients start a server there. It is no place for logs, nor a root that anyone chose.
+  if (Deno.cwd() === "/") {
+    if (!folders) {
+      throw new UsageError(
+        "The server was started in /, which would open the whole disk. Add --root FOLDER",
+      );
+    }
+    Deno.chdir(within[0]!);
+  }
   // A mistake in the settings should show now, not at the first call.
   await planRun({ settings, cwd: Deno.cwd() }, say);
   const running = new Set<Promise<unknown>>();
-  const unfinished: Unfinished = new Map();
+  const unfinished = new UnfinishedRuns();
   const description = "Answers a question about files that are too large to read: logs, a " +
     `repository, documents, a database. Reads only under ${within.join(", ")}. If a call ` +
     "times out, repeat it unchanged: it goes on from where it was.";
+  // A run adds only its own log and files. A client such as `codex exec` refuses any other tool.
+  const annotations = { readOnlyHint: !hasTools(settings), openWorldHint: true };
 
   const connection = serveStdio(() => {
     const server = new McpServer({ name: "fast-rlm", version: manifest.version });
-    server.registerTool("rlm_query", { description, inputSchema }, (input, context) => {
-      const call = answer(input, context, { settings, within, unfinished });
-      running.add(call);
-      return call.finally(() => running.delete(call));
-    });
+    server.registerTool(
+      "rlm_query",
+      { description, inputSchema, annotations },
+      (input, context) => {
+        const call = answer(input, context, { settings, within, unfinished });
+        running.add(call);
+        return call.finally(() => running.delete(call));
+      },
+    );
     return server;
   });
   await once(stdin, "end");
   await connection.close();
+  unfinished.stopAll();
   await Promise.allSettled(running);
 }
 
@@ -72,12 +86,11 @@ async function answer(
   { settings, within, unfinished }: {
     settings: Settings;
     within: string[];
-    unfinished: Unfinished;
+    unfinished: UnfinishedRuns;
   },
 ): Promise<CallToolResult> {
   using progress = progressOf(context, settings);
-  let run_id: string | undefined;
-  const outcome = await launchOrResume(unfinished, {
+  const { outcome, runId } = await unfinished.ask({
     query,
     ...follow_up ? earlierRun(follow_up, inputs, within) : { paths: inputs },
     // The settings are the server's, so the record needs none.
@@ -86,17 +99,15 @@ async function answer(
     within,
     cwd: Deno.cwd(),
     settings: { ...settings, output_schema: output_schema ?? settings.output_schema },
-    observe(event) {
-      if (event.event_type === "run_start" && settings.follow_ups) run_id = shortId(event.run_id);
-      progress.observe(event);
-    },
+    observe: progress.observe,
     signal: context.mcpReq.signal,
   });
   const { status, answer, error, log_file } = outcome;
+  const run_id = settings.follow_ups ? runId && shortId(runId) : undefined;
   const text = status === "answered" ? displayJson(answer!) : paragraphs(
     error,
     answer !== null && `Best effort, not a whole answer: ${displayJson(answer)}`,
-    `The user can go on with: fast-rlm resume ${log_file}`,
+    runId && `For the user: ${continuation(outcome, { id: runId, settings, json: false })}`,
   );
   // Some clients show their model only the text, and others only the structured result.
   const remarks = paragraphs(
@@ -127,28 +138,6 @@ function earlierRun(
   throw new UsageError(
     `The run ${id} was not made by a server of these folders. Ask without follow_up`,
   );
-}
-
-/** A client may give up on a call, as codex does after 300 s, and its model may then ask again. */
-async function launchOrResume(unfinished: Unfinished, request: RunRequest): Promise<Outcome> {
-  const key = JSON.stringify([
-    request.query,
-    request.paths,
-    request.settings.output_schema,
-    request.after,
-  ]);
-  const outcome = unfinished.get(key)?.then(
-    async ({ log_file }) =>
-      launch({ ...request, ...log_file && (await readResumption(log_file, [])).request }),
-  ).catch((error) => {
-    // The input has changed, or the log has gone.
-    if (error instanceof UsageError) return launch(request);
-    throw error;
-  }) ?? launch(request);
-  unfinished.set(key, outcome);
-  const forget = (): unknown => unfinished.get(key) === outcome && unfinished.delete(key);
-  outcome.then(() => request.signal?.aborted || forget(), forget);
-  return await outcome;
 }
 
 function progressOf(

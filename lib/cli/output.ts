@@ -13,7 +13,7 @@ import { listSources } from "../core/sources.ts";
 import { noTotals } from "../core/usage.ts";
 import type { Outcome } from "../run/question.ts";
 import { remarksOn } from "../views/format.ts";
-import { canRedraw, printable, say, writeLine } from "../views/terminal.ts";
+import { canRedraw, inertJson, printable, say, writeLine } from "../views/terminal.ts";
 import { commandLine } from "./command_line.ts";
 
 /** A longer answer is data, not something to read on a screen. */
@@ -30,7 +30,7 @@ export async function reportOutcome(outcome: Outcome, json: boolean): Promise<nu
   if (log_file !== null) say(`Log: ${log_file}`);
   const fields = { status, log_file, error, usage, ...findingsOf(outcome) };
   try {
-    if (json) print(withJsonField(fields, "results", answer ?? "null"));
+    if (json) print(inertJson(withJsonField(fields, "results", answer ?? "null")));
     else if (answer !== null) await printAnswer(answer);
   } catch (cause) {
     const wayOut = log_file === null
@@ -65,8 +65,8 @@ async function sayFiles(paths: string[]): Promise<void> {
 
 async function printAnswer(answer: JsonText): Promise<void> {
   const text = displayJson(answer);
-  const isDocument = answer.startsWith('"') && text.length <= MAX_MARKDOWN_LENGTH;
-  if (!isDocument || !canRedraw(Deno.stdout)) return print(text);
+  if (!answer.startsWith('"')) return print(inertJson(text));
+  if (text.length > MAX_MARKDOWN_LENGTH || !canRedraw(Deno.stdout)) return print(text);
   const { markdownForTerminal } = await import("../views/markdown.ts");
   writeLine(Deno.stdout, markdownForTerminal(text, Deno.consoleSize().columns));
 }

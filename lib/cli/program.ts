@@ -209,6 +209,10 @@ function addOtherCommands(program: Command, pool: SandboxPool): void {
     exit(await verifyCommand(agents, loadSettings(verified()), options));
   });
 
+  add("skill", "teach your coding agents when to use fast-rlm")
+    .addArgument(new Argument("<action>").choices(["install", "show", "remove"]))
+    .action(async (action) => (await import("./skill.ts")).skillCommand(action));
+
   const mcp = add("mcp", "serve runs to other agents, as the MCP tool rlm_query over stdio")
     .option("--root <folder>", "where inputs may lie; may be repeated (default: .)", collect);
   const served = addSettingFlags(mcp);

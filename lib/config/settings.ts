@@ -134,6 +134,11 @@ export const settingsSchema = z.strictObject({
 
 export type Settings = z.output<typeof settingsSchema>;
 
+/** Whether the model's code can do more than read the input and write its own files. */
+export function hasTools({ tools = [], allow_hosts = [], mcp_servers = {} }: Settings): boolean {
+  return [...tools, ...allow_hosts, ...Object.keys(mcp_servers)].length > 0;
+}
+
 /** These decide how much a run may spend, so a log can lower the limits but not raise them. */
 export const SPENDING_LIMITS = [
   "max_money_spent",

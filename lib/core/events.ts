@@ -59,7 +59,7 @@ export interface Ending {
   limit?: string;
   needed?: number;
   /** What it takes to go on, where a resume would only repeat the same code. */
-  remedy?: "repair" | "fresh_variables";
+  remedy?: "repair" | "fresh_variables" | "readable_files";
 }
 
 export function endingOf(error: unknown): Ending {

@@ -6,6 +6,7 @@
 
 import { addAbortListener } from "node:events";
 import { statSync } from "node:fs";
+import { hasTools } from "../config/settings.ts";
 import { UsageError } from "../core/errors.ts";
 import { type Ending, endingOf } from "../core/events.ts";
 import { solve } from "../core/loop/tree.ts";
@@ -16,6 +17,7 @@ import { Catalog } from "../files/catalog.ts";
 import type { Input } from "../files/input.ts";
 import { type InputRequest, selectInput } from "../files/select/select.ts";
 import { traitsOfInput } from "../files/traits.ts";
+import { refuseWordless } from "../files/unusable.ts";
 import { openHelpers } from "../helpers/mod.ts";
 import { Reaper } from "../os/reaper.ts";
 import { SandboxPool } from "../sandbox/pool.ts";
@@ -163,6 +165,8 @@ export class Workspace implements AsyncDisposable {
     const sandboxes = pool.serve({ input, userTools, limits, output });
     const connections = this.#connections ??= await this.#connect(signal);
     const [primary, sub = primary] = connections.models as [Model, Model?];
+    // A tool of the user's may read what we cannot.
+    if (!hasTools(settings) && !this.request.functions) await refuseWordless(catalog, sub);
     const tools = new Map(connections.tools);
     for (const name of Object.keys(userTools.functions)) {
       tools.set(`function:${name}`, {

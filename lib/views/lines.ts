@@ -58,7 +58,10 @@ function describe(event: RunEvent, run: RunRecord, settings: Settings): string |
     error && `${agent}: ${what} failed: ${excerpt(error, 2 * LINE_LENGTH)}`;
   switch (event.event_type) {
     case "run_start":
-      return describeLimits(settings) + (isFull ? `\n--allow-run=${event.allow_run}` : "");
+      return describeLimits(settings) +
+        (isFull && event.allow_run.length > 0
+          ? `\nMay start only: ${event.allow_run.join(", ")}`
+          : "");
     case "notice":
       return `Note: ${event.text.replace(/\n/g, "\n  | ")}`;
     case "model_call":
@@ -79,7 +82,7 @@ function describe(event: RunEvent, run: RunRecord, settings: Settings): string |
       }
       if (event.depth > 0 || event.step === 0) return;
       if (run.recipe?.job) return;
-      return `${heading}${mark}: ${excerpt(event.code, LINE_LENGTH) || "no code"}`;
+      return `${heading}${mark}: ${excerpt(captionOf(event.code), LINE_LENGTH) || "no code"}`;
     }
     case "agent_end":
       if (event.depth === 0) return;
@@ -107,6 +110,11 @@ export function barLines(run: RunRecord): Narrate {
     return `${prefix}: ${excerpt(label, LINE_LENGTH)} ${formatCount(done)}/${formatCount(total)}` +
       (cost ? `, about ${formatDollars(cost)} in all` : "");
   };
+}
+
+/** The comment that opens a block, or else its code. */
+export function captionOf(code: string): string {
+  return code.match(/^\s*#+[ \t]*(\S.*)/)?.[1] ?? code;
 }
 
 /** The line that names a block's error. */

@@ -14,6 +14,7 @@ import {
   shortCost,
   shortCount,
 } from "./format.ts";
+import { captionOf } from "./lines.ts";
 import { type AgentRecord, nameOf } from "./record.ts";
 import { fit, inline, paint, type Size, type Style } from "./screen.ts";
 
@@ -89,7 +90,7 @@ function headline(agent: AgentRecord, { doing, since, code }: AgentActivity, sce
     `${paint(DOING_STYLES[doing], spinner!)} ${paint("bold", nameOf(agent))}`,
     `step ${agent.current}`,
     `${paint(DOING_STYLES[doing], doing.padEnd(8))} ${seconds.padStart(3)}`,
-    paint("dim", inline(code || agent.task)),
+    paint("dim", inline(captionOf(code) || agent.task)),
   ].join("  ");
 }
 

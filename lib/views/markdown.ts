@@ -11,23 +11,57 @@ import { printable } from "./terminal.ts";
 
 const COLUMN_GAP = "  ";
 const NARROWEST_COLUMN = 8;
+const FIGURE = /^(\**[-+−(]?\p{Sc}?\d[\d.,]* ?[%)\p{Sc}]?\**)?$/u;
 const MOST_CELLS = 200_000;
 
 export function markdownForTerminal(text: string, columns: number): string {
   const safe = printable(text);
-  if (hasTooManyCells(safe)) return safe;
-  const blocks = Lexer.lex(safe) as MarkedToken[];
+  return hasTooManyCells(safe) ? safe : blocksOf(safe, columns);
+}
+
+function blocksOf(text: string, columns: number): string {
+  const blocks = Lexer.lex(text) as MarkedToken[];
   // The lexer leaves out what it takes for a repeated link definition.
-  if (blocks.map(({ raw }) => raw).join("") !== safe) return safe;
-  return blocks.map((block) => {
-    const lineEnds = block.raw.match(/\n*$/)![0];
-    if (block.type === "heading") {
-      return paint(["bold", "underline"], inline(block.text)) + lineEnds;
-    }
-    if (block.type === "table") return table(block, columns) + lineEnds;
-    if (block.type === "code" || block.raw.includes("```")) return paint("cyan", block.raw);
-    return block.raw.replace(/.+/g, (line) => hangingLines(inline(line), columns));
-  }).join("");
+  if (blocks.map(({ raw }) => raw).join("") !== text) return text;
+  return blocks.map((block) => blockOf(block, columns) + lineEndsOf(block)).join("");
+}
+
+function lineEndsOf({ raw }: { raw: string }): string {
+  return raw.match(/\n*$/)![0];
+}
+
+function blockOf(block: MarkedToken, columns: number): string {
+  if (block.type === "heading") return paint(["bold", "underline"], inline(block.text));
+  if (block.type === "table") return table(block, columns);
+  if (block.type === "code" && !block.codeBlockStyle) return fencedCode(block);
+  const raw = block.raw.replace(/\n+$/, "");
+  if (block.type === "code") return paint("cyan", raw);
+  if (block.type === "blockquote" && holdsLayout(block)) {
+    return blocksOf(block.text, columns - 2).replace(/\n+$/, "").replace(/^/gm, "> ");
+  }
+  if (block.type === "list" && holdsLayout(block)) {
+    return block.items.map((item) => listItem(item, columns)).join("").replace(/\n+$/, "");
+  }
+  return raw.replace(/.+/g, (line) => hangingLines(inline(line), columns));
+}
+
+/** Code is never wrapped, and is indented only where colour cannot set it apart, so it can be copied. */
+function fencedCode({ text, lang }: Tokens.Code): string {
+  const code = Deno.noColor ? text.replace(/^(?=.)/gm, "    ") : paint("cyan", text);
+  return lang ? `${paint("dim", `${lang}:`)}\n${code}` : code;
+}
+
+function holdsLayout(token: Tokens.Generic): boolean {
+  return ["code", "table"].includes(token.type) ||
+    (token.items ?? token.tokens ?? []).some(holdsLayout);
+}
+
+function listItem(item: Tokens.ListItem, columns: number): string {
+  const [marker] = item.raw.match(/^\s*\S+ ?/)!;
+  const box = item.task ? `[${item.checked ? "x" : " "}] ` : "";
+  const body = blocksOf(item.text, columns - marker.length).replace(/\n+$/, "");
+  return marker + box + body.replace(/\n(?=.)/g, `\n${" ".repeat(marker.length)}`) +
+    lineEndsOf(item);
 }
 
 function inline(line: string): string {
@@ -63,12 +97,20 @@ export function hasExtraCells({ header, raw }: Tokens.Table): boolean {
 
 function table(token: Tokens.Table, columns: number): string {
   const { header, rows, align, raw } = token;
-  const cells = [header, ...rows].map((row) => row.map(({ text }) => inline(text)));
+  const cells = [header, ...rows].map((row) =>
+    row.map(({ text }) => inline(text.replace(/<br ?\/?>/gi, " ")))
+  );
   const widths = header.map((_, column) =>
     cells.reduce((most, row) => Math.max(most, stringWidth(row[column]!)), 0)
   );
   const room = columns - COLUMN_GAP.length * (widths.length - 1);
-  if (hasExtraCells(token) || room < NARROWEST_COLUMN * widths.length) return raw.trimEnd();
+  if (hasExtraCells(token)) return raw.trimEnd();
+  if (room < widths.reduce((all, width) => all + Math.min(width, NARROWEST_COLUMN), 0)) {
+    return rows.length > 0 ? records(cells, columns) : raw.trimEnd();
+  }
+  const isRight = align.map((side, column) =>
+    side ? side === "right" : rows.length > 0 && rows.every((row) => FIGURE.test(row[column]!.text))
+  );
   const sum = (): number => widths.reduce((all, width) => all + width, 0);
   while (sum() > room) widths[widths.indexOf(Math.max(...widths))]!--;
 
@@ -79,12 +121,19 @@ function table(token: Tokens.Table, columns: number): string {
       (_, line) =>
         parts.map((lines, column) => {
           const [text, width] = [lines[line]?.trim() ?? "", widths[column]!];
-          return align[column] === "right"
-            ? " ".repeat(width - stringWidth(text)) + text
-            : pad(text, width);
+          return isRight[column] ? " ".repeat(width - stringWidth(text)) + text : pad(text, width);
         }).join(COLUMN_GAP).trimEnd(),
     ).join("\n");
   });
   const rule = widths.map((width) => "─".repeat(width)).join(COLUMN_GAP);
   return [paint("bold", heading!), paint("dim", rule), ...body].join("\n");
+}
+
+/** For a table with more columns than fit: each row as lines of `name: value`. */
+function records([names, ...rows]: string[][], columns: number): string {
+  return rows.map((row) =>
+    row.map((cell, at) => hangingLines(`${paint("bold", names![at]!)}: ${cell}`, columns)).join(
+      "\n",
+    )
+  ).join("\n\n");
 }

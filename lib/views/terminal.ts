@@ -19,10 +19,22 @@ export function printable(text: string): string {
   });
 }
 
+/** CI runners obey `##[…]` and `##vso[…]` anywhere in a line, and `::name::` at its start. */
+const RUNNER_COMMAND = /(?<=#)#(?=\w*\[)/g;
+const RUNNER_LINE = /^([^\S\n]*):(?=:.*::)/gm;
+
+/** The same JSON value, in which a CI runner finds no command. */
+export function inertJson(json: string): string {
+  return json.replace(RUNNER_COMMAND, "\\u0023");
+}
+
 /** Writes a line to stderr. */
 export function say(text: string): void {
   try {
-    writeLine(Deno.stderr, printable(text));
+    writeLine(
+      Deno.stderr,
+      printable(text).replace(RUNNER_COMMAND, " #").replace(RUNNER_LINE, "$1: "),
+    );
   } catch {
     // There is nowhere left to report it.
   }

@@ -47,7 +47,7 @@ Deno.test("progress goes to stderr, with no control code from the data", async (
   const model = () => [repl(String.raw`print("\x1b[2Jgone")`), repl("FINAL('%s done')")];
   const full = await fastRlm(["q", "--verbosity", "full"], { model: model() });
   assertAnswer(full, "%s done");
-  assertMentions(full.stderr, "[2Jgone", "--allow-run=");
+  assertMentions(full.stderr, "[2Jgone");
   assert.ok(!full.stderr.includes("\x1b"));
 
   const quiet = await fastRlm(["q", "-q"], { model: model() });

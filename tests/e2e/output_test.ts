@@ -5,11 +5,11 @@ import { assertAnswer, assertExit, assertMentions, fastRlm, repl } from "../supp
 
 const ANSWER = [repl("print('working')"), repl("FINAL({'é': 1})")];
 
-Deno.test("stdout holds only the answer at full verbosity, and stderr shows what may be spawned", async () => {
+Deno.test("stdout holds only the answer at full verbosity", async () => {
   const run = await fastRlm(["q", "--verbosity", "full"], { model: ANSWER });
   assertAnswer(run, { é: 1 });
   assertMentions(run.stderr, "working", basename(run.logFile));
-  assert.match(run.stderr, /^--allow-run=$/m);
+  assert.doesNotMatch(run.stderr, /May start|allow-run/);
   assert.deepEqual(run.leftovers, []);
 });
 

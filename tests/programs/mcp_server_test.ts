@@ -2,11 +2,13 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { stringify as toml } from "smol-toml";
 import { CLI_SETUPS } from "../../lib/loopback/clis.ts";
 import { plantHome } from "../../lib/loopback/home.ts";
 import { Loopback } from "../support/loopback.ts";
 import {
   assertMentions,
+  assertRefused,
   fastRlm,
   hang,
   lastText,
@@ -35,11 +37,11 @@ function serverOn(url) {
   };
 }
 
-async function connect(script) {
+async function connect(script, change = () => ({})) {
   const loopback = await Loopback.start(play(script, "model"));
   const client = new Client({ name: "test", version: "1" });
   const server = serverOn(loopback.url);
-  await client.connect(new StdioClientTransport(server));
+  await client.connect(new StdioClientTransport({ ...server, ...change(server) }));
   return {
     cwd: server.cwd,
     state: server.env.XDG_STATE_HOME,
@@ -160,4 +162,43 @@ Deno.test("a caller follows up on its run by id, but not on one that the user ma
   const [{ id }] = (await asUser(["runs", "--json"])).json;
   const refused = await server.ask({ query: "and?", follow_up: id });
   assertMentions(refused.content[0].text, "not made by a server of these folders");
+});
+
+Deno.test("a model call that outlasts the client's patience is not thrown away", async () => {
+  const [asked, reply] = [Promise.withResolvers(), Promise.withResolvers()];
+  await using server = await connect([() => (asked.resolve(), reply.promise)]);
+  const ask = (options) => server.ask({ query: "q" }, options);
+  await assert.rejects(ask({ timeout: 200 }), /timed out/i);
+  await asked.promise;
+  await assert.rejects(ask({ timeout: 200 }), /timed out/i);
+  reply.resolve(repl("FINAL('slow')"));
+  assert.equal((await ask()).content[0].text, "slow");
+});
+
+Deno.test("started in /, as by a desktop client, it works in its root, and needs one", async () => {
+  const inRoot = ({ args, cwd }) => ({ args: [...args, "--root", cwd], cwd: "/" });
+  await using server = await connect(repl("FINAL(context)"), inRoot);
+  const { structuredContent } = await server.ask({ query: "q", inputs: ["a.txt"] });
+  assert.equal(structuredContent.results, "12345");
+  assertMentions(structuredContent.log_file, join(server.cwd, "logs"));
+  assertRefused(await fastRlm(["mcp"], { cwd: "/" }), "--root");
+});
+
+offlineTest("codex exec may call rlm_query with no approval", async () => {
+  const input = { query: "How long is it?", inputs: ["a.txt"] };
+  const codex = play([
+    { toolCall: { namespace: "mcp__rlm", name: "rlm_query", input } },
+    (request) => `Result: ${lastText(request)}`,
+  ], "codex");
+  await using loopback = await Loopback.start((request) =>
+    request.model === "root" ? repl("FINAL(f'{len(context)} characters')") : codex(request)
+  );
+  const { cwd, ...rlm } = serverOn(loopback.url);
+  const home = Deno.makeTempDirSync();
+  const { env } = await plantHome(CLI_SETUPS.codex, { home, url: loopback.url });
+  const config = toml({ mcp_servers: { rlm: { ...rlm, required: true } } });
+  Deno.writeTextFileSync(join(home, ".codex/config.toml"), config, { append: true });
+  const args = ["exec", "--skip-git-repo-check", "-m", "gpt-5.5", "Ask rlm."];
+  const { stdout } = await new Deno.Command("codex", { args, env, cwd }).output();
+  assertMentions(new TextDecoder().decode(stdout), "5 characters");
 });

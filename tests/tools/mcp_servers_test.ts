@@ -48,7 +48,7 @@ FINAL([
     "LLMError",
   ]);
   assertMentions(lastText(run.requests[0]), "all: ", "echo");
-  assertMentions(run.stderr, `--allow-run=${Deno.execPath()}`);
+  assertMentions(run.stderr, `May start only: ${Deno.execPath()}`);
   assert.deepEqual(run.leftovers, []);
 });
 

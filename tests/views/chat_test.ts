@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { stripVTControlCharacters } from "node:util";
 import * as fc from "fast-check";
 import { Loopback } from "../support/loopback.ts";
 import { markdownForTerminal } from "../../lib/views/markdown.ts";
@@ -142,6 +143,8 @@ Deno.test("laying Markdown out loses no word, and lets no control code through",
     "`",
     "```\n",
     "| ",
+    "- ",
+    "> ",
     "|-|-|\n",
     "\n",
     " ",
@@ -157,10 +160,39 @@ Deno.test("laying Markdown out loses no word, and lets no control code through",
         const text = parts.join("");
         // deno-lint-ignore no-control-regex
         const shown = markdownForTerminal(text, 20).replace(/\x1b\[\d+m/g, "");
-        assert.equal(shown.split("w").length, text.split("w").length);
+        // A table that is shown as records repeats its header.
+        assert.ok(shown.split("w").length >= text.split("w").length);
         assert.ok(!shown.includes("\x1b"));
       },
     ),
     { seed: 9, numRuns: 3000 },
   );
+});
+
+Deno.test("fences and tables are laid out, in a list too, and a wide table becomes records", () => {
+  const shown = (text, columns = 40) =>
+    stripVTControlCharacters(markdownForTerminal(text, columns));
+  const list = shown(
+    "1. Run **it**:\n   ```sh\n   ls **\n   ```\n2. See:\n\n   |a|n|\n   |-|-|\n   |x|5|\n   |y|$10|\n",
+  );
+  assertMentions(
+    list,
+    /^ {3}sh:\n +ls \*\*\n2\. See:/m,
+    "   a    n\n   ─  ───\n   x    5\n   y  $10\n",
+  );
+  assert.doesNotMatch(list + shown("```\nx = 1\n```"), /```/);
+  const wide = "|supplier|renewal|notice|\n|-|-|-|\n|Northwind|2027-05-01|90 days|";
+  assert.equal(shown(wide, 24), "supplier: Northwind\nrenewal: 2027-05-01\nnotice: 90 days");
+});
+
+Deno.test("a step shows as its opening comment, and no model text is a command to a CI runner", async () => {
+  const run = await fastRlm(["q", "--json"], {
+    model: [
+      repl("# Count the ##[error]lines\nn = 1"),
+      repl("FINAL('##[group]', note='a\\n ::error::b ##vso[task.complete]')"),
+    ],
+  });
+  assertMentions(run.stderr, /^root step 1: Count the .*lines$/m, "root step 2: FINAL(", "::b");
+  assert.equal(run.json.results, "##[group]");
+  assert.doesNotMatch(run.stderr + run.stdout, /##\w*\[|^\s*::/m);
 });

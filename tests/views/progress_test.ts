@@ -165,11 +165,11 @@ Deno.test("a map that would pass the budget is put to the user once, and shows i
       return { text: mapping(() => 1)(request), usage: { output: 1800, cost: 0.5 } };
     });
     using terminal = runOn(loopback, ["--sub-agent", "sub", "--max-money-spent", "1"]);
-    await terminal.shows(/raise max_money_spent to \$3\.5\d\.\nIt needs about \$2\.0\d, go on\?/);
+    await terminal.shows(/needs about \$2\.0\d, .*\nLet the whole run use up to \$3\.5\d/);
     terminal.press(reply, "Enter");
     if (reply === "y") await terminal.shows(/items .* about \$2\.5\d.* left/, / of \$3\.5/);
     gate.resolve();
     await terminal.shows(reply === "y" ? /^1500\nexit 0/m : /exit 3/);
-    assert.equal(terminal.history().match(/go on\?/g).length, 1);
+    assert.equal(terminal.history().match(/a margin\?/g).length, 1);
   }
 });

@@ -10,6 +10,7 @@ import { messageOf, UsageError } from "../../core/errors.ts";
 import type { Converter, Finished } from "../converter.ts";
 import { typeOf } from "../formats.ts";
 import { diskFull, isDiskFull, LimitError, MAX_ARCHIVE_DEPTH } from "../limits.ts";
+import { refuseAddress } from "../unusable.ts";
 import type { InputRequest } from "./request.ts";
 import { earlierOutputOf } from "./run_files.ts";
 import { type Found, foundAt, reasonOf, Selection } from "./selection.ts";
@@ -36,6 +37,7 @@ export class Gatherer {
 
   async gather(named: string): Promise<void> {
     const path = resolve(this.#request.cwd, named);
+    if (!existsSync(path)) refuseAddress(named);
     try {
       const pipe = this.#request.copyOfPipe?.(named);
       if (pipe?.exists) await this.#takeCopy(path, pipe.path);
