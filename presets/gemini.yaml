@@ -28,6 +28,9 @@ env:
   GEMINI_SYSTEM_MD: "{{dir}}/system.md"
   GEMINI_WRITE_SYSTEM_MD: null
   GEMINI_SANDBOX: null
+  # Set when gemini has started us. With them, a call on stdin is taken for an interactive session.
+  GEMINI_CLI_IN_SHELL: null
+  GEMINI_CLI_NESTED_SESSION: null
   GEMINI_CLI_IDE_WORKSPACE_PATH: null
   GEMINI_CLI_NO_RELAUNCH: true
   GEMINI_CLI_TRUST_WORKSPACE: true

@@ -15,8 +15,8 @@ export function denoDir(): string {
   return JSON.parse(outputOf([Deno.execPath(), "info", "--json"])).denoDir;
 }
 
-/** What it takes to build the Python client's wheel, and to try its Pydantic schemas. */
-const WHEELS = ["flit_core==4.2.0", "pydantic==2.14.4"];
+/** What it takes to build the Python client's wheel, and to try it on schemas and DataFrames. */
+const WHEELS = ["flit_core==4.2.0", "pydantic==2.14.4", "pandas==3.1.2", "polars==2.2.0"];
 
 /** Gives the folder that holds them. */
 export async function fetchWheels(cache: string): Promise<string> {

@@ -23,6 +23,8 @@ interface Request {
   /** Of a run to go on with. */
   log?: string;
   settings: Layer;
+  /** The path of a config file, which the settings go over. */
+  config?: string;
 }
 
 export async function servePython(pool: SandboxPool): Promise<number> {
@@ -30,12 +32,14 @@ export async function servePython(pool: SandboxPool): Promise<number> {
   using interrupts = new Interrupts();
   const lines = readLines(Deno.stdin.readable);
   try {
-    const { log, settings, ...question }: Request = JSON.parse(String((await lines.next()).value));
+    const { log, settings, config, ...question }: Request = JSON.parse(
+      String((await lines.next()).value),
+    );
     // Stdin ends with the client, and nobody should pay for an answer that has nowhere to go.
     const client = new AbortController();
     lines.next().finally(() => client.abort(new Stop("The Python program stopped the run")));
     const caller: Caller = {
-      sources: [settings],
+      sources: [config ?? {}, settings],
       pool,
       signal: AbortSignal.any([interrupts.signal, client.signal]),
       onStep: (step) => send({ step }),

@@ -166,7 +166,9 @@ export class Workspace implements AsyncDisposable {
     const connections = this.#connections ??= await this.#connect(signal);
     const [primary, sub = primary] = connections.models as [Model, Model?];
     // A tool of the user's may read what we cannot.
-    if (!hasTools(settings) && !this.request.functions) await refuseWordless(catalog, sub);
+    if (!hasTools(settings) && !Object.keys(userTools.functions).length) {
+      await refuseWordless(catalog, sub);
+    }
     const tools = new Map(connections.tools);
     for (const name of Object.keys(userTools.functions)) {
       tools.set(`function:${name}`, {

@@ -5,7 +5,9 @@ import shutil
 import subprocess
 import warnings
 from collections.abc import Callable
-from typing import Any, TypedDict
+from typing import Any
+
+from ._result import Result
 
 HOW_TO_INSTALL = (
     "This package needs the fast-rlm command, 0.2 or later, on PATH. "
@@ -13,17 +15,6 @@ HOW_TO_INSTALL = (
 )
 
 OnStep = Callable[[dict[str, Any]], object]
-
-
-class Result(TypedDict):
-    results: Any
-    log_file: str
-    usage: dict[str, Any]
-    gaps: list[str]
-    notes: list[str]
-    sources: list[dict[str, Any]]
-    files: list[str]
-    coverage: dict[str, Any] | None
 
 
 class RunError(RuntimeError):
@@ -45,7 +36,7 @@ def call(request: dict[str, Any], on_step: OnStep | None) -> Result:
         raise ValueError(end["mistake"])
     if "failure" in end:
         raise RuntimeError(end["failure"])
-    result: Result = end["result"]
+    result = Result(end["result"])
     result["results"] = json.loads(end["answer"] or "null")
     if end["status"] != "answered":
         raise RunError(end["error"], end["status"], result)

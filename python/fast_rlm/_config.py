@@ -30,6 +30,7 @@ class RLMConfig:
     cli_agents: dict[str, Any] | None = None
     cli_minimal: bool | None = None
     cli_allow_api_key: bool | None = None
+    cli_allow_extra_usage: bool | None = None
 
     @classmethod
     def default(cls) -> "RLMConfig":

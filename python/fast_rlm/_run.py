@@ -9,13 +9,24 @@ import tempfile
 import textwrap
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
-from ._command import OnStep, Result, call
+from ._command import OnStep, call
 from ._config import RLMConfig
+from ._result import Result
+from ._values import is_frame, plain
 
 AnyPath = str | os.PathLike[str]
-Query = str | dict[str, Any] | list[Any] | None
+Config = RLMConfig | dict[str, Any] | AnyPath | None
+
+
+class Frame(Protocol):
+    """A DataFrame or a Series of pandas or Polars."""
+
+    def to_numpy(self) -> Any: ...
+
+
+Query = str | dict[str, Any] | list[Any] | Frame | None
 
 VERBOSITY: dict[object, str] = {0: "silent", 1: "summary", 2: "full"}
 JSON_TYPES = {
@@ -31,7 +42,7 @@ JSON_TYPES = {
 def run(
     query: Query = None,
     prefix: str | None = None,
-    config: RLMConfig | dict[str, Any] | None = None,
+    config: Config = None,
     verbose: bool = True,
     output_schema: Any = None,
     tools: Sequence[Callable[..., Any]] | None = None,
@@ -40,7 +51,7 @@ def run(
     llm_kwargs: dict[str, Any] | None = None,
     vertex: bool = False,
     instruction: str | None = None,
-    input_file: AnyPath | Sequence[AnyPath] | None = None,
+    input_file: AnyPath | Sequence[AnyPath] | Frame | None = None,
     verbosity: int | str | None = None,
     on_step: OnStep | None = None,
     log_dir: AnyPath | None = None,
@@ -51,15 +62,16 @@ def run(
     resume: AnyPath | None = None,
     job: AnyPath | None = None,
 ) -> Result:
-    """Answers `query` about `input_file`. A dict or a list as `query` is itself the input.
+    """Answers `query` about `input_file`. A dict, a list or a DataFrame as `query` is the input.
     `job` is the path of a saved job, which runs in place of a question.
 
     Raises ValueError before anything is spent, and RunError if there is no whole answer. To go on
     with such a run, repeat the call with its log file as `resume`.
     """
-    if not isinstance(query, str | dict | list | None):
-        raise TypeError(f"query must be a str, a dict or a list, not {type(query).__name__}")
-    paths = [input_file] if isinstance(input_file, str | os.PathLike) else input_file or []
+    value, paths = _input_of(query, input_file)
+    config_file = None
+    if isinstance(config, str | os.PathLike):
+        config, config_file = None, os.fspath(config)
     if verbosity is None and not verbose:
         verbosity = 0
     arguments = {
@@ -85,13 +97,28 @@ def run(
             settings["tools"] = [*settings.get("tools", []), _write_tools(tools, Path(folder))]
         request = {
             "query": query if isinstance(query, str) else None,
-            "value": json.dumps(query, allow_nan=False) if isinstance(query, dict | list) else None,
-            "paths": [os.fspath(path) for path in paths],
+            "value": value,
+            "paths": paths,
+            "config": config_file,
             "log": resume and os.fspath(resume),
             "job": job and os.fspath(job),
             "settings": settings,
         }
         return call({key: value for key, value in request.items() if value is not None}, on_step)
+
+
+def _input_of(query: Query, input_file: Any) -> tuple[str | None, list[str]]:
+    """The input that is given as a value, in JSON, and the paths."""
+    if is_frame(input_file):
+        if not isinstance(query, str | None):
+            raise TypeError("With a DataFrame as input_file, query must be the question")
+        query, input_file = input_file, None
+    if not (isinstance(query, str | dict | list | None) or is_frame(query)):
+        kind = type(query).__name__
+        raise TypeError(f"query must be a str, a dict, a list or a DataFrame, not {kind}")
+    paths = [input_file] if isinstance(input_file, str | os.PathLike) else input_file or []
+    value = None if isinstance(query, str | None) else json.dumps(plain(query))
+    return value, [os.fspath(path) for path in paths]
 
 
 def _schema_of(schema: Any) -> Any:

@@ -6,9 +6,8 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from ._command import Result
-from ._config import RLMConfig
-from ._run import AnyPath, Query, run
+from ._result import Result
+from ._run import AnyPath, Config, Query, run
 
 
 class Session:
@@ -18,7 +17,7 @@ class Session:
         self,
         session_id: str | None = None,
         session_dir: AnyPath | None = None,
-        config: RLMConfig | dict[str, Any] | None = None,
+        config: Config = None,
         add_session_code_to_context: bool = True,
         **run_defaults: Any,
     ) -> None:

@@ -20,7 +20,10 @@ Deno.test("an address is refused with the way to bring its data, and its passwor
 
 Deno.test("nothing is spent on recordings alone, or on a scan that the agent cannot see", async () => {
   assertRefused(await fastRlm(["Sum up", "a.wav"], { files: { "a.wav": WAV } }), "transcript");
-  const files = { "scan.pdf": samplePdf([null]), "text.pdf": samplePdf(["Words"]) };
+  const files = {
+    "scan.pdf": samplePdf([{ drawn: "0 0 9 9 re f ".repeat(99) }]),
+    "text.pdf": samplePdf(["Words"]),
+  };
   const blind = (...args) => runFake({ ...mine(print(ANSWER)), files, args });
   const run = await blind("scan.pdf");
   assertRefused(run, "scan.pdf", "ocrmypdf", "--sub-agent");

@@ -28,7 +28,8 @@ offlineTest("the Python client works from a wheel, outside the checkout", async 
   const python = join(venv, "bin/python");
   await succeed(["python3", "-m", "venv", venv]);
   await succeed([python, "-m", "pip", "wheel", "--wheel-dir", wheels, join(ROOT, "python")]);
-  await succeed([python, "-m", "pip", "install", join(wheels, readdirSync(wheels)[0]), "pydantic"]);
+  const pip = [python, "-m", "pip", "install", "--no-compile"];
+  await succeed([...pip, join(wheels, readdirSync(wheels)[0]), "pydantic"]);
   const start = (code, env) => {
     writeFiles(user.dir, { "script.py": code });
     return user.start([python, "script.py"], env);
@@ -131,6 +132,36 @@ with Session(config=config, verbose=False) as session:
 assert not os.path.exists(folder)`);
     assertExit(run, 0);
   });
+
+  await t.step(
+    "a DataFrame is an input, a file is a config, and a notebook shows the result",
+    async () => {
+      await succeed([...pip, "pandas", "polars"]);
+      writeFiles(user.dir, { "own.yaml": "primary_agent: from-file" });
+      user.model = repl("FINAL(context)");
+      const run = await script(`import datetime, decimal, numpy, pandas, polars
+day = datetime.datetime(2024, 5, 1, 9, 30)
+columns = {"id": ["<b>", "c"], "at": [day, None], "n": [2**60 + 1, 2], "x": [0.5, float("nan")]}
+rows = [{"id": "<b>", "at": "2024-05-01T09:30:00", "n": 2**60 + 1, "x": 0.5},
+        {"id": "c", "at": None, "n": 2, "x": None}]
+frame = pandas.DataFrame(columns)
+for given in [frame.set_index("id"), polars.DataFrame(columns)]:
+    result = run("Echo", input_file=given, config="own.yaml")
+    assert result["results"] == rows, result
+html = result._repr_html_()
+assert "<th>at</th>" in html and "<td>&lt;b&gt;</td>" in html, html
+odd = [numpy.int64(3), numpy.datetime64("2024-05-01"), decimal.Decimal("1.10"), pandas.NA, float("inf")]
+got = run({"a": frame.to_dict("records"), "b": frame.convert_dtypes()[1:], "c": odd,
+           "d": frame.groupby("id")["n"].count(), "e": frame.set_index("id", drop=False)},
+          instruction="Echo", config="own.yaml")["results"]
+assert got == {"a": rows, "b": rows[1:], "c": [3, "2024-05-01", 1.1, None, "inf"],
+               "d": [{"id": "<b>", "n": 1}, {"id": "c", "n": 1}], "e": rows}, got
+try: run(frame[["n", "n"]], config=config)
+except ValueError as error: print(error)`);
+      assertAnswer(run, "Two columns or keys are both named 'n': rename one");
+      assert.equal(user.loopback.requests.at(-1).model, "from-file");
+    },
+  );
 
   await t.step("a run ends with the program that started it", async () => {
     const process = start(`${HEAD}run("q", config=config, log_dir="killed")`);

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { chmodSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { assertAnswer, assertMentions, assertRefused, fastRlm } from "../support/mod.ts";
+import { assertAnswer, assertMentions, assertRefused, cacheHome, fastRlm } from "../support/mod.ts";
 import { claude, codex, mine, runFake } from "./fake_cli.ts";
 
 const KEY = "the-users-own-key";
@@ -107,8 +107,8 @@ Deno.test("a CLI is asked for its version once, and again when it changes", asyn
     writeFileSync(program, `#!/bin/sh\n${answer}\n${claude.script}`);
     chmodSync(program, 0o755);
   };
-  const run = () =>
-    fastRlm(["Go", "--primary-agent", claude.agent], { env: { FAST_RLM_CLAUDE_BIN: program } });
+  const env = { FAST_RLM_CLAUDE_BIN: program, XDG_CACHE_HOME: cacheHome() };
+  const run = () => fastRlm(["Go", "--primary-agent", claude.agent], { env });
   install("2.10.0");
   assertAnswer(await run(), "done");
   assertAnswer(await run(), "done");

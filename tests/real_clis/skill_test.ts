@@ -7,7 +7,8 @@ import { Loopback } from "../support/loopback.ts";
 import { assertMentions, offlineTest, play, repl, writeFiles } from "../support/mod.ts";
 
 const FAST_RLM = `${Deno.execPath()} run -A ${join(import.meta.dirname, "../../main.ts")}`;
-const DESCRIPTION = "Hands work on large inputs";
+/** codex lists only its name and path. */
+const LISTED = /Hands work on large inputs|fast-rlm\/SKILL\.md/;
 
 /** The flags stand for the user's approval of the one command. */
 const HOSTS = {
@@ -51,12 +52,14 @@ for (const [name, { command, call, model = CLI_SETUPS[name].model }] of Object.e
       ({ tools }) => tools.length > 0 ? "hosts" : "ours",
     );
     assert.equal(hosts.length, 2, new TextDecoder().decode(stderr));
-    assertMentions(hosts[0].body, DESCRIPTION);
+    assertMentions(hosts[0].body, LISTED);
     assertMentions(
       hosts[1].messages.map(({ text }) => text.slice(-1500)).reverse().join(),
       "total=42",
     );
     assert.equal(ours.length, 2);
-    for (const { body } of ours) assert.doesNotMatch(body, /Hands work|require_escalated/);
+    for (const { body } of ours) {
+      assert.doesNotMatch(body, /Hands work|SKILL\.md|require_escalated/);
+    }
   });
 }
