@@ -1,6 +1,6 @@
 # Codex in a private home. Its last tools go with a model catalog derived from the installed one.
 command: codex
-min_version: 0.177.0
+min_version: 0.172.0
 tested_versions: 0.177.4
 args: [exec, --json, --skip-git-repo-check, --ephemeral, "-"]
 model_flag: -m

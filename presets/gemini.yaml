@@ -1,6 +1,6 @@
 # Gemini CLI in a private home, whose settings turn off tools, hooks, skills and GEMINI.md.
 command: gemini
-min_version: 0.72.0
+min_version: 0.61.0
 tested_versions: 0.72.0
 args: [-o, stream-json]
 model_flag: -m
@@ -112,6 +112,7 @@ errors:
 
 warm:
   transport: acp
+  min_version: 0.72.0 # earlier ones leave thinking out of the counts that they give over ACP
   args: [--acp]
   config_files:
     ../home/.gemini/settings.json: { model: { maxSessionTurns: -1 } }

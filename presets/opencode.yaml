@@ -1,6 +1,6 @@
 # opencode with a private config that denies every tool. Its login file is used where it is.
 command: opencode
-min_version: 1.19.0
+min_version: 1.18.33
 tested_versions: 1.19.5
 args:
   - run

@@ -1,5 +1,6 @@
 /**
- * `deno task compile [TARGET...] [--into FOLDER]` writes `TARGET/fast-rlm` under `dist`.
+ * `deno task compile [TARGET...] [--into FOLDER]` writes `TARGET/fast-rlm` and its
+ * `THIRD_PARTY_LICENSES.txt` under `dist`.
  * @module
  */
 
@@ -8,6 +9,7 @@ import { dirname, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { EMBEDDED_CACHE, STACK_FLAG, TIERING_FLAG } from "../lib/os/self.ts";
 import { SandboxProcess } from "../lib/sandbox/process.ts";
+import { SPECIFIERS, stagePackages } from "./binary_packages.ts";
 import { mustRun } from "./commands.ts";
 import { denoDir } from "./packages.ts";
 
@@ -30,7 +32,23 @@ async function makeSnapshot(): Promise<void> {
   await sandbox.ended;
 }
 
-function compile(target: string, output: string): Promise<void> {
+async function build(target: string, folder: string): Promise<void> {
+  const os = target.includes("darwin") ? "darwin" : "linux";
+  const cpu = target.startsWith("x86_64") ? "x64" : "arm64";
+  await mustRun([Deno.execPath(), "install", "--frozen", `--os=${os}`, `--arch=${cpu}`], {
+    cwd: ROOT,
+  });
+  const cache = await Deno.makeTempDir();
+  try {
+    const licences = stagePackages({ os, cpu }, cache);
+    await compile(target, join(folder, "fast-rlm"), cache);
+    await Deno.writeTextFile(join(folder, "THIRD_PARTY_LICENSES.txt"), licences);
+  } finally {
+    rmSync(cache, { recursive: true });
+  }
+}
+
+function compile(target: string, output: string, cache: string): Promise<void> {
   return mustRun([
     Deno.execPath(),
     "compile",
@@ -44,13 +62,14 @@ function compile(target: string, output: string): Promise<void> {
     "--no-code-cache",
     // A binary ignores DENO_V8_FLAGS.
     `--v8-flags=${STACK_FLAG},${TIERING_FLAG}`,
-    // The module graph alone would miss the workers.
+    // The module graph alone would miss the workers, and the packages that load on demand.
     "--include=lib",
+    ...SPECIFIERS.map((specifier) => `--include=${specifier}`),
     `--include=${EMBEDDED_CACHE}`,
     `--target=${target}`,
     `--output=${output}`,
     "main.ts",
-  ], { cwd: ROOT });
+  ], { cwd: ROOT, env: { DENO_DIR: cache } });
 }
 
 const { positionals, values } = parseArgs({
@@ -64,5 +83,5 @@ if (unknown !== undefined) {
 }
 await makeSnapshot();
 for (const target of positionals.length > 0 ? positionals : TARGETS) {
-  await compile(target, resolve(values.into, target, "fast-rlm"));
+  await build(target, resolve(values.into, target));
 }

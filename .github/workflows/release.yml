@@ -23,15 +23,15 @@ jobs:
     env:
       TARGET: ${{ matrix.target }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - uses: denoland/setup-deno@v2
         with:
           deno-version: 2.9.6
       - run: deno task compile "$TARGET"
       - name: Run the demo with an empty home, and neither Deno nor Node on PATH
         run: env -i HOME="$(mktemp -d)" PATH=/usr/bin:/bin "dist/$TARGET/fast-rlm" demo
-      - run: tar -czf "fast-rlm-$TARGET.tar.gz" LICENSE -C "dist/$TARGET" fast-rlm
-      - uses: actions/upload-artifact@v4
+      - run: tar -czf "fast-rlm-$TARGET.tar.gz" LICENSE -C "dist/$TARGET" fast-rlm THIRD_PARTY_LICENSES.txt
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.target }}
           path: fast-rlm-*.tar.gz
@@ -43,8 +43,8 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@v7
+      - uses: actions/download-artifact@v8
         with:
           path: dist
           merge-multiple: true

@@ -17,7 +17,7 @@ const WAYS_IN: [schemes: RegExp, advice: string][] = [
 
 /** The message leaves the address out, since it may hold a password. */
 export function refuseAddress(named: string): void {
-  const scheme = named.match(/^([a-z][\w+.:-]*):\/\//i)?.[1]!.toLowerCase();
+  const scheme = named.match(/^([a-z][\w+.:-]*):\/\//i)?.[1]?.toLowerCase();
   if (!scheme) return;
   const advice = WAYS_IN.find(([schemes]) => schemes.test(scheme))?.[1] ??
     "Save the data as a file with that service's own tool, and name the file";

@@ -22,8 +22,8 @@ export const STACK_FLAG = "--stack-size=3500";
  */
 export const TIERING_FLAG = "--wasm-tiering-budget=155000000";
 
-/** What Deno needs to find its cache, and we ours. */
-const INHERITED = ["HOME", "DENO_DIR", "XDG_CACHE_HOME", "NPM_CONFIG_REGISTRY"];
+/** What Deno needs to find its cache and a binary its unpacked files, and we our cache. */
+const INHERITED = ["HOME", "DENO_DIR", "XDG_CACHE_HOME", "XDG_DATA_HOME", "NPM_CONFIG_REGISTRY"];
 
 const SETTINGS: Record<string, string> = {
   DENO_NO_PROMPT: "1",

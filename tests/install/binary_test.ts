@@ -2,14 +2,14 @@
 // stand-in for the runtime still shows what would be embedded. One `deno task compile` with a network
 // fetches the real one.
 import assert from "node:assert/strict";
-import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
 import config from "../../deno.json" with { type: "json" };
 import { EMBEDDED_CACHE, STACK_FLAG } from "../../lib/os/self.ts";
 import manifest from "../../package.json" with { type: "json" };
 import { denoDir } from "../../scripts/packages.ts";
-import { assertExit, assertMentions } from "../support/mod.ts";
+import { assertExit, assertMentions, writeFiles } from "../support/mod.ts";
 import { assertMainJob, finish, newUser, ROOT, start, stopAndGoOn, succeed } from "./support.ts";
 
 const { target, os } = Deno.build;
@@ -90,6 +90,42 @@ Deno.test(
           .map(([name, specifier]) => [name, specifier.split("@").at(-1)])
           .filter(([name, version]) => files.has(`${packaged}/${name}/${version}/package.json`));
         assert.deepEqual(Object.fromEntries(held), manifest.dependencies);
+      },
+    );
+    await t.step("comes with the licence of each package that it holds", () => {
+      const licences = readFileSync(join(dirname(path), "THIRD_PARTY_LICENSES.txt"), "utf8");
+      const held = [...files.keys()].flatMap((name) =>
+        name.match(/localhost\/((?:@[^/]+\/)?[^/]+\/[^/]+)\/package\.json$/)?.[1] ?? []
+      );
+      assertMentions(licences, "PDFium", ...held.map((id) => id.replace(/\/(?=[^/]+$)/, " ")));
+    });
+    await t.step(
+      "lacks the files that never run, and the sources run on what is left",
+      async () => {
+        const embedded = [...files].filter(([name]) => name.startsWith(packaged));
+        assert.deepEqual(
+          embedded.map(([name]) => name).filter((name) => /musl.*\.so$|\.map$/.test(name)),
+          [],
+        );
+        const DENO_DIR = join(user.root, "deno");
+        const inCache = embedded.map((
+          [name, bytes],
+        ) => [name.replace(packaged, "npm/registry.npmjs.org"), bytes]);
+        writeFiles(DENO_DIR, Object.fromEntries(inCache));
+        chmodSync(join(DENO_DIR, inCache.find(([name]) => name.endsWith("/bin/rg"))[0]), 0o755);
+        // Unlike a binary, a run from source wants a folder for each package of the lock file.
+        for (const id of Object.keys(JSON.parse(readFileSync(join(ROOT, "deno.lock"))).npm)) {
+          const folder = id.replace(/(?<=.)@([^_]+).*/, "/$1");
+          mkdirSync(join(DENO_DIR, "npm/registry.npmjs.org", folder), { recursive: true });
+        }
+        user.env.DENO_DIR = DENO_DIR;
+        await assertMainJob(user, [
+          Deno.execPath(),
+          "run",
+          "-A",
+          "--cached-only",
+          join(ROOT, "main.ts"),
+        ]);
       },
     );
     await t.step("has the flags built in that a run from source takes from elsewhere", () => {

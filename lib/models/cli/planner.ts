@@ -95,9 +95,10 @@ export async function planPreset(
   else if (!settings.cli_allow_api_key) {
     checkBilling(label, [...keysIn(env, preset), ...said("api_key")]);
   }
-  await checkVersion(variant, notify);
+  const version = await checkVersion(variant, notify);
   for (const notice of said("notice")) notify(notice);
-  return { ...plan, secrets: secretsIn([values, env]) };
+  const warmth = isOlder(version, preset.warm?.min_version) ? "off" : plan.warmth;
+  return { ...plan, warmth, secrets: secretsIn([values, env]) };
 }
 
 function checkModel({ name, label }: AgentName, preset: Preset, model?: string): void {
@@ -158,8 +159,9 @@ function checkBilling(label: string, [key]: string[]): void {
 }
 
 /** Only a pass is cached, so that an upgrade behind an unchanged wrapper script is noticed. */
-async function checkVersion(variant: Variant, notify: Notify): Promise<void> {
-  const { programs: [program], preset: { command, min_version: oldest } } = variant;
+async function checkVersion(variant: Variant, notify: Notify): Promise<string | undefined> {
+  const { programs: [program], preset: { command, min_version, warm }, warmth } = variant;
+  const oldest = warmth === "only" && warm?.min_version || min_version;
   if (!oldest) return;
   const version = await remember(program, { oldest, asInRun: true }, async () => {
     await using reaper = new Reaper();
@@ -170,10 +172,15 @@ async function checkVersion(variant: Variant, notify: Notify): Promise<void> {
           `If it is a wrapper, point ${overrideOf(command)} at the real executable`,
       );
     }
-    if (!found || found.localeCompare(oldest, "en", { numeric: true }) >= 0) return found;
+    if (!isOlder(found, oldest)) return found;
     throw new UsageError(
       `${command} ${found} is too old: fast-rlm needs ${oldest} or newer. Upgrade ${program}`,
     );
   });
   if (!version) notify(`${program} --version gave no version; it should be ${oldest} or newer`);
+  return version;
+}
+
+function isOlder(version?: string, oldest?: string): boolean {
+  return !!version && !!oldest && version.localeCompare(oldest, "en", { numeric: true }) < 0;
 }
