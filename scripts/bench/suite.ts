@@ -8,6 +8,7 @@ import { CLI_SETUPS } from "../../lib/loopback/clis.ts";
 import { perMinute, tokenBucket } from "./rate_limits.ts";
 import { isOffline } from "../offline.ts";
 import { type Contestant, engineAlone, fastRlm, OURS, throughCli } from "./contestants.ts";
+import * as many from "./many_items.ts";
 import { limitedMap } from "./rate_limit.ts";
 import { bytesOf, type Column, COLUMNS, costOf, laterStepOf, shareOfBest } from "./table.ts";
 import * as work from "./workloads.ts";
@@ -121,6 +122,21 @@ export function suite(peers: Contestant[]): Section[] {
       ours("pdf", work.pdf(500, 8), uncached),
       ours("workbook", work.workbook(100_000, 8), uncached),
       ours("first-run", firstRun, fastRlm({ isFirstRun: true })),
+    ],
+  }, {
+    name: "many",
+    title: "Many rows and documents",
+    columns: [costOf(OURS), COLUMNS.ideal],
+    cases: [
+      ours("patterns", many.groupFreeText(1e6)),
+      ours("save-csv", many.saveRows(1e6, "csv")),
+      ours("save-parquet", many.saveRows(1e6, "parquet")),
+      ours("save-xlsx", many.saveRows(1e5, "xlsx")),
+      ours("classify", many.classify(1e6), uncached),
+      {
+        ...ours("extract", many.extractFrom(1000, LATENCY_MS), uncached),
+        idealSeconds: 1000 / IN_FLIGHT * LATENCY_MS / 1000,
+      },
     ],
   }, {
     name: "rate-limit",

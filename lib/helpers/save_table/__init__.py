@@ -1,14 +1,13 @@
 """`save_table`: rows as a file that can be sent. The host writes the workbooks and Parquet."""
 
 import csv
-import io
 import json
 from base64 import b64decode
 from collections.abc import Iterable, Mapping
 from datetime import date, datetime
 from decimal import Decimal
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 from ...repl.agent import Agent, Functions
 from ...repl.channel import Message
@@ -45,27 +44,30 @@ class Saver:
                 # Delivery keeps formulas out. Without the mark, Excel does not read the file as UTF-8.
                 with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
                     file.write("\ufeff")
-                    _write_csv(file, columns, csv.QUOTE_MINIMAL)
+                    writer = csv.writer(file)
+                    writer.writerow([column.name for column in columns])
+                    writer.writerows(zip(*(column.values for column in columns)))
             else:
                 request = _workbook(sheets) if kind == ".xlsx" else _parquet(columns)
                 path.write_bytes(b64decode(self._reach.ask(request)))
         return SavedPath(path)
 
 
-def _write_csv(file: TextIO, columns: list[Column], quoting: Any) -> None:
-    writer = csv.writer(file, quoting=quoting)
-    writer.writerow([column.name for column in columns])
-    writer.writerows(zip(*(column.values for column in columns)))
-
-
 def _parquet(columns: list[Column]) -> Message:
-    _write_csv(text := io.StringIO(), columns, csv.QUOTE_NOTNULL)
-    types = [(column.name, _sql_type(column)) for column in columns]
-    return {"type": "save_table.parquet", "csv": text.getvalue(), "columns": types}
+    def described(column: Column) -> Message:
+        kind, values = _sql_type(column), column.values
+        # As JSON numbers, these could lose digits.
+        if kind.startswith(("DECIMAL", "VARCHAR")) and column.types != {str}:
+            values = [None if value is None else str(value) for value in values]
+        text = json.dumps(values, ensure_ascii=False, default=str, separators=",:")
+        return {"name": column.name, "type": kind, "values": text}
+
+    return {"type": "save_table.parquet", "columns": list(map(described, columns))}
 
 
 def _sql_type(column: Column) -> str:
-    types, values = column.types, [value for value in column.values if value is not None]
+    types = column.types
+    values = [] if str in types else [value for value in column.values if value is not None]
     if types == {int} and -(2**63) <= min(values) and max(values) < 2**63:
         return "BIGINT"
     if types and types <= {int, Decimal}:

@@ -29,8 +29,9 @@ export default function operations(setup: HelperSetup): Operations {
     }),
     parquet: defineOperation({
       schema: z.object({
-        csv: z.string(),
-        columns: z.array(z.tuple([z.string(), z.string().regex(SQL_TYPE)])),
+        columns: z.array(
+          z.object({ name: z.string(), type: z.string().regex(SQL_TYPE), values: z.string() }),
+        ),
       }),
       run: (order, { signal }) => write(order, signal),
     }),

@@ -42,9 +42,11 @@ class Column:
     evidence: dict[int, Evidence] = field(default_factory=dict)
     asked: str | None = None
 
-    @property
-    def types(self) -> set[type]:
-        return set(map(type, self.values)) - {type(None)}
+    def __post_init__(self) -> None:
+        self.set_values(self.values)
+
+    def set_values(self, values: list[Any]) -> None:
+        self.values, self.types = values, set(map(type, values)) - {type(None)}
 
 
 def columns_of(table: Iterable[Mapping[str, Any]]) -> list[Column]:
@@ -66,8 +68,9 @@ def columns_of(table: Iterable[Mapping[str, Any]]) -> list[Column]:
                 columns[name].evidence[index] = Evidence(cell.state, cell.note, sources)
                 columns[name].asked = cell.asked
     for column in columns.values():
-        if not column.types <= PLAIN_TYPES:
-            column.values = list(map(_plain, column.values))
+        is_finite = column.types == {float} and math.isfinite(sum(filter(None, column.values)))
+        if not (is_finite or column.types <= PLAIN_TYPES):
+            column.set_values(list(map(_plain, column.values)))
         if str in column.types:
             _take_markers(column)
             _parse_dates(column)
@@ -86,12 +89,14 @@ def _plain(value: object) -> object:
 
 
 def _texts(column: Column) -> Iterable[str]:
-    return (value for value in column.values if type(value) is str)
+    is_all_text = column.types == {str} and None not in column.values
+    return column.values if is_all_text else (each for each in column.values if type(each) is str)
 
 
 def _take_markers(column: Column) -> None:
     """A column with a number in brackets that `cite` never gave holds data, and is left as it is."""
-    numbers = set(map(int, MARKER.findall("\n".join(_texts(column)))))
+    text = "\n".join(_texts(column))
+    numbers = set(map(int, MARKER.findall(text))) if "[" in text else set()
     found = numbers and running_loop().ask({"type": "save_table.sources", "markers": list(numbers)})
     if not found or len(found) < len(numbers):
         return
@@ -109,7 +114,7 @@ def _take_markers(column: Column) -> None:
 def _parse_dates(column: Column) -> None:
     if column.types == {str} and all(map(ISO_DATE.fullmatch, _texts(column))):
         try:
-            column.values = [value and date.fromisoformat(value) for value in column.values]
+            column.set_values([value and date.fromisoformat(value) for value in column.values])
         except ValueError:
             pass  # Such as the 30th of February, which must stay as it is written.
 
