@@ -28,7 +28,7 @@ export async function labelByClassifier(
   counts: Map<string, number>,
   { results, agreement }: { results: MapResults; agreement: number },
   scope: Scope,
-): Promise<{ guesses: [item: string, result: JsonText][]; fault: string }> {
+): Promise<{ guesses: Map<string, JsonText>; fault: string }> {
   const items = [...counts.keys()];
   const choices = choicesOf(results.job.schema).map((choice) => JSON.stringify(choice));
   const thread = startWorker(new URL("./classifier_worker.ts", import.meta.url), {});
@@ -52,10 +52,10 @@ export async function labelByClassifier(
         return asked.map((item) => choices.indexOf(labelOf(results.get(item)!)));
       },
     }).learn();
-    const guesses = learned?.items.map((
-      number,
-      n,
-    ): [string, JsonText] => [items[number]!, choices[learned.labels[n]!]!]) ?? [];
+    const guesses = new Map<string, JsonText>();
+    learned?.items.forEach((number, n) =>
+      guesses.set(items[number]!, choices[learned.labels[n]!]!)
+    );
     remark(
       results,
       "agreement",
@@ -68,7 +68,7 @@ export async function labelByClassifier(
     );
     return { guesses, fault: "" };
   } catch (error) {
-    if (error instanceof NoResult) return { guesses: [], fault: error.message };
+    if (error instanceof NoResult) return { guesses: new Map(), fault: error.message };
     throw error;
   } finally {
     thread.terminate();

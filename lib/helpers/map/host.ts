@@ -67,10 +67,9 @@ export default function operations(): Operations {
 
       const { fault, guesses } = agreement
         ? await labelByClassifier(counts, { results, agreement }, scope)
-        : { fault: await fill(results, distinct, scope), guesses: [] };
-      for (const [item, result] of guesses) overrides.set(item, result);
+        : { fault: await fill(results, distinct, scope), guesses: new Map<string, JsonText>() };
       const resultOf = (item: string): JsonText | undefined =>
-        overrides.get(item) ?? results.get(item);
+        overrides.get(item) ?? guesses.get(item) ?? results.get(item);
       if (distinct.some((item) => resultOf(item) === undefined)) {
         throw unfinished(items.map(resultOf), fault);
       }

@@ -51,15 +51,16 @@ const HOPELESS = -2;
 export class Learner {
   readonly #labels = new Map<number, number>();
   /** The items with no label from the model, and the running total of their rows. */
-  #open: number[];
-  #ends = new Float64Array();
+  readonly #open: number[];
+  readonly #ends: Float64Array;
   readonly #rows: number;
   #audits = 0;
   /** Among random rows: the errors seen, and the number that the classifier expected. */
   readonly #errors = { seen: 1, expected: 1 };
 
   constructor(private readonly lesson: Lesson) {
-    this.#open = [...lesson.weights.keys()];
+    this.#open = lesson.weights.map((_, item) => item);
+    this.#ends = new Float64Array(lesson.weights.length);
     this.#rows = this.#update();
   }
 
@@ -74,7 +75,9 @@ export class Learner {
       const allowed = (1 - this.lesson.agreement) * this.#rows / this.#update();
       const size = Math.ceil(GROWTH * this.#labels.size);
       const poolSize = Math.max(POOL_SIZE, 2 * size);
-      const pool = this.#open.length > poolSize ? [...new Set(this.#draw(poolSize))] : this.#open;
+      const pool = this.#open.length > poolSize
+        ? [...new Set(this.#draw(poolSize))]
+        : [...this.#open];
       const { margins, risks } = await classifier.predict(pool);
 
       const sum = (part: (n: number) => number): number =>
@@ -139,17 +142,22 @@ export class Learner {
 
   /** Takes the labelled items out of the open ones, and gives the number of rows that are left. */
   #update(): number {
-    this.#open = this.#open.filter((item) => !this.#labels.has(item));
-    let rows = 0;
-    this.#ends = Float64Array.from(this.#open, (item) => rows += this.lesson.weights[item]!);
+    let [rows, count] = [0, 0];
+    // In place, since copies of a million items in every wave add up before they are collected.
+    for (const item of this.#open) {
+      if (this.#labels.has(item)) continue;
+      this.#ends[count] = rows += this.lesson.weights[item]!;
+      this.#open[count++] = item;
+    }
+    this.#open.length = count;
     return rows;
   }
 
   /** Random rows among the open ones, with replacement, as their items. */
   #draw(count: number): number[] {
     return Array.from({ length: this.#open.length && count }, () => {
-      const row = this.lesson.random.int(1, this.#ends.at(-1)!);
-      let [low, high] = [0, this.#ends.length - 1];
+      const row = this.lesson.random.int(1, this.#ends[this.#open.length - 1]!);
+      let [low, high] = [0, this.#open.length - 1];
       while (low < high) {
         const middle = (low + high) >> 1;
         if (this.#ends[middle]! < row) low = middle + 1;

@@ -69,9 +69,8 @@ export class MapResults<Job extends CachedJob = MapJob> {
   }
 
   /** Logs results that did not come from the sub-agent. They are never kept as its own. */
-  logOverrides(by: Labeller, found: [item: string, result: JsonText][]): void {
-    for (let start = 0; start < found.length; start += ITEMS_PER_EVENT) {
-      const some = found.slice(start, start + ITEMS_PER_EVENT);
+  logOverrides(by: Labeller, found: Iterable<[item: string, result: JsonText]>): void {
+    for (const some of batchesOf(found)) {
       const [items, results] = [
         some.map(([item]) => this.#nameOf(item)),
         some.map(([, result]) => result),
@@ -154,6 +153,16 @@ export class MapResults<Job extends CachedJob = MapJob> {
     if (text.length <= RECORDED_LENGTH) return text;
     return `${text.slice(0, RECORDED_LENGTH).toWellFormed()}… ${digestOf(text)}`;
   }
+}
+
+function* batchesOf<T>(all: Iterable<T>): Generator<T[]> {
+  let some: T[] = [];
+  for (const each of all) {
+    if (some.push(each) < ITEMS_PER_EVENT) continue;
+    yield some;
+    some = [];
+  }
+  if (some.length > 0) yield some;
 }
 
 function idOf({ instruction, schema, purpose }: CachedJob): string {
