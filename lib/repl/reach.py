@@ -29,7 +29,7 @@ class Reach:
         self.shown: deque[Message] = deque(maxlen=PARTS_REMEMBERED)
         self._prepared: set[int] = set()
 
-    def select(self, helper: str, *wanted: str | Path | Iterable[str]) -> list[File]:
+    def select(self, helper: str, *wanted: str | Path | Iterable[str | Path]) -> list[File]:
         """Every file, if none is named. A name that matches nothing is a mistake, not a miss."""
         if not self.files:
             raise ValueError(f"{helper} works on files, and `context` did not come from one")

@@ -59,7 +59,7 @@ def _parquet(columns: list[Column]) -> Message:
         # As JSON numbers, these could lose digits.
         if kind.startswith(("DECIMAL", "VARCHAR")) and column.types != {str}:
             values = [None if value is None else str(value) for value in values]
-        text = json.dumps(values, ensure_ascii=False, default=str, separators=",:")
+        text = json.dumps(values, ensure_ascii=False, default=str, separators=(",", ":"))
         return {"name": column.name, "type": kind, "values": text}
 
     return {"type": "save_table.parquet", "columns": list(map(described, columns))}

@@ -97,8 +97,10 @@ def _take_markers(column: Column) -> None:
     """A column with a number in brackets that `cite` never gave holds data, and is left as it is."""
     text = "\n".join(_texts(column))
     numbers = set(map(int, MARKER.findall(text))) if "[" in text else set()
-    found = numbers and running_loop().ask({"type": "save_table.sources", "markers": list(numbers)})
-    if not found or len(found) < len(numbers):
+    if not numbers:
+        return
+    found = running_loop().ask({"type": "save_table.sources", "markers": list(numbers)})
+    if len(found) < len(numbers):
         return
     sources = {
         each["n"]: Source(each["file"], each["page"], each["line"], each["quote"], each["n"])
