@@ -14,7 +14,7 @@ import type { ModelRequest } from "../loopback/exchange.ts";
 import { plantHome } from "../loopback/home.ts";
 import { Loopback } from "../loopback/server.ts";
 import { parseAgentName } from "../models/name.ts";
-import { planCliAgent } from "../models/cli/planner.ts";
+import { planCliAgent, variablesFor } from "../models/cli/planner.ts";
 import { findPreset } from "../models/cli/registry.ts";
 import { cacheFolder } from "../os/folders.ts";
 import { Reaper } from "../os/reaper.ts";
@@ -25,7 +25,7 @@ const REPLY = "loopback reply";
 const SCRIPT = ["```repl\nsaid = await llm_ask(context)\n```", REPLY, "```repl\nFINAL(said)\n```"];
 const CALL_TIMEOUT_MS = 60_000;
 /** All that the CLI gets of the user's environment, so that no real login is in reach. */
-const KEPT_VARIABLE = /^(PATH|LANG|TMPDIR|FAST_RLM_\w+_BIN)$/;
+const KEPT_VARIABLE = /^(LANG|TMPDIR)$/;
 
 export async function* checkOffline(agent: string, settings: Settings): AsyncGenerator<Verdict> {
   const { scheme, name } = parseAgentName(agent);
@@ -39,15 +39,23 @@ export async function* checkOffline(agent: string, settings: Settings): AsyncGen
       `--offline can stand in for the service of claude, codex, opencode or gemini, not of '${agent}'`,
     );
   }
-  yield await checkMode(name, setup, { settings, warm: false });
-  if (preset?.warm) yield await checkMode(name, setup, { settings, warm: true });
+  const variables = await variablesFor(preset!.command);
+  for (const warm of preset?.warm ? [false, true] : [false]) {
+    const verdict = await checkMode(name, setup, { settings, warm, variables });
+    if (verdict) yield verdict;
+  }
 }
 
+/** Undefined for a CLI that is too old to be kept running. */
 async function checkMode(
   name: string,
   setup: CliSetup,
-  { settings, warm }: { settings: Settings; warm: boolean },
-): Promise<Verdict> {
+  { settings, warm, variables }: {
+    settings: Settings;
+    warm: boolean;
+    variables: Record<string, string>;
+  },
+): Promise<Verdict | undefined> {
   const replies = SCRIPT.values();
   await using loopback = await Loopback.start(() =>
     replies.next().value ??
@@ -58,11 +66,12 @@ async function checkMode(
   const planted = await plantHome(setup, { home: join(scratch.folder, "home"), url });
   const label = `cli:${name}`;
   // The CLIs call their vendors as they start. Through this proxy, that leads nowhere.
-  const env = { ...planted.env, HTTPS_PROXY: url, NO_PROXY: "127.0.0.1" };
+  const env = { ...variables, ...planted.env, HTTPS_PROXY: url, NO_PROXY: "127.0.0.1" };
   const plan = await withEnvironment(
     env,
     () => planCliAgent({ name, label, options: { model: setup.model } }, settings, () => {}),
   );
+  if (warm && plan.warmth === "off") return undefined;
 
   const { answer, error } = await launch({
     query: "Repeat what the model says of the context.",

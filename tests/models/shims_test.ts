@@ -32,6 +32,9 @@ case $1 in --version) echo 99.0.0; exit;; debug) exit 1;; esac\n${codex.script}`
       return { env: { PATH: `${home}/${shims}:${home}/bin:/usr/bin:/bin` } };
     }
     assertAnswer(await fastRlm(["Go", "-m", codex.agent], { prepare }), "done");
+    // The stand-in asks no model, so it fails this check, but with its own answer.
+    const checked = await fastRlm(["verify", "codex", "--offline"], { prepare });
+    assertMentions(checked.stdout, 'it answered "done"');
   });
 }
 

@@ -123,6 +123,12 @@ export function findCommand(command: string): string | undefined {
   return findProgram(Deno.env.get(overrideOf(command)) || command);
 }
 
+/** Variables that lead to the same executable whatever the home is. */
+export async function variablesFor(command: string): Promise<Record<string, string>> {
+  const { program, env } = await pastShims(locate(command));
+  return { [overrideOf(command)]: program, PATH: env.PATH ?? "" };
+}
+
 function locate(command: string): string {
   const program = findCommand(command);
   if (program) return program;
