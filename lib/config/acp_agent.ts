@@ -23,6 +23,7 @@ export const acpAgentSchema = basics.pick({
   finished: true,
   truncated: true,
   error_flag: true,
+  extra_usage: true,
   stop_on: true,
   ignore_stderr: true,
   errors: true,
