@@ -26,7 +26,7 @@ export function rowCheckOf(file: Layout & { table: Table }, isPadded: boolean): 
   const label = used.find((n) => shapes[n] === "text") ?? used[0]!;
   const watched = [...new Set([...used.slice(0, 2), label, ...amounts])];
   const full = watched.filter((n) => sample.every(({ cells }) => cells[n]));
-  const labels = full.filter((n) => shapes[n] !== "number");
+  const labels = full.filter((n) => !(limits[n]! < Infinity));
   const typed = watched.filter((n) => isTyped(shapes[n]));
 
   const known = [

@@ -39,7 +39,7 @@ export function accountOf(name: string, table: Table, layout: Layout, isSheet: b
     numbers.length > 0
       ? `Header: row${numbers.length > 1 ? "s" : ""} ${numbers.join(", ")}.`
       : "No header.",
-    table.count > 0 && `Records: from row ${formatCount(span[0])} ${last}.`,
+    table.count > 0 && `Records: from row ${formatCount(span[0])} ${last}, but for any set aside.`,
   ];
   return [
     facts.filter(Boolean).join(" "),
