@@ -111,7 +111,7 @@ print(stopped.status, done["results"])`);
 
   await t.step("a job runs in place of a question", async () => {
     writeFiles(user.dir, { "job.py": "FINAL(sum(context))" });
-    assertAnswer(await script("print(run([1, 2], job='job.py', verbose=False)['results'])"), 3);
+    assertAnswer(await script("print(run([1, 2], job='job.py', verbose=False)['results'])"), "3");
   });
 
   await t.step("a session keeps variables and functions, until it is cleared", async () => {
