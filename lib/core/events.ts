@@ -189,6 +189,17 @@ export type AgentEvent =
   }
   /** Results that a map gave in place of the sub-agent's. A resume works them out again. */
   | { event_type: "map_overrides"; job: string; by: Labeller; items: string[]; results: JsonText[] }
+  /** What one `llm_map` was given: `count` distinct items, and how often each that repeats occurs. */
+  | {
+    event_type: "map_list";
+    job: string;
+    count: number;
+    repeats: [item: string, occurrences: number][];
+    lost: [item: string, reason: string][];
+  }
+  /** A map's call went wrong, and its items are sent again in smaller packs. */
+  | { event_type: "pack_split"; key: string }
+  | { event_type: "system_prompt"; text: string }
   /** A call's reply came, but all or part of it could not be used. */
   | { event_type: "reply_refused"; key: string; error: string }
   | { event_type: "citation" } & Citation

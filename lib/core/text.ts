@@ -27,6 +27,7 @@ export function countOf(count: number, noun: string): string {
 }
 
 export function formatDollars(cost: number): string {
+  if (cost > 0 && cost < 0.00005) return "<$0.0001";
   return `$${cost.toFixed(cost > 0 && cost < 1 ? 4 : 2)}`;
 }
 

@@ -19,7 +19,10 @@ const INSTRUCTION_LENGTH = 80;
 
 /** `number` counts from 1, and may be left out when there is one map. */
 export function mapAsCsv(run: RunRecord, number?: number): string {
-  const { items, results, labellers } = chooseMap(run, number);
+  return csvOf(chooseMap(run, number));
+}
+
+export function csvOf({ items, results, labellers }: MapRecord): string {
   const rows = items.map((item, index) => [
     item,
     resultText(results[index]!).replace(INNER_FORMULA, "'"),

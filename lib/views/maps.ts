@@ -20,6 +20,10 @@ export interface MapRecord extends Rows {
   cached: number;
   /** By the index of a row, who gave its result, if the sub-agent did not. */
   labellers: Map<number, Labeller>;
+  /** The items that never got a result. */
+  lost: [item: string, reason: string][];
+  /** How often each row occurs, and then each lost item, if one list held all of them. */
+  occurrences?: number[];
 }
 
 /** Leaves out the jobs that only serve another, and those of `llm_extract`. */
@@ -37,25 +41,27 @@ export function mapsIn(events: RunEvent[]): MapRecord[] {
       items: [],
       results: [],
       labellers: new Map(),
+      lost: [],
     });
     for (const item of items) map.items.push(item);
     for (const result of results) map.results.push(result);
     if (event.cached) map.cached += items.length;
     replaced.add(event.inherited_from);
   }
-  const rowsByJob = new Map<string, Map<string, number>>();
-  // A resume logs them all again.
-  for (
-    const event of events.slice(
-      events.findLastIndex(({ event_type }) => event_type === "run_start") + 1,
-    )
-  ) {
-    const map = event.event_type === "map_overrides" && maps.get(event.job);
-    if (!map) continue;
-    const rows = rowsByJob.getOrInsertComputed(
-      event.job,
-      () => new Map(map.items.map((item, row) => [item, row])),
-    );
+  // A resume logs these again.
+  const latest = events.slice(
+    events.findLastIndex(({ event_type }) => event_type === "run_start") + 1,
+  );
+  const byJob = Map.groupBy(latest, (event) => "job" in event && event.job);
+  return [...maps].filter(([job]) => !replaced.has(job))
+    .map(([job, map]) => completed(map, byJob.get(job) ?? []));
+}
+
+/** Adds the results that the sub-agent did not give, and what is known of the lists. */
+function completed(map: MapRecord, events: RunEvent[]): MapRecord {
+  const rows = new Map(map.items.map((item, row) => [item, row]));
+  for (const event of events) {
+    if (event.event_type !== "map_overrides") continue;
     event.items.forEach((item, n) => {
       const row = rows.getOrInsert(item, map.items.length);
       // The model may have read it in a later map.
@@ -64,10 +70,17 @@ export function mapsIn(events: RunEvent[]): MapRecord[] {
       map.labellers.set(row, event.by);
     });
   }
-  return [...maps].filter(([job]) => !replaced.has(job)).map(([, map]) => ({
+  const lists = events.filter((event) => event.event_type === "map_list");
+  const lost = [...new Map(lists.flatMap(({ lost }) => lost))].filter(([item]) => !rows.has(item));
+  const whole = lists.findLast(({ count }) => count === rows.size + lost.length);
+  const repeats = new Map(whole?.repeats);
+  return {
     ...map,
     items: map.items.map(withoutHash),
-  }));
+    lost: lost.map(([item, reason]) => [withoutHash(item), reason]),
+    occurrences: whole &&
+      [...map.items, ...lost.map(([item]) => item)].map((item) => repeats.get(item) ?? 1),
+  };
 }
 
 /** A string as it is, and anything else as JSON. */

@@ -7,7 +7,7 @@
 import { displayJson } from "../core/json.ts";
 import { isTurn } from "../core/events.ts";
 import { parseReply } from "../core/loop/reply.ts";
-import { clip, countOf, excerpt } from "../core/text.ts";
+import { countOf, excerpt } from "../core/text.ts";
 import { cacheHits, formatDuration, joinFacts, shortCost, shortCount } from "./format.ts";
 import { resultText } from "./maps.ts";
 import { type AgentRecord, type CallRecord, nameOf, type StepRecord } from "./record.ts";
@@ -55,8 +55,6 @@ export const CALL_TITLES: Record<CallRecord["kind"], string> = {
 };
 
 const SUMMARY_LENGTH = 160;
-/** A run can have thousands of calls. The log has each reply whole. */
-const REPLY_LENGTH = 4000;
 
 export function agentItem(agent: AgentRecord): Item {
   const steps = stepsOf(agent);
@@ -71,6 +69,7 @@ export function agentItem(agent: AgentRecord): Item {
     ms: agent.end - agent.start,
     sections: sections(
       ["Task", agent.task],
+      ["System prompt", agent.system],
       ["Error", agent.error, "error"],
       ["Answer", agent.answer && displayJson(agent.answer)],
     ),
@@ -119,7 +118,7 @@ function promptTitle({ kind, isPromptCut }: CallRecord): string {
   if (kind !== "tool" && isTurn(kind)) {
     return "End of the prompt (before it: the system prompt and any earlier steps)";
   }
-  return isPromptCut ? "Start of the prompt (this log keeps 300 characters)" : "Prompt";
+  return isPromptCut ? "Start of the prompt (300 characters are on record)" : "Prompt";
 }
 
 function subjectOf({ kind, rows, prompt, name }: CallRecord): string {
@@ -135,13 +134,13 @@ function rowsText({ rows }: CallRecord): string | undefined {
 
 function callItem(call: CallRecord): Item {
   const isTool = call.kind === "tool";
-  const reply = clip(isTool ? displayJson(call.reply) : call.reply, REPLY_LENGTH);
+  const reply = isTool ? displayJson(call.reply) : call.reply;
   const tally = tallyOf([call]);
   return {
     kind: "call",
     call,
     state: stateOf(call),
-    title: CALL_TITLES[call.kind],
+    title: CALL_TITLES[call.kind] + (call.isSplit ? ", split" : ""),
     summary: excerpt(call.error || call.refusal || subjectOf(call), SUMMARY_LENGTH),
     tally,
     ms: call.end - call.start,
@@ -150,7 +149,7 @@ function callItem(call: CallRecord): Item {
       [promptTitle(call), call.prompt],
       [call.cancelled ? "Cut off" : "Error", call.error, "error"],
       ["Why the reply was not used as it is", call.refusal, "error"],
-      ["Items and results", clip(rowsText(call) ?? "", REPLY_LENGTH)],
+      ["Items and results", rowsText(call)],
       // A map's reply is only ids and results, and matters where it was refused.
       [isTool ? "Result" : "Reply", call.rows && !call.refusal ? "" : reply],
     ),

@@ -30,6 +30,8 @@ export interface AgentRecord {
   depth: number;
   model?: string;
   task: string;
+  /** On record for a root only. */
+  system?: string;
   children: AgentRecord[];
   steps: Map<number, StepRecord>;
   /** The number of the step under way. */
@@ -67,6 +69,8 @@ export interface CallRecord extends TalliedCall {
   refusal?: string;
   /** It went wrong, but the run later got what it was for. */
   isMadeUp: boolean;
+  /** Its items were sent again in smaller packs, whose calls say what became of them. */
+  isSplit?: boolean;
   /** The items that a map's call judged. */
   rows?: Rows;
 }
@@ -216,6 +220,13 @@ export class RunRecord {
         return this.#addCall(agent, { ...event, name: event.model });
       case "reply_refused":
         return void Object.assign(this.#byKey.get(event.key) ?? {}, { refusal: event.error });
+      case "pack_split":
+        return void Object.assign(this.#byKey.get(event.key) ?? {}, {
+          isSplit: true,
+          isMadeUp: true,
+        });
+      case "system_prompt":
+        return void (agent.system = event.text);
       case "tool_call":
         return this.#addCall(agent, { ...event, kind: "tool", reply: event.result });
     }

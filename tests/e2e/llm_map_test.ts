@@ -101,7 +101,7 @@ Deno.test("one item that the provider rejects is found, and the rest are done", 
     ask: (request) =>
       /\|3$/m.test(lastText(request)) ? { failure: "rejected" } : mapping(numberIn)(request),
   });
-  assertMentions(lastText(run.requests.at(-1)), "1 of 100 items (at index 3)");
+  assertMentions(lastText(run.requests.at(-1)), "1 of 100 items", "at index 3.");
 });
 
 Deno.test("under the same budget, a resume pays nothing for a refused map or one finished in halves", async () => {

@@ -72,7 +72,7 @@ FINAL(f"## Teams\\n\\n**Billing** leads {cite('ticket 7: refund')}, not labels[1
     ]);
     assert.match(readFileSync(await download.path(), "utf8"), /^team\nbugs\nbilling\n/);
 
-    assertMentions(await page.innerText(".map"), "Name the team.", "30 distinct items");
+    assertMentions(await page.innerText(".map"), "Name the team.", "30 items");
     const tally = await page.locator(".map summary").allTextContents();
     assert.deepEqual(tally, ["billing2066.7%", "bugs1033.3%"]);
     await tabTo(page, ".map summary");
@@ -105,7 +105,7 @@ FINAL(1)`;
   await using report = await openReportOf(lost);
   const text = await report.page.textContent("body");
   assertMentions(text, "Not whole", "1 sub-call got no reply", "It missed the schema");
-  assertMentions(text, "start xxx", "characters left out", "xxx end");
+  assertMentions(text, `start ${"x".repeat(5000)} end`, "in a Python REPL");
   assert.equal(await report.page.locator("rect.retried").count(), 0);
 
   const mended = await fastRlm(["q"], {
@@ -148,13 +148,13 @@ offlineTest("logs of 0.1.0 render, and claim no more than they hold", async () =
   ];
   await using second = await openReport(stopped + logOf(ending));
   const text = await second.page.textContent("body");
-  assertMentions(text, "May not be whole: 1 failed call", "this log keeps 300 characters");
+  assertMentions(text, "May not be whole: 1 failed call", "300 characters are on record");
 });
 
 offlineTest(
   "Markdown reads as a document, and what only looks like it stays as it is",
   async () => {
-    const literal = "2*3*4, __init__, *.py and *.ts, ~5 to ~9, <b>T</b> &amp; f[0](x)\n[1]: a note";
+    const literal = "2*3*4, __init__, *.py and *.ts, ~5 to ~9, <b>T</b> f[0](x)\n[1]: a note";
     const markdown =
       `# Title\n\n${literal}\n\n3. **c**\n7. *g* \`x\`\n\n| a | b |\n|---|--:|\n| 1 | 2 |` +
       "\n\n![alt](x.png) [click](javascript:alert(1))\n\n| a |\n|---|\n| kept | too |";
@@ -225,7 +225,7 @@ offlineTest("an answer too large to lay out says so, or stays plain text", async
   await using records = await openReport(answering(Array(100_500).fill(0)));
   assertMentions(
     await records.page.textContent(".document"),
-    "answer.json has all of it",
+    "100,500 rows. This is too long to show whole. All of it is in answer.json",
     "… 501 more",
   );
   const table = `${"a|".repeat(1000)}\n${"-|".repeat(1000)}\n${"x\n".repeat(40_000)}`;

@@ -37,12 +37,15 @@ const FIRST_BACKOFF_MS = 500;
 const MAX_BACKOFF_MS = 60_000;
 /** When a service has refused every call for this long, the run stops, ready to resume. */
 const REFUSAL_MINUTES = 5;
-/** How much of a prompt is logged. Steps log their output, and maps their items, apart from it. */
+/** Sub-calls' prompts are logged whole, until they have taken so many characters between them. */
+const ROOM_FOR_PROMPTS = 2_000_000;
+/** How much of any other prompt is logged. Steps log their output, and maps their items, apart from it. */
 const PROMPT_LENGTHS = { turn: 500, closing: 500, ask: 2000, map: 600 };
 
 export class Calls {
   readonly budget: Budget;
   readonly #slots: Slots;
+  #roomForPrompts = ROOM_FOR_PROMPTS;
   /** By service. */
   readonly #throttles = new Map<string, Throttle>();
   /** Aborts with the failure that no later call could get past: a login, a plan's limit. */
@@ -94,7 +97,9 @@ export class Calls {
 
     const history = this.mask.hide(call.history);
     const fields = { key, kind, model: model.name };
-    const prompt = clip(history.at(-1)!.text, PROMPT_LENGTHS[kind]);
+    const { text: sent } = history.at(-1)!;
+    const isWhole = !isTurn(kind) && (this.#roomForPrompts -= sent.length) >= 0;
+    const prompt = isWhole ? sent : clip(sent, PROMPT_LENGTHS[kind]);
     const record = {
       event_type: "model_call",
       ...fields,

@@ -34,6 +34,7 @@ export class Agent implements AsyncDisposable {
   readonly #emit: Emit;
   readonly #model: Model;
   readonly #chat: Chat;
+  readonly #system: string;
   readonly #history: History;
   readonly #trouble: Trouble;
   readonly #operations: OperationRunner;
@@ -54,7 +55,7 @@ export class Agent implements AsyncDisposable {
       takesImages: run.sub.takesImages ?? false,
       ...assignment.traits,
     };
-    const system = systemPrompt(run.settings, traits, run.promptLines(traits));
+    const system = this.#system = systemPrompt(run.settings, traits, run.promptLines(traits));
     this.#emit = emitterFor(place, run.observe);
     this.#model = handover ? run.sub : run.primary;
     this.#chat = this.#model.open({ system, role: handover ? "child" : "root" });
@@ -121,6 +122,7 @@ export class Agent implements AsyncDisposable {
     const { task, schema, tools, handover } = this.assignment;
     const summary = excerpt(this.run.mask.hide(task ?? handover?.look ?? ""), TASK_EXCERPT_LENGTH);
     this.#emit({ event_type: "agent_start", model: this.#model.name, task: summary });
+    if (!handover) this.#emit({ event_type: "system_prompt", text: this.#system });
     if (schema !== null) this.#check = await checkFor(schema);
     const execution_start = now();
     const servers = [...tools.values()].flatMap(({ summary }) => summary ?? []).join("\n");

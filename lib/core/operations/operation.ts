@@ -75,3 +75,10 @@ export class Refusal extends Error {
 export function defineOperation<Request>(operation: Operation<Request>): Operation<Request> {
   return operation;
 }
+
+/** A failure with `advice` for the model, which the gap that people read leaves out. */
+export class Setback extends Error {
+  constructor(message: string, readonly advice: string) {
+    super(message);
+  }
+}

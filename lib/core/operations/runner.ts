@@ -21,6 +21,7 @@ import {
   type Operations,
   Refusal,
   type Scope,
+  Setback,
 } from "./operation.ts";
 
 /** About what a service counts for one of our images at its largest. */
@@ -113,7 +114,8 @@ export class OperationRunner {
         throw error;
       }
       // Other words for the same failure would set a replay on another course.
-      const reasonForModel = ledger.failures.get(key)?.error ?? reason;
+      const reasonForModel = ledger.failures.get(key)?.error ??
+        (error instanceof Setback ? `${reason}. ${error.advice}` : reason);
       const limit = error instanceof Refusal ? error.limit : undefined;
       gaps.open(place.run_id, want, { key, reason, reasonForModel, limit }, retried);
       emit({ event_type: "gap_open", key, error: reasonForModel });

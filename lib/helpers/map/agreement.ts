@@ -25,11 +25,14 @@ class NoResult extends Error {}
 
 /** `counts` has each item's occurrences. If an item gets no result, there are no guesses, and a `fault`. */
 export async function labelByClassifier(
-  counts: Map<string, number>,
-  { results, agreement }: { results: MapResults; agreement: number },
+  items: string[],
+  { counts, results, agreement }: {
+    counts: Map<string, number>;
+    results: MapResults;
+    agreement: number;
+  },
   scope: Scope,
 ): Promise<{ guesses: Map<string, JsonText>; fault: string }> {
-  const items = [...counts.keys()];
   const choices = choicesOf(results.job.schema).map((choice) => JSON.stringify(choice));
   const thread = startWorker(new URL("./classifier_worker.ts", import.meta.url), {});
   try {
@@ -40,7 +43,7 @@ export async function labelByClassifier(
       await classifier.add(items.slice(start, start + TEXTS_PER_MESSAGE));
     }
     const learned = await new Learner({
-      weights: [...counts.values()],
+      weights: items.map((item) => counts.get(item)!),
       agreement,
       random: seededRandom(crc32(results.job.instruction) >>> 1),
       classifier,
@@ -61,7 +64,7 @@ export async function labelByClassifier(
       "agreement",
       scope,
       learned?.items.length
-        ? describe(learned, { counts, choices, agreement })
+        ? describe(learned, { count: items.length, choices, agreement })
         : `the model read all ${
           countOf(items.length, "distinct item")
         }, since a classifier would not have saved enough`,
@@ -77,8 +80,8 @@ export async function labelByClassifier(
 
 function describe(
   { items, audit }: Learned,
-  { counts, choices, agreement }: {
-    counts: Map<string, number>;
+  { count, choices, agreement }: {
+    count: number;
     choices: JsonText[];
     agreement: number;
   },
@@ -87,8 +90,8 @@ function describe(
   const rare = choices.filter((_, choice) =>
     audit.labels.filter((label) => label === choice).length < LEAST_VOUCHED
   );
-  return `the model read ${formatCount(counts.size - items.length)} of ${
-    countOf(counts.size, "distinct item")
+  return `the model read ${formatCount(count - items.length)} of ${
+    countOf(count, "distinct item")
   }, and a classifier trained on its labels did the rest. ` +
     (length > 0
       ? `It matched the model on ${formatCount(length - audit.errors)} of ${

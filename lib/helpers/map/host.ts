@@ -11,12 +11,13 @@ import {
   Mistake,
   type Operations,
   type Scope,
+  Setback,
 } from "../../core/operations/operation.ts";
 import { checkOfRequest } from "../../core/operations/schemas.ts";
 import { paragraphs } from "../../core/prompts.ts";
 import type { JsonText } from "../../core/repl.ts";
 import { checkFor } from "../../core/schema.ts";
-import { excerpt, formatCount } from "../../core/text.ts";
+import { countOf, excerpt, formatCount } from "../../core/text.ts";
 import { labelByClassifier } from "./agreement.ts";
 import { audit, isAudited, secondOpinions } from "./audit.ts";
 import { recoverFormat1 } from "./format1.ts";
@@ -58,26 +59,26 @@ export default function operations(): Operations {
       const overrides = new Map(request.examples);
       const counts = new Map<string, number>();
       for (const item of items) counts.set(item, (counts.get(item) ?? 0) + 1);
-      const examples = [...overrides].filter(([item]) => counts.delete(item));
-      const distinct = [...counts.keys()];
+      const examples = [...overrides].filter(([item]) => counts.has(item));
+      const distinct = [...counts.keys().filter((item) => !overrides.has(item))];
       if (scope.run.ledger.hasFormat1) recoverFormat1(distinct, results, scope);
       if (inherits) {
         results.inherit(new MapResults({ ...job, ...inherits }, scope), distinct, inherits.except);
       }
 
       const { fault, guesses } = agreement
-        ? await labelByClassifier(counts, { results, agreement }, scope)
+        ? await labelByClassifier(distinct, { counts, results, agreement }, scope)
         : { fault: await fill(results, distinct, scope), guesses: new Map<string, JsonText>() };
       const resultOf = (item: string): JsonText | undefined =>
         overrides.get(item) ?? guesses.get(item) ?? results.get(item);
-      if (distinct.some((item) => resultOf(item) === undefined)) {
-        throw unfinished(items.map(resultOf), fault);
-      }
+      const lost = distinct.filter((item) => resultOf(item) === undefined);
+      results.logList(counts, lost, fault);
+      if (lost.length > 0) throw unfinished(items.map(resultOf), fault);
       results.logOverrides("classifier", guesses);
       results.logOverrides("example", examples);
 
       if (job.asksDoubt) {
-        for (const [item] of guesses) counts.delete(item);
+        for (const item of [...guesses.keys(), ...overrides.keys()]) counts.delete(item);
         const opinions = await secondOpinions(counts, results, scope);
         for (const [item, result] of opinions) overrides.set(item, result);
         results.logOverrides("second opinion", opinions);
@@ -122,9 +123,11 @@ async function jobOf(request: Request, scope: Scope): Promise<MapJob> {
 
 function unfinished(found: (JsonText | undefined)[], fault: string): Error {
   const missing = [...found.keys()].filter((index) => found[index] === undefined);
-  return new Error(
-    `there is no result for ${formatCount(missing.length)} of ${formatCount(found.length)} ` +
-      `items (at index ${missing.slice(0, 10).join(", ")}): ${fault}. ` +
+  return new Setback(
+    `there is no result for ${formatCount(missing.length)} of ${
+      countOf(found.length, "item")
+    }: ${fault}`,
+    `They are at index ${missing.slice(0, 10).join(", ")}. ` +
       "The rest are kept: with the same instruction and schema, they cost nothing again.",
   );
 }

@@ -32,6 +32,8 @@ export const TEXT_SCHEMA = '{"type":"string"}';
 const underWay = new WeakMap<object, Map<string, Promise<void>>>();
 
 export class MapResults<Job extends CachedJob = MapJob> {
+  /** Why an item's last call gave it no result. */
+  readonly faults = new Map<string, string>();
   readonly #id: string;
   readonly #known: Map<string, JsonText>;
   /** As the model sees it, with any secret masked. */
@@ -77,6 +79,18 @@ export class MapResults<Job extends CachedJob = MapJob> {
       ];
       this.scope.emit({ event_type: "map_overrides", job: this.#id, by, items, results });
     }
+  }
+
+  logList(counts: Map<string, number>, lost: string[], fault: string): void {
+    const repeats = counts.entries().filter(([, count]) => count > 1);
+    this.scope.emit({
+      event_type: "map_list",
+      job: this.#id,
+      count: counts.size,
+      repeats: [...repeats.map(([item, count]): [string, number] => [this.#nameOf(item), count])],
+      lost: lost.slice(0, ITEMS_PER_EVENT)
+        .map((item) => [this.#nameOf(item), this.faults.get(item) ?? fault]),
+    });
   }
 
   missing(items: string[]): string[] {

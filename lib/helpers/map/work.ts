@@ -66,22 +66,24 @@ class MapWork {
       const isHopeless = done === 0 &&
         (replies >= GIVE_UP_AFTER.replies || rejections >= GIVE_UP_AFTER.rejections);
       if (isHopeless) return;
-      const next = await this.#send(attempt, advance);
-      if (next.triesLeft === 0) continue;
-      for (const items of halvesOf(this.results.missing(attempt.items), attempt.items)) {
-        attempts.push({ ...next, items });
-      }
+      const text = promptFor(attempt.items, this.results.job, attempt.complaint);
+      const key = this.scope.nextKey("ask", text);
+      const next = await this.#send(attempt, { text, key }, advance);
+      const missing = this.results.missing(attempt.items);
+      for (const item of missing) this.results.faults.set(item, next.complaint ?? this.#fault);
+      if (next.triesLeft === 0 || missing.length === 0) continue;
+      if (attempt.items.length > 1) this.scope.emit({ event_type: "pack_split", key });
+      for (const items of halvesOf(missing, attempt.items)) attempts.push({ ...next, items });
     }
   }
 
   async #send(
-    { items, triesLeft, complaint }: Attempt,
+    { items, triesLeft }: Attempt,
+    { text, key }: { text: string; key: string },
     advance: (count: number) => void,
   ): Promise<Omit<Attempt, "items">> {
     const { scope, results: { job } } = this;
-    const text = promptFor(items, job, complaint);
     try {
-      const key = scope.nextKey("ask", text);
       const reply = await scope.complete(text, { key, kind: "map", model: job.model });
       const { results, doubts, fault } = readResults(reply, items, job);
       this.results.add(results, { key, ...doubts.length > 0 && { doubts } });

@@ -5,31 +5,39 @@
 
 import type { JsonText } from "../../core/repl.ts";
 import { type Citation, citingMarkers } from "../../core/sources.ts";
+import { countOf } from "../../core/text.ts";
 import { joinFacts, remarksOn } from "../format.ts";
 import type { RunRecord } from "../record.ts";
 import { markdownOf, type WriteText } from "./markdown.ts";
-import { dataUrl, html, type Markup, part } from "./markup.ts";
+import { download, html, type Markup, type Part } from "./markup.ts";
 import { recordsOf } from "./records.ts";
 
 /** On each side of a quote, with the rest of its own line. */
 const LINES_AROUND = 4;
 /** A shorter text beside a quote has met an end of its file. See helpers/cite/quote.ts. */
 const CUT_LENGTH = 400;
+/** Whoever reads the page cannot run the command. */
+const FLAG_ADVICE = /[;.] raise it with --[\w-]+/gi;
+/** Markers that a model has joined, as in `[1, 2]`. */
+const JOINED_MARKERS = /(?<![\p{L}\d_\]])\[\d+(?:, ?\d+)+\]/gu;
 
-export function answerOf(run: RunRecord, pictures: Markup[]): Markup {
+/** Adds to `linked` the number of each marker that it shows. */
+export function answerOf(run: RunRecord, pictures: Markup[], linked: Set<number>): Part {
   const { answer, status, ending, gaps, caveats } = run;
   const remarks = [
     status === "unfinished" &&
-    "The log ends before the run does: it was killed, or is still going.",
+    "The run had not ended when this page was made: it was killed, or was still going.",
     ending?.error,
     ...remarksOn({ ...ending, gaps, caveats }),
-  ].filter(Boolean).map((text) => html`<li>${text}</li>`);
+  ].flatMap((text) => text ? html`<li>${text.replace(FLAG_ADVICE, "")}</li>` : []);
   const heading = status === "answered" ? "Answer" : "Answer (a best effort)";
-  return part(answer === undefined ? "No answer" : heading, [
+  const content = [
     remarks.length > 0 && html`<ul class="missing">${remarks}</ul>`,
-    answer !== undefined && html`<div class="document">${bodyOf(answer, markerLinks(run))}</div>`,
+    answer !== undefined &&
+    html`<div class="document">${bodyOf(answer, markerLinks(run, linked))}</div>`,
     pictures,
-  ], "answer");
+  ];
+  return { name: answer === undefined ? "No answer" : heading, content, kind: "answer" };
 }
 
 function bodyOf(answer: JsonText, write: WriteText): unknown {
@@ -37,38 +45,51 @@ function bodyOf(answer: JsonText, write: WriteText): unknown {
     const text: string = JSON.parse(answer);
     return text.trim() ? markdownOf(text, write) : html`<p class="note">It is an empty text.</p>`;
   }
-  const { markup, isCut } = recordsOf(answer, write);
-  if (!isCut) return markup;
-  const url = dataUrl(new TextEncoder().encode(answer));
-  const link = html`<a download="answer.json" href="${url}">answer.json</a>`;
-  return [html`<p class="note">This is too long to show whole. ${link} has all of it.</p>`, markup];
+  const { markup, isCut, count } = recordsOf(answer, write);
+  if (count === undefined) return markup;
+  const size = joinFacts(
+    [`${countOf(count, "row")}.`, isCut && "This is too long to show whole."],
+    " ",
+  );
+  return [
+    markup,
+    html`<p class="note">${size} All of it is in ${download("answer.json", answer)}.</p>`,
+  ];
 }
 
-/** Only a marker that `cite` made becomes a link. */
-function markerLinks({ citations, agents }: RunRecord): WriteText {
+/** Only a marker that `cite` made becomes a link. The first of each is where its source leads back to. */
+function markerLinks({ citations, agents }: RunRecord, linked: Set<number>): WriteText {
   if (citations.length === 0) return (text) => text;
-  const byNumber = new Map(citations.map((citation) => [citation.n, citation]));
+  const known = new Set(citations.map(({ n }) => n));
   const steps = [...agents.values()].flatMap(({ steps }) => [...steps.values()]);
   const code = steps.map(({ result }) => result?.code).join("\n");
-  return (text) => {
+  return (written) => {
+    const text = written.replace(JOINED_MARKERS, (list) => {
+      const numbers = list.match(/\d+/g)!;
+      return numbers.every((n) => known.has(Number(n))) ? `[${numbers.join("][")}]` : list;
+    });
     let done = 0;
     const pieces = citingMarkers(text, code).flatMap(({ n, index }) => {
-      if (!byNumber.has(n)) return [];
+      if (!known.has(n)) return [];
       const before = text.slice(done, index);
       done = text.indexOf("]", index) + 1;
-      return [before, html`<a class="marker" href="#source-${n}">[${n}]</a>`];
+      const isFirst = !linked.has(n);
+      linked.add(n);
+      // deno-fmt-ignore
+      return [before, html`<a class="marker"${isFirst && html` id="marker-${n}"`} href="#source-${n}">[${n}]</a>`];
     });
     return [...pieces, text.slice(done)];
   };
 }
 
-export function sourcesOf(citations: Citation[]): Markup[] {
+/** `linked` has the numbers of the markers that the answer shows. */
+export function sourcesOf(citations: Citation[], linked: Set<number>): Markup[] {
   return citations.map((citation) => {
     const { n, file, page, line } = citation;
     const place = joinFacts([page !== null && `page ${page}`, `line ${line}`], ", ");
     // deno-fmt-ignore
-    return html`<div class="source" id="source-${n}" tabindex="-1"><b>[${n}]</b> <bdi>${file}</bdi>, ${
-      place
+    return html`<div class="source" id="source-${n}" tabindex="-1"><b>[${n}]</b> <bdi>${file}</bdi>, ${place} ${
+      linked.has(n) && html`<a class="back" href="#marker-${n}">Back to the answer</a>`
     }${quoteInText(citation)}</div>`;
   });
 }

@@ -4,10 +4,10 @@
  */
 
 import { lstatSync, readFileSync } from "node:fs";
-import { basename, extname } from "node:path";
+import { basename, dirname, extname, relative, resolve } from "node:path";
 import { stampOf } from "../../os/files.ts";
 import { formatSize } from "../format.ts";
-import { dataUrl, html, type Markup } from "./markup.ts";
+import { dataUrl, download, html, type Markup } from "./markup.ts";
 
 /** For all the files together, so that the page still fits in a mail. */
 const ROOM_BYTES = 10_000_000;
@@ -35,17 +35,19 @@ export function filesOf(stamps: Map<string, string>): { pictures: Markup[]; list
     if (!bytes || !type) return [];
     return html`<figure><img src="${dataUrl(bytes, type)}" alt="${basename(path)}"></figure>`;
   });
+  // The folders above the files say nothing to a colleague, and may be private.
+  let folder = dirname(resolve(files[0]?.path ?? ""));
+  while (files.some(({ path }) => relative(folder, path).startsWith("../"))) {
+    folder = dirname(folder);
+  }
   const list = files.map(({ path, size }) => {
-    const [bytes, name] = [contents.get(path), basename(path)];
+    const [bytes, name] = [contents.get(path), relative(folder, path)];
     const why = size === undefined
       ? "not in this page: it has been moved or changed since the run"
       : `${formatSize(size)}, too large for this page`;
-    // deno-fmt-ignore
     return bytes
-      ? html`<li><a download="${name}" href="${dataUrl(bytes)}"><bdi>${name}</bdi></a> <small>${
-        formatSize(bytes.length)
-      }</small></li>`
-      : html`<li><bdi>${path}</bdi> <small>${why}</small></li>`;
+      ? html`<li>${download(name, bytes)} <small>${formatSize(bytes.length)}</small></li>`
+      : html`<li><bdi>${name}</bdi> <small>${why}</small></li>`;
   });
   return { pictures, list };
 }

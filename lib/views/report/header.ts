@@ -53,7 +53,7 @@ function verdictOf(run: RunRecord): [style: string, text: string] {
 }
 
 function inputOf({ recipe }: RunRecord): unknown {
-  if (!recipe) return "not named in this log";
+  if (!recipe) return "not on record";
   const { paths, value, stdin, fingerprints = {} } = recipe;
   if (value !== undefined) return `a value of ${formatCount(value.length)} characters, as JSON`;
   // Folders above the input say nothing to a colleague, and may be private.

@@ -5,14 +5,16 @@
 
 import { countOf, excerpt, formatCount } from "../../core/text.ts";
 import { joinFacts } from "../format.ts";
+import { csvOf } from "../map_csv.ts";
 import { type MapRecord, resultText } from "../maps.ts";
-import { html, type Markup, part, shareBar } from "./markup.ts";
+import { download, fairShare, html, type Markup, type Part, shareBar } from "./markup.ts";
 
-/** For all the maps together. The CSV has every row. */
-const ROWS_SHOWN = 3000;
+/** Both are for all the maps together. */
+const ROWS_SHOWN = 20_000;
+const ROWS_TO_SAVE = 50_000;
 const FEWEST_ROWS = 5;
 /** Rarer results share one group. */
-const MOST_GROUPS = 30;
+const MOST_GROUPS = 101;
 const LABEL_LENGTH = 80;
 
 const LABELLERS = {
@@ -23,67 +25,88 @@ const LABELLERS = {
 
 interface Group {
   label: string;
-  /** Into the map's lists. */
+  /** Into the map's items, and on from there into its lost ones. */
   rows: number[];
+  count: number;
 }
 
-export function mapsOf(maps: MapRecord[]): Markup[] {
+export function mapsOf(maps: MapRecord[]): Part[] {
+  const groups = maps.map(groupsOf);
+  const sizes = groups.flat().map(({ rows }) => rows.length);
+  const room = Math.max(FEWEST_ROWS, fairShare(sizes, ROWS_SHOWN));
+  const mostToSave = fairShare(maps.map(({ items }) => items.length), ROWS_TO_SAVE);
   return maps.map((map, index) => {
-    const groups = groupsOf(map);
-    const room = Math.max(FEWEST_ROWS, Math.floor(ROWS_SHOWN / maps.length / groups.length));
     const number = maps.length > 1 ? ` ${index + 1}` : "";
-    const facts = joinFacts([
-      `${countOf(map.items.length, "distinct item")}, each counted once however often it occurs.`,
-      map.cached > 0 && `${formatCount(map.cached)} came from the cache.`,
-      ...[...Map.groupBy(map.labellers.values(), (by) => by)].map(([by, { length }]) =>
-        `${formatCount(length)} are marked "${by}": ${LABELLERS[by]}.`
-      ),
-    ], " ");
-    const command = `fast-rlm log --csv FILE${number && ` --map${number}`}`;
+    const total = groups[index]!.reduce((sum, { count }) => sum + count, 0);
+    const file = map.items.length <= mostToSave && download(`map${number}.csv`, csvOf(map));
     const content = html`
       <blockquote dir="auto">${map.instruction}</blockquote>
-      <p class="note">${facts}</p>
-      ${groups.map((group) => groupOf(group, map, { room, command }))}
+      <p class="note">${factsOf(map, total)} ${file}</p>
+      ${groups[index]!.map((group) => groupOf(group, map, { room, total }))}
     `;
-    return part(`Map${number}: judged item by item`, content, "map");
+    return { name: `Map${number}`, subtitle: "judged item by item", content, kind: "map" };
   });
 }
 
-/** The commonest result first. */
-function groupsOf({ results }: MapRecord): Group[] {
-  const groups = [...Map.groupBy(results.keys(), (row) => resultText(results[row]!))]
-    .map(([result, rows]) => ({ label: excerpt(result, LABEL_LENGTH) || "(empty)", rows }))
-    .sort((a, b) => b.rows.length - a.rows.length);
-  if (groups.length <= MOST_GROUPS) return groups;
-  const common = groups.slice(0, MOST_GROUPS - 1).filter(({ rows }) => rows.length > 1);
-  const rare = groups.slice(common.length);
-  const label = countOf(rare.length, common.length > 0 ? "other result" : "different result");
-  return [...common, { label, rows: rare.flatMap(({ rows }) => rows) }];
+function factsOf(
+  { items, lost, occurrences, cached, labellers }: MapRecord,
+  total: number,
+): string {
+  const distinct = items.length + lost.length;
+  return joinFacts([
+    occurrences
+      ? `${countOf(total, "item")}${
+        total > distinct ? `, of which ${formatCount(distinct)} are distinct` : ""
+      }.`
+      : `${countOf(distinct, "distinct item")}, each counted once however often it occurs.`,
+    cached > 0 && `${formatCount(cached)} came from the cache.`,
+    ...[...Map.groupBy(labellers.values(), (by) => by)].map(([by, { length }]) =>
+      `${formatCount(length)} are marked "${by}": ${LABELLERS[by]}.`
+    ),
+    "Open a result to see its items, or search them all with your browser's Find.",
+  ], " ");
 }
 
-function groupOf(
-  { label, rows }: Group,
-  { items, results, labellers }: MapRecord,
-  { room, command }: { room: number; command: string },
-): Markup {
+/** The lost items first, and then the commonest result. */
+function groupsOf({ results, lost, occurrences }: MapRecord): Group[] {
+  const group = (label: string, rows: number[]): Group => ({
+    label,
+    rows,
+    count: rows.reduce((sum, row) => sum + (occurrences?.[row] ?? 1), 0),
+  });
+  const missing = lost.length > 0
+    ? [group("No result", lost.map((_, n) => results.length + n))]
+    : [];
+  const groups = [...Map.groupBy(results.keys(), (row) => resultText(results[row]!))]
+    .map(([result, rows]) => group(excerpt(result, LABEL_LENGTH) || "(empty)", rows))
+    .sort((a, b) => b.count - a.count);
+  if (groups.length <= MOST_GROUPS) return [...missing, ...groups];
+  const common = groups.slice(0, MOST_GROUPS - 1).filter(({ count }) => count > 1);
+  const rare = groups.slice(common.length);
+  const label = countOf(rare.length, common.length > 0 ? "other result" : "different result");
+  return [...missing, ...common, group(label, rare.flatMap(({ rows }) => rows))];
+}
+
+// deno-fmt-ignore
+function groupOf({ label, rows, count }: Group, map: MapRecord, { room, total }: { room: number; total: number }): Markup {
+  const { items, results, labellers, lost, occurrences } = map;
   const length = Math.min(room, rows.length);
-  const shown = Array.from(
-    { length },
-    (_, index) => rows[Math.floor(index * rows.length / length)]!,
-  );
-  // deno-fmt-ignore
-  const lines = shown.map((row) =>
-    html`<tr><td dir="auto">${items[row]}</td><td dir="auto">${resultText(results[row]!)}${labellers.has(row) && html` <small>(${labellers.get(row)})</small>`}</td></tr>`
-  );
-  const note = `${formatCount(length)} of ${formatCount(rows.length)}, evenly spread. For all: `;
-  // deno-fmt-ignore
-  return html`<details><summary><b dir="auto">${label}</b><span class="share">${
-    shareBar(rows.length, items.length)
-  }</span><small>${formatCount(rows.length)}</small><small>${
-    (100 * rows.length / items.length).toFixed(1)
-  }%</small></summary><div>${
-    length < rows.length && html`<p class="note">${note}<code>${command}</code></p>`
-  }<table class="records"><thead><tr><th>Item</th><th>Result</th></tr></thead><tbody>${
+  const lines = Array.from({ length }, (_, index) => {
+    const row = rows[Math.floor(index * rows.length / length)]!;
+    const [item, result] = lost[row - items.length] ?? [items[row], resultText(results[row]!)];
+    const times = occurrences?.[row] ?? 1;
+    return html`<tr><td dir="auto">${item}${times > 1 && html` <small>× ${formatCount(times)}</small>`}</td><td dir="auto">${result}${
+      labellers.has(row) && html` <small>(${labellers.get(row)})</small>`
+    }</td></tr>`;
+  });
+  const isLost = rows[0]! >= items.length;
+  return html`<details${isLost && html` class="lost"`}><summary><b dir="auto">${label}</b><span class="share">${
+    shareBar(count, total)
+  }</span><small>${formatCount(count)}</small><small>${(100 * count / total).toFixed(1)}%</small></summary><div>${
+    length < rows.length && html`<p class="note">This page has room for ${formatCount(length)} of ${
+      countOf(rows.length, "distinct item")
+    }, evenly spread.</p>`
+  }<table class="records"><thead><tr><th>Item</th><th>${isLost ? "Why" : "Result"}</th></tr></thead><tbody>${
     lines
   }</tbody></table></div></details>`;
 }

@@ -4,6 +4,7 @@
  * @module
  */
 
+import { decodeHTMLStrict } from "entities/decode";
 import { Marked, type MarkedToken, type Token, type Tokens } from "marked";
 import { hasExtraCells, hasTooManyCells } from "../markdown.ts";
 import { html, LONG_TEXT, type Markup, raw, scrolling, textBlock } from "./markup.ts";
@@ -19,7 +20,15 @@ const FIRST_HEADING = 3;
 const off = (): undefined => undefined;
 // `[1]: text` is a source's line, `~5 to ~9` is no deletion, and `<T>` is no tag.
 const parser = new Marked({
-  tokenizer: { def: off, del: off, html: off, tag: off, url: off, autolink: off, lheading: off },
+  tokenizer: {
+    def: off,
+    del: (text) => text.startsWith("~~") ? false : undefined,
+    html: off,
+    tag: off,
+    url: off,
+    autolink: off,
+    lheading: off,
+  },
 });
 
 export function markdownOf(text: string, write: WriteText): unknown {
@@ -55,9 +64,10 @@ class Writer {
       case "blockquote": return html`<blockquote>${this.all(token.tokens)}</blockquote>`;
       case "strong": return html`<strong>${this.all(token.tokens)}</strong>`;
       case "em": return html`<em>${this.all(token.tokens)}</em>`;
+      case "del": return html`<del>${this.all(token.tokens)}</del>`;
       case "link":
       case "image": return html`${this.all(token.tokens)} (${token.href})`;
-      case "text": return token.tokens ? html`<span>${this.all(token.tokens)}</span>` : this.write(token.raw);
+      case "text": return token.tokens ? html`<span>${this.all(token.tokens)}</span>` : this.write(decodeHTMLStrict(token.raw));
       case "list": return this.#list(token);
       case "table": return this.#table(token);
       case "heading": {
@@ -68,11 +78,13 @@ class Writer {
     }
   }
 
-  /** Each item keeps the number that it was written with. */
+  /** Each item keeps the number that it was written with, unless all have the same. */
   #list({ ordered, items }: Tokens.List): Markup {
-    const lines = items.map((item) =>
+    const numbers = items.map(({ raw }) => parseInt(raw));
+    const step = new Set(numbers).size === 1 ? 1 : 0;
+    const lines = items.map((item, n) =>
       // deno-fmt-ignore
-      html`<li${ordered && html` value="${parseInt(item.raw)}"`}>${this.all(item.tokens)}</li>`
+      html`<li${ordered && html` value="${numbers[n]! + n * step}"`}>${this.all(item.tokens)}</li>`
     );
     return ordered ? html`<ol dir="auto">${lines}</ol>` : html`<ul dir="auto">${lines}</ul>`;
   }
@@ -96,7 +108,9 @@ function isLiteral(token: MarkedToken, before?: Token): boolean {
   if (token.type === "escape") {
     return !"*_`|[]#$".includes(token.text) || /:$/.test(before?.raw ?? "");
   }
-  if (token.type === "em") return followsWord || !/^\*[\p{L}\d*"“(]/u.test(token.raw);
+  if (token.type === "em") {
+    return followsWord || !/^(\*[\p{L}\d*"“(]|_[\p{L}\d"“(][^_]*_$)/u.test(token.raw);
+  }
   return token.type === "strong" &&
     (token.raw.startsWith("_") || followsWord && /^\*\*\d/.test(token.raw));
 }

@@ -20,8 +20,26 @@ export function textBlock({ text, style }: Omit<Section, "title">): Markup {
   return html`<pre class="${style}"><code>${content}</code></pre>`;
 }
 
-export function part(heading: string, content: unknown, kind = ""): Markup {
-  return html`<section class="${kind}"><h2>${heading}</h2>${content}</section>`;
+/** A section of the page. `name` is also the text of the link to it. */
+export interface Part {
+  name: string;
+  subtitle?: string;
+  content: unknown;
+  kind?: string;
+}
+
+export function download(name: string, content: string | Uint8Array): Markup {
+  return html`<a download="${name}" href="${dataUrl(content)}"><bdi>${name}</bdi></a>`;
+}
+
+/** The largest size to which things can be cut so that they fit in `room` together. */
+export function fairShare(sizes: number[], room: number): number {
+  let left = sizes.length;
+  for (const size of sizes.toSorted((a, b) => a - b)) {
+    if (size * left > room) return Math.floor(room / left);
+    [room, left] = [room - size, left - 1];
+  }
+  return Infinity;
 }
 
 /** A table that is too wide scrolls by itself, by keyboard too. */
@@ -34,7 +52,7 @@ export function shareBar(part: number, whole: number): Markup {
   return html`<svg height="8" aria-hidden="true"><rect height="8" width="${percent(part, whole)}"/></svg>`;
 }
 
-export function dataUrl(bytes: Uint8Array, type = "application/octet-stream"): string {
+export function dataUrl(bytes: string | Uint8Array, type = "application/octet-stream"): string {
   return `data:${type};base64,${Buffer.from(bytes).toString("base64")}`;
 }
 

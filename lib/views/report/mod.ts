@@ -16,7 +16,7 @@ import documentStyles from "./document.css" with { type: "text" };
 import { filesOf } from "./files.ts";
 import { headerOf } from "./header.ts";
 import { mapsOf } from "./maps.ts";
-import { html, type Markup, part, raw } from "./markup.ts";
+import { html, type Markup, type Part, raw } from "./markup.ts";
 import { queriesOf } from "./queries.ts";
 import { reviewsOf } from "./review.ts";
 import styles from "./style.css" with { type: "text" };
@@ -34,6 +34,20 @@ export async function renderReport(run: RunRecord, logName: string): Promise<str
   const notices = [...run.notices].map((text) => html`<li>${text}</li>`);
   const { pictures, list } = filesOf(run.files);
   const totals = html`<dl class="totals">${figuresOf(run)}</dl>`;
+  const linked = new Set<number>();
+  const parts = [
+    answerOf(run, pictures, linked),
+    ...reviewsOf(run.reviews),
+    run.citations.length > 0 && { name: "Sources", content: sourcesOf(run.citations, linked) },
+    list.length > 0 && { name: "Files", content: html`<ul>${list}</ul>` },
+    notices.length > 0 && { name: "Notes", content: html`<ul>${notices}</ul>` },
+    run.queries.length > 0 && queriesOf(run.queries),
+    ...mapsOf(run.maps),
+    run.calls.length > 0 && { name: "Where the cost went", content: [totals, costsOf(run)] },
+    run.calls.length > 0 && { name: "Timeline", content: timelineOf(run) },
+    run.roots.length > 0 && { name: "Agents and steps", content: treeOf(run), kind: "tree" },
+  ].filter((part) => part !== false);
+  const links = parts.map(({ name }, n) => html`<a href="#part-${n}">${name}</a>`);
   const page = await html`
     <!DOCTYPE html>
     <html lang="en">
@@ -46,27 +60,19 @@ export async function renderReport(run: RunRecord, logName: string): Promise<str
       </head>
       <body>
         ${headerOf(run, logName)}
-        <main>
-          ${answerOf(run, pictures)}
-          ${reviewsOf(run.reviews)}
-          ${run.citations.length > 0 && part("Sources", sourcesOf(run.citations))}
-          ${list.length > 0 && part("Files", html`<ul>${list}</ul>`)}
-          ${notices.length > 0 && part("Notes", html`<ul>${notices}</ul>`)}
-          ${run.queries.length > 0 && queriesOf(run.queries)}
-          ${mapsOf(run.maps)}
-          ${run.calls.length > 0 &&
-            [
-              part("Where the cost went", [totals, costsOf(run)]),
-              part("Timeline", timelineOf(run)),
-            ]}
-          ${run.roots.length > 0 && part("Agents and steps", treeOf(run), "tree")}
-        </main>
-        <p class="note">From the log <bdi>${logName}</bdi></p>
+        <nav aria-label="Sections">${links.slice(1)}</nav>
+        <main>${parts.map(sectionOf)}</main>
+        <p class="note"><a href="#top">Back to the top</a></p>
       </body>
     </html>
   `;
   // Once for the whole page, so that no field can be missed.
   return printable(page.trimStart());
+}
+
+// deno-fmt-ignore
+function sectionOf({ name, subtitle, content, kind }: Part, n: number): Markup {
+  return html`<section class="${kind}" id="part-${n}" tabindex="-1"><h2>${name}${subtitle && `: ${subtitle}`}</h2>${content}</section>`;
 }
 
 function figuresOf({ total, agents, elapsed, starts, calls }: RunRecord): Markup[] {

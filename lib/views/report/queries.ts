@@ -6,14 +6,14 @@
 import type { Query } from "../../core/events.ts";
 import { isJson } from "../../core/json.ts";
 import { countOf, listOf } from "../../core/text.ts";
-import { html, type Markup, part, textBlock } from "./markup.ts";
+import { html, type Markup, type Part, textBlock } from "./markup.ts";
 import { recordsOf } from "./records.ts";
 
-export function queriesOf(queries: Query[]): Markup {
+export function queriesOf(queries: Query[]): Part {
   const distinct = new Map(queries.map((query) => [query.sql + query.rows, query]));
   const isCut = queries.some(({ isLastLogged }) => isLastLogged);
   const rest = isCut && html`<p class="note">Any later queries are not on record.</p>`;
-  return part("Queries", [...distinct.values().map(queryOf), rest], "queries");
+  return { name: "Queries", content: [...distinct.values().map(queryOf), rest], kind: "queries" };
 }
 
 function queryOf({ sql, tables, guesses, count, rows }: Query, index: number): Markup {

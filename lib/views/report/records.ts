@@ -20,13 +20,20 @@ const MOST_CELLS = 100_000;
 const MOST_COLUMNS = 40;
 const STRING = /"[^"\\]*(?:\\.[^"\\]*)*"(\s*:)?/g;
 
-/** `isCut` says that the value has more cells than are shown. */
-export function recordsOf(json: JsonText, write: WriteText): { markup: unknown; isCut: boolean } {
+/** `isCut` says that the value has more cells than are shown. A table has a `count` of rows. */
+export function recordsOf(
+  json: JsonText,
+  write: WriteText,
+): { markup: unknown; isCut: boolean; count?: number } {
   const writer = new Writer(write);
   const value = parse(json);
   const markup = writer.value(value);
-  const isTable = value instanceof Map || Array.isArray(value);
-  return { markup: isTable ? scrolling(html`${markup}`) : markup, isCut: writer.isCut };
+  const count = value instanceof Map ? value.size : Array.isArray(value) ? value.length : undefined;
+  return {
+    markup: count === undefined ? markup : scrolling(html`${markup}`),
+    isCut: writer.isCut,
+    count,
+  };
 }
 
 function parse(json: JsonText): Value {

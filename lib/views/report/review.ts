@@ -9,13 +9,17 @@ import { countOf, formatCount } from "../../core/text.ts";
 import { joinFacts } from "../format.ts";
 import { resultText } from "../maps.ts";
 import { quoteInText } from "./answer.ts";
-import { html, type Markup, part, scrolling } from "./markup.ts";
+import { html, type Markup, type Part, scrolling } from "./markup.ts";
 
 /** A browser takes seconds to lay out more. Rows with doubtful cells are the last to be left out. */
 const MOST_CELLS = 20_000;
 
-export function reviewsOf(reviews: Review[]): Markup[] {
-  return finalReviews(reviews).map((review) => part("Review table", gridOf(review), "review"));
+export function reviewsOf(reviews: Review[]): Part[] {
+  return finalReviews(reviews).map((review) => ({
+    name: "Review table",
+    content: gridOf(review),
+    kind: "review",
+  }));
 }
 
 /** Joins those that have the same fields, and leaves out a trial on documents that a later one covers. */

@@ -64,7 +64,7 @@ export function timelineOf(run: RunRecord): Markup {
   return html`
     <a class="skip" href="#after-timeline">Skip the bars</a>
     <div class="timeline">${tracks}<div></div><svg height="20">${labels}</svg></div>
-    <p class="note" id="after-timeline">${notes}</p>
+    <p class="note" id="after-timeline" tabindex="-1">${notes}</p>
   `;
 }
 
@@ -110,7 +110,7 @@ function bar(
     call.spent && `cost ${shortCost(call.spent)}`,
   ]);
   // deno-fmt-ignore
-  return html`<a href="#${anchorOf(call)}"><rect class="${state}"
+  return html`<a id="bar-${call.index}" href="#${anchorOf(call)}"><rect class="${state}"
 x="${percent(start, box.whole)}" width="${percent(end - start, box.whole)}"
 y="${box.y.toFixed(2)}" height="${box.height.toFixed(2)}"><title>${tip}</title></rect></a>`;
 }

@@ -7,7 +7,7 @@ import { clip, formatCount } from "../../core/text.ts";
 import { formatDuration } from "../format.ts";
 import { agentItem, type Item, spendingOf, STATE_MARKS } from "../outline.ts";
 import type { RunRecord } from "../record.ts";
-import { anchorOf, html, type Markup, textBlock } from "./markup.ts";
+import { anchorOf, fairShare, html, type Markup, textBlock } from "./markup.ts";
 
 /** A longer list starts folded. */
 const LONGEST_OPEN_LIST = 8;
@@ -16,8 +16,13 @@ const ROOM_FOR_CALLS = 4_000_000;
 const SHORTEST_SECTION = 200;
 
 export function treeOf(run: RunRecord): Markup[] {
-  const room = Math.max(SHORTEST_SECTION, ROOM_FOR_CALLS / (2 * run.calls.length));
-  return run.roots.map((root) => branch(shortened(agentItem(root), room), 0));
+  const roots = run.roots.map(agentItem);
+  const room = Math.max(SHORTEST_SECTION, fairShare(roots.flatMap(lengthsIn), ROOM_FOR_CALLS));
+  return roots.map((root) => branch(shortened(root, room), 0));
+}
+
+function lengthsIn({ call, sections, children }: Item): number[] {
+  return call ? sections.map(({ text }) => text.length) : children.flatMap(lengthsIn);
 }
 
 function shortened(item: Item, room: number): Item {
@@ -30,12 +35,15 @@ function branch(item: Item, level: number): Markup {
   const isOpen = level === 0 || (item.kind === "step" && item.title !== "step 0");
   // The page's answer is the root's.
   const sections = level === 0 ? [] : item.sections;
+  const system = level === 0 && item.sections.find(({ title }) => title === "System prompt");
   // deno-fmt-ignore
   return html`<details class="${item.kind} ${item.state}"${isOpen && " open"}><summary
 ><i role="img" aria-label="${item.state}" title="${item.state}">${STATE_MARKS[item.state]}</i><b>${item.title}</b><span
 >${item.summary}</span><small>${item.ms !== undefined && formatDuration(item.ms)}</small><small
->${spendingOf(item)}</small></summary><div${item.call && html` id="${anchorOf(item.call)}"`}
->${item.facts && html`<p class="note">${item.facts}</p>`}${
+>${spendingOf(item)}</small></summary><div${item.call && html` id="${anchorOf(item.call)}" tabindex="-1"`}
+>${item.facts && html`<p class="note">${item.facts} ${
+    item.call && html`<a class="back" href="#bar-${item.call.index}">Back to the timeline</a>`
+  }</p>`}${system && html`<details><summary>${system.title}</summary><div>${textBlock(system)}</div></details>`}${
     sections.map((section) => html`<h3>${section.title}</h3>${textBlock(section)}`)
   }${item.kind === "step" ? lists(item.children, level) : branches(item.children, level)
   }</div></details>`;
