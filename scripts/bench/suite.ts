@@ -1,5 +1,5 @@
 /**
- * The benchmark's tables, as docs/performance.md has them: who runs which workload.
+ * The benchmark's tables, as docs/measurements.md has them: who runs which workload.
  * @module
  */
 

@@ -66,8 +66,8 @@ print(answer["results"])`;
   });
 
   await t.step("the manual's example runs", async () => {
-    const [, code] = readFileSync(join(ROOT, "docs/python.md"), "utf8").match(
-      /```python\n([^]*?)```/,
+    const [, code] = readFileSync(join(ROOT, "docs/programs.md"), "utf8").match(
+      /```python\n(from fast_rlm[^]*?)```/,
     );
     writeFiles(user.dir, { "app.log": "GET /checkout 500\n" });
     writeFiles(user.home, { ".config/fast-rlm/config.yaml": "primary_agent: root" });

@@ -48,12 +48,14 @@ async function userFolder() {
   for (const name of readdirSync(join(home, "bin"))) Deno.chmodSync(join(home, "bin", name), 0o755);
   writeFiles(dir, {
     "app.log": "GET / 500\n",
+    "tickets.csv": "text\nlate\n",
+    "labels.xlsx": sampleWorkbook({ Labels: [["late", "post"]] }),
     "week1.csv": "text\nlate\n",
     "week2.csv": "text\nlost\n",
     "nginx/access.log.1.gz": gzipSync("GET / 502\n"),
     "contracts/a.pdf": samplePdf(["It renews."]),
     "fees.xlsx": sampleWorkbook({ Fees: [["a", 1]] }),
-    "tools.py": blocksOf("docs/tools.md", "python")[0],
+    "tools.py": blocksOf("docs/repl.md", "python").find((code) => code.includes("def ticket")),
   });
   new DatabaseSync(join(dir, "shop.db")).exec("CREATE TABLE customers (name)");
   const env = {
@@ -76,7 +78,7 @@ async function userFolder() {
 
 // The commands that install the program have tests of their own.
 const EARLIER_RUN = "LOG=$(fast-rlm q 2>&1 | sed -n 's/^Log: //p')\n";
-for (const page of PAGES.filter((page) => !/install|ci\.md/.test(page))) {
+for (const page of PAGES.filter((page) => !/install/.test(page))) {
   const blocks = blocksOf(page, "sh").filter((block) =>
     /^fast-rlm /m.test(block) && !/^(npm|npx|deno) /m.test(block)
   );
@@ -89,11 +91,11 @@ for (const page of PAGES.filter((page) => !/install|ci\.md/.test(page))) {
   });
 }
 
-Deno.test("the programs in docs/library.md run", async () => {
+Deno.test("the programs in docs/programs.md run", async () => {
   await using user = await userFolder();
   writeFiles(user.dir, {
-    "caller.py": blocksOf("docs/library.md", "python")[0],
-    "caller.ts": blocksOf("docs/library.md", "ts")[0],
+    "caller.py": blocksOf("docs/programs.md", "python")[0],
+    "caller.ts": blocksOf("docs/programs.md", "ts")[0],
   });
   assert.equal(await user.run("python3 caller.py"), "1\n");
   // A project that links ours would resolve its packages anew, which takes the network.
@@ -123,7 +125,7 @@ Deno.test("the jobs in docs/jobs.md and examples/ run", async () => {
 
 Deno.test("the config reference is up to date, and every YAML example is a valid config", () => {
   assert.equal(read("docs/configuration.md"), configurationPage());
-  for (const page of PAGES.filter((page) => !/(ci|jobs)\.md$/.test(page))) {
+  for (const page of PAGES.filter((page) => !/(programs|jobs)\.md$/.test(page))) {
     for (const block of blocksOf(page, "yaml")) settingsSchema.parse(parseYaml(block));
   }
 });
@@ -138,9 +140,7 @@ Deno.test("every message in the troubleshooting table is one that the program gi
     /\.(ts|py)$/.test(name)
   )
     .map((name) => withoutComments(read(`lib/${name}`))).join("\n");
-  const messages = [...read("docs/troubleshooting.md").matchAll(/^\| `(.*?)`/gm)].map(([, text]) =>
-    text
-  );
+  const messages = [...read("docs/install.md").matchAll(/^\| `(.*?)`/gm)].map(([, text]) => text);
   assert.deepEqual(messages.filter((message) => !source.includes(message)), []);
 });
 
