@@ -38,7 +38,7 @@ export function checkArguments([query, ...paths]: string[]): void {
   );
 }
 
-/** What people type in the belief that it is a command. */
+/** Words that people mistake for a command, each with the command that they mean. */
 const OTHER_NAMES: Record<string, string> = {
   version: "--version",
   stats: "log --stats",
@@ -76,7 +76,7 @@ export function checkNotACommand(query: string, program: Command): void {
 
 const POINTS_AT_INPUT =
   /\b(?:this|these|current|attached) (repo(?:sitory)?|code ?base|project|folder|directory|files?|logs?|documents?|pdfs?|csv|spreadsheet)\b(?!:)/i;
-/** A longer query may hold its own data. */
+/** A query longer than this may hold its own data, and so need no input. */
 const SHORT_QUERY_LENGTH = 300;
 
 /** Called when a run turns out to have no input. */

@@ -68,7 +68,7 @@ export async function settingsWithAgent(sources: SettingsSource[]): Promise<Sett
   return loadSettings(sources);
 }
 
-/** A session's query that names no input, and is piped none, gets the last query's. */
+/** In a session, a query with no named or piped input reuses the last query's paths. */
 async function recallPathsOfSession(
   { cwd, paths }: Query,
   { session_dir, session_id }: Settings,
@@ -84,7 +84,7 @@ async function recallPathsOfSession(
   });
 }
 
-/** It is not read to find out, since it may belong to a shell loop around this command. */
+/** Does not read stdin to find out, since stdin may belong to a shell loop around this command. */
 function isStdinPiped(): boolean {
   const info = fstatSync(0);
   return info.isFIFO() || info.isFile() && info.size > 0;

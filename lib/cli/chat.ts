@@ -28,7 +28,7 @@ export async function chatCommand(asked: Omit<Asked, "query">): Promise<number> 
   if (base.paths.includes("-")) {
     throw new UsageError("A chat reads its questions from stdin: save the input to a file");
   }
-  // Its variables pass from one question to the next as a follow-up's do.
+  // A chat's variables pass from one question to the next, as in a follow-up.
   const settings = { ...await settingsWithAgent(base.sources), follow_ups: true };
   await using warm = new WarmWorkspace();
   let { after } = base;

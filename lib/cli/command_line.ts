@@ -23,7 +23,7 @@ function ownCommand(): string[] {
   return [Deno.execPath(), "run", "-A", main];
 }
 
-/** The name may belong to another program, such as the Python package. */
+/** Whether `fast-rlm` on PATH is this program, and not another such as the Python package. */
 function isOnPath(file: string): boolean {
   const found = findProgram("fast-rlm");
   // npx and npm scripts add such a folder, which the user's own shell lacks.

@@ -45,7 +45,7 @@ function valueOf(key: keyof Settings, text: string): unknown {
 
 function show(key: string, value: unknown): string {
   const text = typeof value === "string" ? value : JSON.stringify(value);
-  // Whatever stands in an environment counts as a secret.
+  // The value of any environment variable counts as a secret.
   const hideEnv = (name: string, part: unknown): unknown =>
     /^env(_variables)?$/.test(name || key) && typeof part === "object"
       ? Object.fromEntries(Object.keys(part!).map((variable) => [variable, "[secret]"]))

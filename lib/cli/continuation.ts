@@ -8,7 +8,7 @@ import type { Outcome } from "../run/question.ts";
 import { shortId } from "../state/runs.ts";
 import { commandLine } from "./command_line.ts";
 
-/** No smaller limit holds even a first request with a long query. */
+/** A `max_prompt_tokens` below this may not fit even a first request with a long query. */
 const SMALL_PROMPT_TOKENS = 10_000;
 
 const REPAIR =

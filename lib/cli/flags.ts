@@ -25,7 +25,7 @@ const COMMON_KEYS = [
   "output_dir",
   "max_money_spent",
 ];
-/** The help's other headings, each by the first of its keys in the schema. */
+/** The help's other headings, each under the first setting of its section in the schema. */
 const HEADINGS: Record<string, string> = {
   primary_agent: "Prompts:",
   encoding: "Inputs:",

@@ -1,5 +1,5 @@
 /**
- * Turns Ctrl-C and its kin into the orderly stop of a run.
+ * Turns Ctrl-C and similar signals into the orderly stop of a run.
  * @module
  */
 

@@ -42,7 +42,7 @@ const inputSchema = z.object({
 
 export async function mcpCommand(settings: Settings, folders?: string[]): Promise<void> {
   const within = (folders ?? ["."]).map(realFolder);
-  // Desktop clients start a server there. It is no place for logs, nor a root that anyone chose.
+  // Desktop clients start a server in that folder, which nobody chose for logs or as a root.
   if (Deno.cwd() === "/") {
     if (!folders) {
       throw new UsageError(
@@ -125,7 +125,10 @@ async function answer(
   };
 }
 
-/** Any other run's variables may hold what lies outside the server's folders. */
+/**
+ * Takes only a run that kept to this server's folders: any other's variables may hold data from
+ * outside.
+ */
 function earlierRun(
   id: string,
   paths: string[],

@@ -55,7 +55,10 @@ class Run {
 export class UnfinishedRuns {
   readonly #byRequest = new Map<string, Run>();
 
-  /** Joins the same request's run if it is still going, and resumes it if it has ended unheard. */
+  /**
+   * Joins the same request's run if it is still going, and resumes it if it ended before any client
+   * got its result.
+   */
   async ask(request: Request): Promise<{ outcome: Outcome; runId?: string }> {
     const { query, paths, settings, after, signal } = request;
     const key = JSON.stringify([query, paths, settings.output_schema, after]);

@@ -44,7 +44,7 @@ export async function reportOutcome(outcome: Outcome, json: boolean): Promise<nu
   return EXIT_CODES[status];
 }
 
-/** For what goes wrong before a run starts. */
+/** Reports an error that comes before the run starts. */
 export async function reportFailure(error: unknown, json: boolean): Promise<number> {
   const exitCode = await reportOutcome({
     ...findingsOf(),

@@ -148,7 +148,7 @@ function addRunCommands(program: Command, pool: SandboxPool, isLiteral: boolean)
 }
 
 function addOtherCommands(program: Command, pool: SandboxPool): void {
-  /** None of these needs the sandbox that is starting. */
+  /** Adds a command that needs no sandbox, and so closes the one that is starting. */
   const add = (usage: string, description: string): Command =>
     program.command(usage).description(description).allowExcessArguments(false)
       .hook("preAction", () => pool[Symbol.asyncDispose]());

@@ -7,7 +7,7 @@ import { accessSync, constants, lstatSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import type { SettingsSource } from "../config/load.ts";
 import { messageOf, UsageError } from "../core/errors.ts";
-import { Source } from "../jobs/source.ts";
+import { SourceRun } from "../jobs/source.ts";
 import { followUpOf } from "../run/earlier.ts";
 import { launch } from "../run/launch.ts";
 import { JobWriter } from "../run/saving.ts";
@@ -31,7 +31,7 @@ export async function saveCommand(
     ? runsIn(cwd).find(({ isAside }) => !isAside)
     : findRun(cwd, given.run);
   if (!run) throw new UsageError(`You have made no run in ${cwd} to save. Ask a question first`);
-  const writer = new JobWriter(file, await Source.read(cwd, run));
+  const writer = new JobWriter(file, await SourceRun.read(cwd, run));
   const { paths, after, sources } = followUpOf(run, { paths: [], sources: given.sources });
   // The proof must rest on the job alone, so it has no session. The schema is the job's.
   const { session_dir: _, session_id: __, output_schema: ___, ...settings } =
@@ -69,7 +69,7 @@ export async function saveCommand(
   return 0;
 }
 
-/** Before anything is spent. */
+/** Checks where the job's file is to go, before anything is spent. */
 function checkPlace(file: string): void {
   if (!file.endsWith(".py")) throw new UsageError("A job is a Python file: end its name with .py");
   try {

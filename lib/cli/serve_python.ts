@@ -20,10 +20,10 @@ interface Request {
   job?: string;
   value?: JsonText;
   paths: string[];
-  /** Of a run to go on with. */
+  /** The log of a run to resume. */
   log?: string;
   settings: Layer;
-  /** The path of a config file, which the settings go over. */
+  /** The path of a config file, which the request's settings override. */
   config?: string;
 }
 

@@ -12,7 +12,9 @@ import { statusOfAgents } from "../models/status.ts";
 import { say } from "../views/terminal.ts";
 import { askLine, hasUser } from "./terminal_user.ts";
 
-/** For the root agent, and a cheap one for sub-calls. Any other agent's models depend on its user. */
+/**
+ * By agent, a model for the root and a cheap one for sub-calls. Other agents' models vary by user.
+ */
 export const PROPOSED: Record<string, [string, string]> = {
   "cli:claude-code": ["sonnet", "haiku"],
   "cli:codex": ["gpt-6.1-sol", "gpt-6-luna"],

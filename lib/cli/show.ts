@@ -72,7 +72,7 @@ async function showFile(opened: OpenFile, page?: number): Promise<number> {
     if (pages.length === 0) throw new UsageError(`${name} has no pages; leave out --page`);
     throw new UsageError(`${name} has ${countOf(pages.length, "marked page")}, so no page ${page}`);
   }
-  // With its mark.
+  // A page is shown with the `--- Page N ---` line before it.
   const span = page ? { ...pages[page - 1]!, start: pages[page - 2]?.end ?? 0 } : opened;
   const lines: string[] = [];
   for await (const line of readLines(ReadableStream.from(blocksOf(span)))) {

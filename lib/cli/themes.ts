@@ -9,7 +9,7 @@ import type { Progress } from "../views/progress.ts";
 import { printable } from "../views/terminal.ts";
 import { askLine, hasUser } from "./terminal_user.ts";
 
-/** Whoever started the run may have walked away. The themes then stand. */
+/** Whoever started the run may have walked away. The themes are then used unchanged. */
 const PATIENCE_MS = 5 * 60_000;
 
 /** Gives the change that the user wants, or nothing. */

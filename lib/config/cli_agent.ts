@@ -226,12 +226,12 @@ export type CliAgentEntry = z.infer<typeof cliAgentSchema>;
 export type Mode = z.infer<typeof mode>;
 export type WarmMode = z.infer<typeof warmMode>;
 export type Case = z.infer<typeof agentCase>;
-export type Match = z.infer<typeof match>;
+export type MatchRule = z.infer<typeof match>;
 export type Extract = z.infer<typeof extract>;
 export type UsageFields = z.infer<typeof usage>;
 export type ValueSource = z.infer<typeof source>;
 export type ErrorRule = z.infer<typeof errorRule>;
-/** An entry with its `extends` followed. */
+/** An entry merged with the entries that it `extends`. */
 export type Preset = CliAgentEntry & { command: string; extract: Extract };
 
 function isRegex(pattern: string): boolean {

@@ -19,7 +19,7 @@ const strings = z.record(
   z.string(),
   z.union([z.string(), z.number(), z.boolean()]).transform(String),
 );
-/** No shell has expanded a `~` in a config file. */
+/** Expands a leading `~`, which no shell does for a config file. */
 const path = z.string().min(1).overwrite((text) => text.replace(/^~(?=\/|$)/, () => homedir()));
 const fileName = z.string().regex(/^(?!\.\.?$)[^/\\]+$/, "Must be a name with no slash");
 const host = z.string()

@@ -9,11 +9,11 @@ export interface Coverage {
   files: number;
   /** The first of the files that no code read, searched or queried. */
   untouched: string[];
-  /** How many there are in all. */
+  /** How many untouched files there are in all. */
   untouched_count: number;
   /** A file that was converted counts with the size of its text. */
   input_bytes: number;
-  /** No less than what the models saw of the input. */
+  /** An upper bound on how much of the input the models saw. */
   shown_bytes: number;
 }
 

@@ -82,7 +82,7 @@ export interface Findings {
   coverage: Coverage | null;
 }
 
-/** Takes them from a `run_end` event, which lacks them in format 1, or from any other holder. */
+/** Picks the findings out of an outcome or a `run_end` event, which lacks them in format 1. */
 export function findingsOf(holder: Partial<Findings> = {}): Findings {
   const { gaps = [], notes = [], sources = [], files = [], coverage = null } = holder;
   return { gaps, notes, sources, files, coverage };
@@ -103,7 +103,7 @@ export interface RunRecipe {
   job?: { name: string; code: string };
   /** It wrote a job for `fast-rlm save`. */
   isSaving?: boolean;
-  /** Tells whether the file of that name is as it was. See run/recipe.ts. */
+  /** By name, a fingerprint that shows whether a file has changed. See run/recipe.ts. */
   fingerprints: Record<string, string>;
   settings: Record<string, unknown>;
   /** The settings in use that a log may not hold. */
@@ -111,7 +111,7 @@ export interface RunRecipe {
 }
 
 /** A `sql` query that ran: the evidence for a computed figure. */
-export interface Query {
+export interface SqlQuery {
   sql: string;
   tables: string[];
   /** What was guessed in reading those tables. */
@@ -119,7 +119,7 @@ export interface Query {
   /** How many rows it gave, and the first few. */
   count: number;
   rows: JsonText;
-  /** Any later ones are left out of the log. */
+  /** Later queries are left out of the log. */
   isLastLogged?: boolean;
 }
 
@@ -169,11 +169,11 @@ export type AgentEvent =
   | {
     event_type: "map_results";
     job: string;
-    /** These two come with a job's first results. */
+    /** The instruction and the schema are logged only with a job's first results. */
     instruction?: string;
     schema?: JsonText;
     cached?: boolean;
-    /** Of a job that only serves another, such as "audit". No view lists it as a map. */
+    /** Set for a job that only serves another, such as "audit". No view lists it as a map. */
     purpose?: string;
     /** The job whose results these are, and whose place this one takes. */
     inherited_from?: string;
@@ -181,7 +181,7 @@ export type AgentEvent =
     doubts?: number[];
     /** The size of the items that came from the cache, which a model read in an earlier run. */
     new_bytes?: number;
-    /** Of the call that gave them. */
+    /** The key of the call that gave these results. */
     key?: string;
     /** Each is its text, or the start and a hash of a long one. */
     items: string[];
@@ -203,9 +203,9 @@ export type AgentEvent =
   /** A call's reply came, but all or part of it could not be used. */
   | { event_type: "reply_refused"; key: string; error: string }
   | { event_type: "citation" } & Citation
-  | { event_type: "query" } & Query
+  | { event_type: "query" } & SqlQuery
   | { event_type: "review" } & Review
-  /** The user has agreed to these. */
+  /** The user has agreed to these higher limits. */
   | { event_type: "limits_raised"; limits: Record<string, number> }
   /** What must be read with the answer, however quiet the run. */
   | { event_type: "caveat"; text: string }
@@ -224,7 +224,7 @@ export type AgentEvent =
     log_file: string;
     /** What was spent before a resume. A resumed run adds to its log, and repeats its steps there. */
     earlier: Totals;
-    /** The only programs that the loop may start. */
+    /** The only programs that the model worker may start. */
     allow_run: string[];
     recipe: RunRecipe;
   }

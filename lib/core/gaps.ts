@@ -12,7 +12,7 @@ export interface Want {
   kind: "call" | "child" | "map" | "cell" | "file" | "variable";
   /** Equal for two requests for the same thing. */
   subject: string;
-  /** For what can be had piece by piece, such as a map's items. */
+  /** The pieces that can each succeed or fail, such as a map's items. */
   parts?: readonly string[];
   /** How many calls or items it stands for, if not one. */
   count?: number;
@@ -21,15 +21,15 @@ export interface Want {
 export interface Gap {
   kind: Want["kind"];
   subject: string;
-  /** Those that are still missing. */
+  /** The parts that are still missing. */
   parts?: Set<string>;
   count?: number;
   reason: string;
   /** What the model is told. In a replay it is the recorded reason, so that the run stays the same. */
   reasonForModel: string;
-  /** The limit that it would have passed. */
+  /** The limit that the request would have passed. */
   limit?: Stop;
-  /** The operations that failed to get it. */
+  /** The keys of the operations that failed. */
   keys: string[];
   /** The agent whose answer lacks it. */
   owner: string;
@@ -60,8 +60,8 @@ export class Gaps {
   }
 
   /**
-   * Call it as a request starts. Equal prompts in one batch are each wanted, so a request makes up
-   * for one failure at most, and only for one that came before it.
+   * Gives the open gap that a starting request retries, if any. Equal prompts in one batch each
+   * need a reply, so a request makes up for at most one failure, and only an earlier one.
    */
   claim({ subject, parts }: Want): Gap | undefined {
     const gap = parts ? undefined : this.#with(subject).find((gap) => !gap.isBeingRetried);
@@ -69,7 +69,7 @@ export class Gaps {
     return gap;
   }
 
-  /** `retried` is what `claim` gave. */
+  /** Opens a gap for a request that failed, or updates `retried`, the gap that `claim` gave. */
   open(owner: string, want: Want, cause: Cause, retried?: Gap): void {
     const { reason, reasonForModel = reason, isMistake = false, key, limit } = cause;
     const keys = key === undefined ? [] : [key];
@@ -96,7 +96,7 @@ export class Gaps {
     });
   }
 
-  /** The agent `by` has got what it wanted. */
+  /** Closes the gaps that a successful request of the agent `by` has filled. */
   supply(by: string, { subject, parts }: Want, retried?: Gap): void {
     if (retried) this.close(retried, by);
     for (const gap of parts ? this.#with(subject) : []) {
@@ -105,7 +105,7 @@ export class Gaps {
     }
   }
 
-  /** A child has answered. If it has no gap, those that an equal child left earlier close. */
+  /** Moves a child's gaps to its parent. If it has none, those of an earlier, equal child close. */
   passUp(child: { id: string; subject: string }, parent: string): void {
     const own = this.of(child.id);
     for (const gap of this.of(parent)) {
@@ -117,7 +117,7 @@ export class Gaps {
     }
   }
 
-  /** For gaps that no answer rests on. */
+  /** Forgets gaps that no answer rests on. */
   drop(gaps: Gap[]): void {
     for (const gap of gaps) this.#remove(gap);
   }

@@ -67,7 +67,7 @@ export function fieldItem(name: string, digest: string): string {
   return `field:${digest}:${name}`;
 }
 
-/** The name in a `fieldItem`. Undefined for an item of `llm_map`. */
+/** The field's name in an item that `fieldItem` made. Undefined for an item of `llm_map`. */
 export function fieldOf(item: string): string | undefined {
   return item.match(/^field:[\da-f]{16}:(.+)$/s)?.[1];
 }

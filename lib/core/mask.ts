@@ -9,7 +9,7 @@ import type { JsonText } from "./repl.ts";
 /** A shorter value is more likely a switch than a secret, and would match ordinary text. */
 const MIN_SECRET_LENGTH = 8;
 const MARK_START = "[env:";
-/** Stands for a `[env:` that the text had of its own. */
+/** Replaces a `[env:` that was in the original text, so that it is not taken for a mark. */
 const ESCAPED_START = "[env::";
 
 const asInJson = (value: string): string => JSON.stringify(value).slice(1, -1);

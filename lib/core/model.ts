@@ -26,7 +26,10 @@ export interface Reply {
   /** The id of the model that answered, which may not be the one that was asked for. */
   model?: string;
   usage: Usage;
-  /** Of the prompt tokens. They cost more, so an estimated price needs them. */
+  /**
+   * The prompt tokens that were written to a cache. They cost more, so an estimated price needs
+   * them.
+   */
   cacheWriteTokens?: number;
   /** The reply stopped at the model's output limit. */
   truncated: boolean;
@@ -54,7 +57,7 @@ export interface Model extends AsyncDisposable {
   readonly name: string;
   /** Equal for models that share a service, and so its rate limit. Fit to show to the user. */
   readonly service: string;
-  /** The back end can send them. The model behind it may still refuse the call. */
+  /** The back end can send images. The model behind it may still refuse the call. */
   readonly takesImages?: boolean;
   /** Wins over `api_timeout_ms`. */
   readonly timeoutMs?: number;

@@ -23,11 +23,13 @@ export interface OutputSink {
   resize(id: number, size: number): void;
   /** Null if the file could not be kept. */
   read(id: number, offset: number, length: number): Uint8Array | null;
-  /** The code can no longer reach any other file. */
+  /** Drops every other file, which the code can no longer reach. */
   keepOnly(ids: number[]): void;
   /** A block has ended, and these are the user's files now. */
   commit(names: OutputName[]): void;
-  /** Undoes all since the last commit, and gives the files that a new sandbox starts with. */
+  /**
+   * Undoes every change since the last commit, and gives the files that a new sandbox starts with.
+   */
   rollBack(): (OutputName & { size: number })[];
 }
 

@@ -35,7 +35,7 @@ export interface UserTools {
 /** A child's share of the user's tools. */
 export interface ToolShare {
   functions: string[];
-  /** Of functions that a model wrote, by name. */
+  /** The source of each function that a model wrote, by name. */
   sources: Record<string, string>;
   servers: string[];
 }
@@ -75,9 +75,11 @@ export interface Execution {
   final: JsonText | null;
   note?: string;
   despite?: string;
-  /** Apart from the output, so that no cut can hide them. */
+  /** Kept apart from the output, so that cutting the output cannot hide them. */
   warnings?: string[];
-  /** Which of the watched variables it read before setting them, and all that it set. */
+  /**
+   * The watched variables that the block read before setting them, and every variable that it set.
+   */
   watched?: { used: string[]; changed: string[] };
   /** The doubtful variables of earlier questions that it rests on, and those that it has replaced. */
   doubts?: { opened: { name: string; reason: string }[]; closed: string[] };

@@ -73,15 +73,21 @@ export interface Run extends RunParts {
   toolSlots: Slots;
   gaps: Gaps;
   mask: Mask;
-  /** As they were when the run began. */
+  /** The cache's maps, as they were when the run began. */
   savedMaps: SavedMap[];
-  /** The one time that the user is asked. */
+  /** The question whether to pass the budget, which the user is asked only once. */
   approval?: Promise<void>;
   /** Results that were paid for and that code may have lost, for the next equal request. */
   spares: Map<string, SpareResult[]>;
-  /** Each says what is doubtful about an answer. The root is told once, and then the user. */
+  /**
+   * Checks that list what is doubtful about an answer. The root's model is told once, then the
+   * user.
+   */
   answerChecks: Set<(answer: JsonText) => string[]>;
-  /** For the user, when the run ends. A later one under the same key takes an earlier one's place. */
+  /**
+   * Notes for the user, shown when the run ends. A later one under the same key takes an earlier
+   * one's place.
+   */
   remarks: Map<string, string>;
   /** Runs a child agent once its depth has room for one more. */
   delegate(child: Assignment): Promise<Answer>;
@@ -91,7 +97,7 @@ export interface JobCode {
   /** Its file, as the user named it. */
   name: string;
   code: string;
-  /** Of `random`. */
+  /** The seed of Python's `random`. */
   seed: string;
 }
 
@@ -106,7 +112,10 @@ export interface Assignment {
   handover?: { context: string | string[]; look: string; share: ToolShare };
   /** Runs in place of the root's model. */
   job?: JobCode;
-  /** For a root that writes a job: gives what tries each of its blocks as one, in place of its REPL. */
+  /**
+   * Set when the root writes a job. Gives a stand-in for its REPL, which tries each block as a
+   * whole job.
+   */
   prover?(repl: Repl, run: Run, writer: Assignment): Repl;
   /** The roots of earlier runs, whose results in the ledger serve this agent too. */
   earlierIds?: string[];

@@ -17,7 +17,7 @@ export function excerpt(text: string, limit: number): string {
   return line.length > limit ? line.slice(0, limit - 1).toWellFormed() + "…" : line;
 }
 
-/** Written out, because `Intl` takes longer to load than a whole step takes to run. */
+/** Avoids `Intl`, which takes longer to load than a whole step takes to run. */
 export function formatCount(count: number): string {
   return String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ",");
 }

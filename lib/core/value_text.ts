@@ -8,7 +8,7 @@ import type { JsonText } from "./repl.ts";
 import type { Check } from "./schema.ts";
 import { excerpt } from "./text.ts";
 
-export type Reading = { json: JsonText } | { fault: string };
+export type ParsedValue = { json: JsonText } | { fault: string };
 
 const FENCED = /```\w*\s*([^]*?)\s*```/g;
 const DECORATION = /^[*`]+|(?<![*`.])[*`.]+$/g;
@@ -21,7 +21,7 @@ const BRACKET_OR_STRING = /[{}[\]]|"[^"\\\n]*(?:\\.[^"\\\n]*)*"/g;
  * Tries each way of reading the text, from the most literal on, until one meets the schema. If that
  * way gives two different values, one may be a draft or an example, so neither is taken.
  */
-export function readValue(text: string, check: Check): Reading {
+export function readValue(text: string, check: Check): ParsedValue {
   const bare = text.trim();
   const lines = bare.split("\n").map((line) => line.trim());
   const outerLines = lines.length > 1 ? [lines[0]!, lines.at(-1)!] : [];

@@ -44,7 +44,9 @@ export class Catalog implements Disposable {
   readonly #input?: FileInput;
   readonly #opened = new Map<number, Promise<OpenFile>>();
   readonly #unescaped = new WeakMap<OpenFile, Promise<OpenFile>>();
-  /** Files whose gap closes once they are read to their ends in some other way. */
+  /**
+   * Files whose gap closes once code reads them whole another way, such as Parquet through `sql`.
+   */
   readonly #recoverable = new Set<number>();
   /** By file, the pages that a model has seen as images. */
   readonly #seen = new Map<number, Set<number>>();
@@ -52,7 +54,7 @@ export class Catalog implements Disposable {
   readonly #used = new Set<number>();
   /** The size of each converted file's text. */
   readonly #textSizes = new Map<number, number>();
-  /** Of an input that a program gave as a value. */
+  /** The size of an input that a program gave as a value. */
   readonly #valueBytes: number;
   #imageBytes = 0;
   #sourcesByPath?: Map<string, SourceFile>;
@@ -71,7 +73,9 @@ export class Catalog implements Disposable {
       new Converter({ folder, progress() {}, signal: new AbortController().signal });
   }
 
-  /** The file as it was when it was selected. No answer may rest on it without `account`. */
+  /**
+   * The file as it was when it was selected. A caller that uses its text must also call `account`.
+   */
   async open(file: number): Promise<OpenFile> {
     const opened = await this.#openUnchecked(file);
     const growth = this.#growthOf(file);
@@ -139,7 +143,10 @@ export class Catalog implements Disposable {
     return texts;
   }
 
-  /** Empty for a file that is whole. A model's look at a flawed page makes up for the flaw. */
+  /**
+   * What the file's text lacks, or "". A flawed page does not count once a model has seen its
+   * image.
+   */
   missingOf({ file, pages, lacks }: OpenFile): string {
     if (pages.length + lacks.length === 0) return "";
     return [...describeFlaws(pages, this.#seen.get(file)), ...lacks].join("; ");
@@ -198,7 +205,7 @@ export class Catalog implements Disposable {
     for (const file of files) if (this.#recoverable.has(file)) this.#closeGap(file, scope);
   }
 
-  /** Tells the user what is no gap. `fact` follows the file's name. */
+  /** Tells the user a fact that opens no gap. `fact` follows the file's name. */
   tell(file: number, fact: string): void {
     if (this.files[file]) this.#input!.tell(`${this.files[file].name}${fact}`);
   }
@@ -260,7 +267,10 @@ export class Catalog implements Disposable {
     return placeOf(name) < 0 ? placeOf(name.normalize()) : placeOf(name);
   }
 
-  /** The bytes added since it was selected, or null if it has changed. An archive's members cannot. */
+  /**
+   * The bytes added since it was selected, or null if it has changed. An archive's members never
+   * change.
+   */
   #growthOf(file: number): number | null {
     this.#sourcesByPath ??= new Map(this.sources.map((source) => [source.path, source]));
     const source = this.#sourcesByPath.get(this.files[file]!.path);

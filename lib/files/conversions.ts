@@ -22,7 +22,10 @@ export type Conversion =
 const MAX_PROBLEM_LENGTH = 300;
 /** Enough to keep every core busy while the loop waits for one long document. */
 const MAX_AHEAD = 8 * MAX_WORKERS;
-/** Of the input's bytes. A few documents in a code base are seldom what the question is about. */
+/**
+ * Documents are converted unasked if they are this share of the input's bytes. A few documents in a
+ * code base are seldom what the question is about.
+ */
 const MIN_DOCUMENT_SHARE = 0.5;
 const MAX_UNASKED = 1000;
 
@@ -51,7 +54,10 @@ export class Conversions {
     return started.result;
   }
 
-  /** Nearly any question about documents needs their text. The largest would else finish last. */
+  /**
+   * Converts documents before code asks for them. The largest start first, or they would finish
+   * last.
+   */
   startDocuments(): void {
     const documents = [...this.files.entries()].filter(([, { format }]) => format.readers);
     const sizeOf = (sum: number, { size }: InputFile): number => sum + size;
@@ -62,7 +68,10 @@ export class Conversions {
     for (const [file] of first) this.#start(file);
   }
 
-  /** Only files of the same kind, since a loop over logs has no use for the PDFs among them. */
+  /**
+   * Converts the next files of the same kind only, since a loop over logs has no use for the PDFs
+   * among them.
+   */
   #startAfter(file: number): void {
     const { loadsAs } = this.files[file]!.format;
     for (let next = file + 1, left = MAX_AHEAD; left > 0 && next < this.files.length; next++) {

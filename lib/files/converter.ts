@@ -5,7 +5,7 @@
  */
 
 import { basename, join } from "node:path";
-import type { Job } from "./readers/job.ts";
+import type { ConverterJob } from "./readers/job.ts";
 import type { Jobs } from "./readers/worker.ts";
 import { ConverterThread } from "./converter_thread.ts";
 import { diskFull, isDiskFull, LimitError, TempSpace } from "./limits.ts";
@@ -22,7 +22,7 @@ type ConverterRequest = Pick<InputRequest, "folder" | "progress" | "signal">;
 
 export type Finished<Kind extends keyof Jobs> = Awaited<ReturnType<Jobs[Kind]>>;
 
-/** It may change while the job waits. */
+/** Whether anyone waits for a job, which may change while the job is queued. */
 export interface Urgency {
   isAwaited: boolean;
 }
@@ -76,7 +76,7 @@ export class Converter {
     for (const thread of this.#threads) this.#stop(thread, reason);
   }
 
-  async #runOnThread(kind: keyof Jobs, job: Job, urgency: Urgency): Promise<unknown> {
+  async #runOnThread(kind: keyof Jobs, job: ConverterJob, urgency: Urgency): Promise<unknown> {
     this.prepare();
     if (OUT_OF_REACH.test(this.folder)) {
       throw new Error(

@@ -5,7 +5,7 @@
  */
 
 import { connect, startWorker } from "../os/threads.ts";
-import type { Progress } from "./readers/job.ts";
+import type { ReportProgress } from "./readers/job.ts";
 import type { Supervisor, WorkerApi } from "./readers/worker.ts";
 import { LimitError, MAX_STALL_SECONDS } from "./limits.ts";
 
@@ -13,7 +13,7 @@ export class ConverterThread {
   isStopped = false;
   readonly #worker: Worker;
   readonly #remote: ReturnType<typeof connect<WorkerApi, Supervisor>>;
-  #progress: Progress = () => {};
+  #progress: ReportProgress = () => {};
 
   constructor(folder: string) {
     const url = new URL("./readers/worker.ts", import.meta.url);
@@ -28,7 +28,7 @@ export class ConverterThread {
   }
 
   /** One job at a time. A job that stalls stops the thread. */
-  async run(request: Parameters<WorkerApi["run"]>, progress: Progress): Promise<unknown> {
+  async run(request: Parameters<WorkerApi["run"]>, progress: ReportProgress): Promise<unknown> {
     // Ticks are counted, rather than time, so that a machine's sleep is no stall.
     let quietSeconds = 0;
     const watch = setInterval(() => {

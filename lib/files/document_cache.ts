@@ -19,7 +19,10 @@ import { typeOf } from "./formats.ts";
 import { MB } from "./limits.ts";
 import type { Converted } from "./readers/file.ts";
 
-/** The converter's files go by what follows the target's path in their names. */
+/**
+ * Each of the converter's files is stored under its suffix: "" for the text, ".1" for a sheet's
+ * cells.
+ */
 type Entry = [converted: Converted, files: [suffix: string, bytes: Uint8Array][]];
 
 const MAX_BYTES = 1000 * MB;

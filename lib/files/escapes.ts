@@ -13,7 +13,7 @@ const IN_ESCAPE = /[\\u\da-fA-F]/;
 
 /** A copy at `path` with the same lines, and the letters written out, unless it needs none. */
 export async function withoutEscapes(opened: OpenFile, path: string): Promise<OpenFile> {
-  // A block may end between the two characters.
+  // A block may end between the backslash and the next character.
   if (!blocksOf(opened).some((block) => block.includes("\\u") || block.at(-1) === 0x5c)) {
     return opened;
   }

@@ -21,12 +21,18 @@ export interface Format {
    */
   readers?: Partial<Record<Signature, string | null>>;
   table?: TableFormat;
-  /** It holds further files. An archive gives way to them, and a mail stays beside them. */
+  /**
+   * It holds further files. An archive is replaced by its members, and a mail is kept beside its
+   * attachments.
+   */
   holds?: "archive" | "attachments";
   image?: "picture" | "pages";
   /** It is no gap if the file turns out to be binary. A `.key` is a secret, or a zip of slides. */
   mayLackText?: true | "unlessZip";
-  /** What is said in it is a gap, except in a repository, where it is a program's sound. */
+  /**
+   * Audio or video. Its speech is a gap, except in a repository, where such files are a program's
+   * assets.
+   */
   isRecording?: true;
   hasPages?: true;
   hasNoLogs?: true;
@@ -41,7 +47,7 @@ export interface Format {
 }
 
 export interface FileType {
-  /** In lower case, with no dot, and the one before that of any compression. */
+  /** In lower case and with no dot. For `a.csv.gz` it is `csv`. */
   extension: string;
   compression?: Compression;
   format: Format;
@@ -103,7 +109,7 @@ const COMPRESSIONS = new Map<string, Compression>(
 );
 const COMPRESSED_TAR = /\.t(gz|zst|xz|bz)2?$/;
 
-/** By what follows the first dot of a name. A large folder has few such endings. */
+/** A cache, keyed by what follows the first dot of a name. A large folder has few such endings. */
 const typesByEnding = new Map<string, FileType>();
 
 export function typeOf(name: string): FileType {
@@ -123,7 +129,10 @@ function typeOfEnding(ending: string): FileType {
   return { extension, compression, format };
 }
 
-/** For a packed file whose name does not say so, such as `app.log.1` or stdin. */
+/**
+ * Tells the compression from the first bytes, for a file whose name does not show it, such as
+ * `app.log.1` or stdin.
+ */
 export function compressionOf(head: Uint8Array): Compression | undefined {
   const start = head.subarray(0, 10).toHex();
   if (start.startsWith("1f8b08")) return "gzip";
@@ -132,7 +141,7 @@ export function compressionOf(head: Uint8Array): Compression | undefined {
   if (/^425a683.314159265359/.test(start)) return "bzip2";
 }
 
-/** As `app.log.1` is. */
+/** Whether the name is that of a rotated text file, such as `app.log.1`. */
 function isRotated(inner: string, extension: string): boolean {
   const holdsText = COMPRESSIONS.has(inner) || !(FORMATS.get(inner) ?? UNKNOWN).mayLackText;
   return holdsText && /^\d+$/.test(extension);

@@ -20,7 +20,9 @@ export interface FileInput {
   unread: Map<string, string>;
   /** Some of the files lie in a git repository. */
   isInRepository: boolean;
-  /** They outlive a question. Close their converter before the temp folder is removed. */
+  /**
+   * The conversions outlive a question. Close their converter before the temp folder is removed.
+   */
   conversions: Conversions;
   /** Tells the user something about a file, once. */
   tell(text: string): void;

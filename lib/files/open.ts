@@ -65,14 +65,14 @@ function needsConverting({ path, end, format }: OpenFile, head: Buffer): boolean
     : hasBareReturns(head) && !isBinary(head);
 }
 
-/** A picture or a program raises no alarm. */
+/** Whether a binary file is a gap. A picture or a program is not. */
 function shouldHaveText(format: Format, head: Buffer, { isInRepository }: FileInput): boolean {
   if (format.isRecording) return !isInRepository;
   if (format.mayLackText === "unlessZip") return head.toString("latin1", 0, 2) === "PK";
   return !format.mayLackText || looksWide(head);
 }
 
-/** For a file that should have had text. */
+/** Marks a file that should have had text as having none, which makes it a gap. */
 export function withoutText(opened: OpenFile, problem: string): OpenFile {
   return { ...opened, problem, pages: [], lacks: [...opened.lacks, problem] };
 }

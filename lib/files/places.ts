@@ -40,7 +40,7 @@ export interface Page extends Span {
   number: number;
   /** Only a sheet has one. */
   name?: string;
-  /** What its mark says in brackets. */
+  /** The words in brackets in its `--- Page N ---` line. */
   note?: string;
   flaw?: Flaw;
   /**
@@ -71,12 +71,14 @@ export function describeFlaws(pages: Page[], seen?: Set<number>): string[] {
   });
 }
 
-/** A mark belongs to the page that it starts. */
+/** The page that holds a byte. A `--- Page N ---` line belongs to page N. */
 export function pageAt(pages: Page[], offset: number): Page | undefined {
   return pages.find(({ end }) => offset < end);
 }
 
-/** From the start of the text. Undefined if it has fewer lines. */
+/**
+ * A line's offset in bytes from the start of the text, or undefined if the text has fewer lines.
+ */
 export function offsetOfLine(text: Span, line: number): number | undefined {
   let [offset, left] = [0, line - 1];
   if (left === 0) return 0;

@@ -4,7 +4,7 @@
  */
 
 import { Buffer } from "node:buffer";
-import { blocksOf, HEAD_BYTES, readAt, type Source } from "./spans.ts";
+import { blocksOf, type FileBytes, HEAD_BYTES, readAt } from "./spans.ts";
 
 /** A crash leaves a long run of NULs in a log, and so does rotating it while it is open. */
 const HOLE = /\0{64,}/g;
@@ -41,7 +41,7 @@ export function hasBareReturns(head: Buffer): boolean {
 }
 
 /** The length of the hole that a file starts with, if text follows it, and else 0. */
-export function leadingHoleOf({ path, size }: Source): number {
+export function leadingHoleOf({ path, size }: FileBytes): number {
   let start = 0;
   for (const block of blocksOf({ path, start, end: size }, NULS.length)) {
     if (block.equals(NULS)) {

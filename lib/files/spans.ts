@@ -14,7 +14,7 @@ export interface Span {
 }
 
 /** A file that has grown since it was selected is read only up to `size`. */
-export interface Source {
+export interface FileBytes {
   path: string;
   size: number;
 }
@@ -38,7 +38,7 @@ export function* blocksOf({ path, start, end }: Span, blockBytes = BLOCK_BYTES):
 }
 
 /** The file's first bytes, or all of a shorter file. */
-export function headOf({ path, size }: Source, length: number): Buffer {
+export function headOf({ path, size }: FileBytes, length: number): Buffer {
   using file = Deno.openSync(path);
   const bytes = Buffer.allocUnsafe(Math.min(size, length));
   return bytes.subarray(0, readFully(file, bytes));

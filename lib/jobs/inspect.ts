@@ -7,7 +7,7 @@
 import { basename } from "node:path";
 import { countOf, excerpt, listOf } from "../core/text.ts";
 import { figuresIn } from "./compare.ts";
-import { prompt, type Source } from "./source.ts";
+import { prompt, type SourceRun } from "./source.ts";
 
 const READS_INPUT =
   /\b(context|original_context|sql|table|search|page|lines|history|llm_extract|llm_ask)\b|\/input/;
@@ -18,7 +18,11 @@ const COMMONPLACE = /^-?(\d|10+|(19|20)\d\d)$/;
 const ROW_LENGTH = { least: 12, compared: 40 };
 
 /** `inputName` is set where there is one input file. */
-export function faultInCode(code: string, source: Source, inputName?: string): string | undefined {
+export function faultInCode(
+  code: string,
+  source: SourceRun,
+  inputName?: string,
+): string | undefined {
   const body = withoutComments(code);
   const helper = body.match(/\b(saved_map|llm_themes)\(/)?.[1];
   if (helper) {
@@ -39,7 +43,7 @@ export function leftOutBy(code: string): Set<string> {
 }
 
 /** What the user should know before they rely on the job, or share it. */
-export function notesOnCode(code: string, source: Source): string[] {
+export function notesOnCode(code: string, source: SourceRun): string[] {
   const text = plain(code);
   const holds = (value: string): boolean =>
     plain(value).length >= ROW_LENGTH.least &&
@@ -67,7 +71,7 @@ export function notesOnCode(code: string, source: Source): string[] {
 }
 
 /** Of the answer's figures that are neither commonplace nor from a question or an instruction. */
-function heldFigures(body: string, source: Source): { held: string[]; all: number } {
+function heldFigures(body: string, source: SourceRun): { held: string[]; all: number } {
   const given = new Set(figuresIn([source.question, ...source.maps].join("\n")));
   const figures = new Set(figuresIn(source.last.answer!.replace(/\\(u....|.)/g, " ")))
     .difference(given).values().filter((figure) => !COMMONPLACE.test(figure)).toArray();

@@ -37,11 +37,11 @@ interface PastRun {
   gaps: string[];
 }
 
-export class Source {
+export class SourceRun {
   /** The earliest first. */
   private constructor(readonly runs: PastRun[]) {}
 
-  static async read(cwd: string, last: RunFacts): Promise<Source> {
+  static async read(cwd: string, last: RunFacts): Promise<SourceRun> {
     if (!last.isAnswered) {
       throw new UsageError(
         `The run ${shortId(last.id)} has no whole answer, so a job cannot be proved against it. ` +
@@ -53,7 +53,7 @@ export class Source {
       runs.unshift(pastRun(facts, await readLog(facts.logFile)));
       facts = facts.after === undefined ? undefined : SavedRun.of(cwd, facts.after).facts;
     }
-    return new Source(runs);
+    return new SourceRun(runs);
   }
 
   get last(): PastRun {
@@ -69,7 +69,7 @@ export class Source {
     return this.runs.map(({ query }) => query.trim()).join("\n");
   }
 
-  /** Under which a job draws what the first run that used `random` drew. */
+  /** The seed with which a job draws the same numbers as the first run that used `random`. */
   get seed(): string | undefined {
     const run = this.runs.find(({ steps }) => steps.some(({ code }) => USES_RANDOM.test(code)));
     return run && seedOf(run);

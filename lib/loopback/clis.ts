@@ -7,7 +7,7 @@
 
 export const DUMMY_LOGIN = "loopback-dummy-login";
 export const SKILL_NAME = "planted";
-/** In the folder that several CLIs share. */
+/** The skill that is planted in the folder that several CLIs share. */
 export const SHARED_SKILL_NAME = "planted-shared";
 export const COMMAND_NAME = "planted-command";
 

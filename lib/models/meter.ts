@@ -46,7 +46,7 @@ export function withMeter(model: Model, metering: Metering): Model {
 
   return wrapChats(model, (chat, { system, role }) => {
     const reportsLate = metering.drive && role !== "plain";
-    /** What a late report of the cost covers. */
+    /** The estimates so far, which a late report of the cost covers. */
     let advanced = 0;
 
     async function priced(usage: Usage, cacheWrite?: number): Promise<Usage> {

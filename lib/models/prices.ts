@@ -31,7 +31,9 @@ export interface Pricing {
 const UNKNOWN_RATES: Rates = { input: 10, output: 50 };
 /** A new release may cost more than the one before it. */
 const NEW_RELEASE_MARKUP = 1.5;
-/** As the vendors that charge for it do. */
+/**
+ * What writing to a cache costs, as a multiple of the input price, where a vendor charges for it.
+ */
 const CACHE_WRITE_MARKUP = 1.25;
 
 const LOCAL_HOSTS = [

@@ -9,7 +9,7 @@ import { getBuiltinModule } from "node:process";
 export interface Fingerprint {
   size: number;
   mtimeMs: number;
-  /** Of the first `size` bytes. Without one, any write counts as a change. */
+  /** A hash of the first `size` bytes. Without one, any write counts as a change. */
   digest?: string;
 }
 
@@ -18,7 +18,7 @@ const SAMPLED = "~";
 const SAMPLES = 16;
 const SAMPLE_BYTES = 4096;
 
-/** Beyond these, hashing every byte would delay the start. */
+/** Beyond these limits, hashing every byte would delay the start. */
 const MAX_HASHED = { files: 2000, bytes: 16 * 2 ** 20 };
 /** Of a larger input, the newest files are sampled, since those are the ones that grow. */
 const MAX_SAMPLED = 200;
@@ -44,7 +44,7 @@ export function formatFingerprint({ size, mtimeMs, digest }: Fingerprint): strin
   return `${size}@${mtimeMs}${digest ? `#${digest}` : ""}`;
 }
 
-/** A format 1 log has either the digest or the rest. */
+/** A format 1 log has either the digest, or the size and the time. */
 export function parseFingerprint(text: string): Partial<Fingerprint> {
   const [, size, mtimeMs, digest] = text.match(/^(\d+)@([^#]+)(?:#(.+))?$/) ?? [];
   return size ? { size: +size, mtimeMs: +mtimeMs!, digest } : { mtimeMs: NaN, digest: text };

@@ -5,7 +5,9 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 
-/** Ends process groups on behalf of the run worker, whose scoped permission cannot signal them. */
+/**
+ * Ends process groups on behalf of the model worker, whose scoped permission cannot signal them.
+ */
 export interface Groups {
   watch(pid: number): void;
   /** Sends SIGTERM, then SIGKILL after a second. */

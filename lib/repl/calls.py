@@ -14,7 +14,7 @@ class UnawaitedCall(Coroutine[Any, Any, Any]):
     """Starts when it is first awaited, is paid for once, and refuses to pass for its result."""
 
     def __init__(self, name: str, start: Callable[[], Awaitable[Any]]) -> None:
-        # Of an `llm_ask`, so that a batch can be priced.
+        # Set for an `llm_ask`, so that a batch can be priced.
         self._prompt_length = 0
         self._advice = f"{name}(...) was not awaited: write `await {name}(...)` to get its result"
         self._start = start

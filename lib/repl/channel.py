@@ -13,7 +13,7 @@ class Channel:
         self.max_bytes = 0
         # While set, an interrupt must not raise: it would leave half an exchange behind.
         self.busy = False
-        # Sent together, so that the host starts none of them in the place of another.
+        # Cancellations go together, so that the host starts no cancelled request in a freed slot.
         self.cancelled: list[int] = []
 
     def encode(self, message: Message, spare: int = 0) -> bytes:

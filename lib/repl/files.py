@@ -147,7 +147,7 @@ def _is_plain(head: bytes) -> bool:
 
 
 def _read_head(path: str, size: int) -> bytes:
-    """All of a small file."""
+    """The start of a file, or all of a small one."""
     descriptor = os.open(path, os.O_RDONLY)
     try:
         return os.read(descriptor, size if size <= readers.BLOCK else HEAD_BYTES)
@@ -259,7 +259,7 @@ class Files(Mapping[str, object]):
 
 
 def _composed(name: str) -> str:
-    """As the host spells names. One that is pasted from macOS has its accents apart."""
+    """The name in NFC, as the host has it. A name pasted from macOS has separate accents."""
     return unicodedata.normalize("NFC", name)
 
 

@@ -134,7 +134,7 @@ def _file_sampler(path: Path) -> Callable[[int], str]:
 
 
 def _head(path: Path) -> bytes:
-    """Nothing, for a folder or a file that has gone."""
+    """The file's first bytes. Empty for a folder, or a file that has gone."""
     try:
         with path.open("rb") as file:
             return file.read(2 * MAX_BYTES)

@@ -70,7 +70,7 @@ class Listing:
 
     @cached_property
     def _by_shape(self) -> list[list[File]]:
-        """Each holds the files whose names differ only in their numbers."""
+        """Groups the files whose names differ only in their numbers."""
         shapes = NUMBER.sub("0", "\0".join(map(name, self._files))).split("\0")
         by_shape: dict[str, list[File]] = {}
         for shape, file in zip(shapes, self._files):

@@ -30,7 +30,7 @@ secrets: dict[str, str] = {}
 
 
 def hide(text: str) -> str:
-    """The host hides them too, but could not recognise one that a cut has split."""
+    """Masks secrets. The host does too, but could not recognise one that a cut has split."""
     for value, mark in secrets.items():
         text = text.replace(value, mark)
     return text
@@ -82,7 +82,7 @@ class Capture(io.TextIOBase):
         return True
 
     def close(self) -> None:
-        """Later steps need it."""
+        """Does nothing: later steps still write here."""
 
     def write(self, text: str) -> int:
         if not isinstance(text, str):

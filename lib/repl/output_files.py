@@ -11,7 +11,7 @@ class SavedPath(Ready, str):
 
 
 def output_path(name: str | Path, helper: str) -> Path:
-    """Makes its folder too."""
+    """The checked path under /output, whose folder is made if need be."""
     path = Path("/output", name)
     if path.parts[:2] != ("/", "output") or len(path.parts) < 3 or ".." in path.parts:
         raise ValueError(f"{helper} takes the name of a file under /output, not {name!r}")

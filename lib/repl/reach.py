@@ -1,4 +1,4 @@
-"""The files that one agent's `search`, `page` and `sql` work on, and the way to the host's engines."""
+"""The files that one agent's `search`, `page` and `sql` work on, and its way to the host."""
 
 import difflib
 from collections import deque

@@ -140,7 +140,7 @@ class _Unpickler(pickle.Unpickler):
 
 
 def _run_all(steps: dict[str, Callable[[], None]]) -> dict[str, str]:
-    """One may need another, so it goes round until no more succeed. Gives why the rest fail."""
+    """One source may need another, so this repeats until no more succeed. Gives the errors."""
     failures = {}
     for name, step in steps.items():
         try:

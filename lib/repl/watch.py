@@ -46,7 +46,8 @@ class Watch:
             _instructions_of.cache_clear()
 
     def report(self) -> dict[str, list[str]]:
-        """What was used may have gone into any variable that was set, or any list or the like."""
+        """A watched value may have gone into any variable that was set or container that was
+        read."""
         containers = {
             name
             for name in self._read - {"context", "original_context"}

@@ -18,7 +18,8 @@ export function cacheOptionsOf(
   input: Input,
 ): CacheOptions {
   const { llm_kwargs, cli_agents, acp_agents } = plan.settings;
-  // The label holds the back end and the effort. The rest can change what it stands for.
+  // The label names the back end and the effort. The other fields can change which model it leads
+  // to.
   const { label, baseUrl, modelId }: { label: string; baseUrl?: string; modelId?: string } =
     plan.sub ?? plan.primary;
   const names = paths.filter((path) => path !== "-").map((path) => resolve(plan.cwd, path));

@@ -38,7 +38,7 @@ export async function readResumption(path: string, given: SettingsSource[]): Pro
     throw new UsageError(`${path} is the log of a save, which cannot be resumed. Save again`);
   }
   const paid = events.flatMap((event) => event.event_type === "model_call" && event.spent || []);
-  // It would make room in the budget.
+  // A negative cost in a log would make room in the budget.
   if (paid.some((spent) => Object.values(spent).some((figure) => !(Number(figure) >= 0)))) {
     throw new UsageError(`The log ${path} is damaged: a call in it has spent less than nothing`);
   }

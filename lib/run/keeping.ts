@@ -31,7 +31,10 @@ export interface KeepingRequest {
   paths: string[];
   cwd: string;
   settings: Settings;
-  /** Of the settings, weakest first. Without them, as for a program, no follow-up is possible. */
+  /**
+   * The sources of the settings, weakest first. Without them, as for a program, no follow-up is
+   * possible.
+   */
   sources?: SettingsSource[];
   /** A bare `-c` or `resume` is to pass over this run. */
   isAside?: boolean;
@@ -103,7 +106,10 @@ export class Keeping implements Disposable {
     }
   }
 
-  /** Of stdin, if no path is named. It takes over the copy that an earlier run or a user has made. */
+  /**
+   * Where the copy of a named pipe lies, or that of stdin. Reuses one that an earlier run or the
+   * user made.
+   */
   readonly copyOfPipe = (named?: string): { path: string; exists: boolean } => {
     const { request: { paths, cwd, after }, recorder: { earlier } } = this;
     const index = named === undefined ? undefined : paths.indexOf(named);
@@ -138,14 +144,14 @@ export class Keeping implements Disposable {
       after: this.#after,
       isAnswered: false,
       status: undefined,
-      // A resume does not change whose run it is.
+      // A run that was set aside stays so after a resume.
       isAside: before?.isAside || isAside || !this.isForFollowUps,
-      // A resume from the command line is held to no folders, so it clears them.
+      // A resume from the command line may read any folder, so it clears `within`.
       within,
     });
   }
 
-  /** The user has agreed to these. */
+  /** Records the higher limits that the user has agreed to. */
   raise(limits: Record<string, number>): Promise<void> {
     return this.saved.save({ allowance: { ...this.saved.facts?.allowance, ...limits } });
   }

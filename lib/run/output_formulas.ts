@@ -10,7 +10,10 @@ import { FORMULA } from "../core/formula.ts";
 import { blocksOf } from "../files/spans.ts";
 import { dialectOf } from "../helpers/sql/tables/rows.ts";
 
-/** In the file's bytes, read as Latin-1. It spares most files the slower search by cells. */
+/**
+ * A quick test on the file's bytes, read as Latin-1. It spares most files the slower search by
+ * cells.
+ */
 const MAY_HAVE_FORMULA = /(^|[,;\t|\r\n"\xbf])[ \t\0]*([=@]|\xef\xbc|[+-][\d.]*[^\d.,;\t|\r\n"])/;
 
 /** Gives the number of cells that it changed. */

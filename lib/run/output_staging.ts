@@ -22,7 +22,10 @@ interface Content {
 
 export type StagedFile = OutputName & Content;
 
-/** The sandbox enforces the limits. This looser one holds even if its code has taken it over. */
+/**
+ * The sandbox enforces the limits. This looser one holds even if model-written code gets round
+ * them.
+ */
 const MAX_HELD = { bytes: 2 * MAX_OUTPUT.bytes, files: 10 * MAX_OUTPUT.files };
 
 const MAX_TEXT_BYTES = 50e6;
@@ -32,7 +35,7 @@ export class OutputStaging implements OutputSink {
   #drafts = new Map<number, Content>();
   #committed = new Map<number, Content>();
   #names: OutputName[] = [];
-  /** By name, what the user has already. */
+  /** By name, the content that has already been delivered. */
   #taken = new Map<string, Content>();
   readonly #paths = new Set<string>();
   #bytes = 0;

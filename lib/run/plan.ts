@@ -1,5 +1,6 @@
 /**
- * Checks a request, and makes of it the plain data from which the run worker starts. The user's
+ * Checks a request, and turns it into the plain data from which the models and tools are opened.
+ * The user's
  * mistakes end here, before anything is spent.
  * @module
  */
@@ -30,7 +31,7 @@ export interface Plan extends ToolPlan {
   primary: ModelPlan;
   /** Absent when the primary agent serves the sub-calls too. */
   sub?: ModelPlan;
-  /** The only programs that the loop may start. */
+  /** The only programs that the model worker may start. */
   programs: string[];
 }
 

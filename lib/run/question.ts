@@ -43,7 +43,7 @@ export interface Question extends Pick<KeepingRequest, "after">, Pick<RunParts, 
 }
 
 export interface Saving {
-  /** Of the run that becomes a job. Its input must be as it was. */
+  /** The recipe of the run that becomes a job. Its input must be as it was. */
   recipe: RunRecipe;
   /** Gives the writer's part, and puts in the ledger what that run has paid for. */
   begin(workspace: Workspace, ledger: Ledger, mask: Mask): Pick<Assignment, "task" | "prover">;
@@ -72,7 +72,7 @@ export async function ask(workspace: Workspace, question: Question): Promise<Out
   const ledger = readLedger(recorder.earlier?.events ?? [], mask);
   using session = await openSession(workspace, question);
 
-  // Its variables may hold the markers of earlier queries.
+  // The session's variables may hold the citation markers of earlier queries.
   ledger.citations.push(...session?.citations ?? []);
   ledger.lastMarker = Math.max(ledger.lastMarker, session?.lastMarker ?? 0);
 

@@ -35,18 +35,21 @@ export interface RecorderOptions {
 }
 
 export class Recorder implements Disposable {
-  /** With what was spent before a resume. */
+  /** Includes what was spent before a resume. */
   usage: Totals = noTotals();
   /** All that the models were sent, in calls that they answered. */
   shownBytes = 0;
   readonly notes = new Set<string>();
-  /** A child that is not run again in a resume does not repeat its own. */
+  /**
+   * Includes those from before a resume, since a child that is not run again does not repeat its
+   * own.
+   */
   readonly caveats = new Set<string>();
   /** All that the models have written, in this run and its replay. */
   code = "";
   readonly earlier?: EarlierRun;
   readonly mask: Mask;
-  /** Of the root agent. */
+  /** The root agent's id and depth. */
   readonly place: AgentPlace;
   readonly emit: Emit;
   #journal?: Journal;
@@ -95,7 +98,7 @@ export class Recorder implements Disposable {
       this.#isRunning = false;
       const problem = `Cannot write the log ${this.journal.path}: ${messageOf(error)}`;
       this.notify(problem);
-      // Nothing more is spent off the record.
+      // The run ends, so that nothing is spent that the log would lack.
       this.aborter.abort(new Error(problem));
     }
     if (event.event_type === "run_end") this.#isRunning = false;

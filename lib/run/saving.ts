@@ -19,7 +19,7 @@ import { compareFiles, whyNotCompared } from "../jobs/files.ts";
 import { type Header, withHeader } from "../jobs/format.ts";
 import { faultInCode, leftOutBy, notesOnCode } from "../jobs/inspect.ts";
 import { Shares } from "../jobs/shares.ts";
-import { prompt, type Source } from "../jobs/source.ts";
+import { prompt, type SourceRun } from "../jobs/source.ts";
 import type { StagedFile } from "./output_staging.ts";
 import type { Saving } from "./question.ts";
 import type { Workspace } from "./workspace.ts";
@@ -36,7 +36,7 @@ export class JobWriter implements Saving {
   #mask!: Mask;
   #tries = 0;
 
-  constructor(private readonly name: string, private readonly source: Source) {
+  constructor(private readonly name: string, private readonly source: SourceRun) {
     const { paths, stdin } = this.recipe = source.last.recipe;
     if (paths.length === 0 && !stdin) {
       throw new UsageError("That run had no input, so there is nothing for a job to repeat");

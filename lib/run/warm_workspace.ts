@@ -10,7 +10,7 @@ import { type InputOptions, Workspace, type WorkspaceRequest } from "./workspace
 
 export class WarmWorkspace implements AsyncDisposable {
   #workspace?: Workspace;
-  /** Of the question under way. */
+  /** The input options of the question that is running now. */
   #options!: InputOptions;
   #host!: Host;
   #root?: SavingRepl;

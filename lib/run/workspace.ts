@@ -34,7 +34,7 @@ export interface WorkspaceRequest extends PlanRequest {
   value?: JsonText;
   /** The folders that every input must lie in. */
   within?: string[];
-  /** One that has been starting already. The workspace closes it. */
+  /** A pool that is already starting. The workspace closes it. */
   pool?: SandboxPool;
 }
 
@@ -54,11 +54,11 @@ export interface QuestionServices extends Pick<RunParts, "ledger" | "observe" | 
 
 export class Workspace implements AsyncDisposable {
   readonly output: OutputStaging;
-  /** Of the latest question. */
+  /** Belongs to the latest question. */
   catalog?: Catalog;
   /** What the first question opens serves the later ones too. */
   #connections?: Connections & { loss?: Error };
-  /** Of the latest question. */
+  /** Belongs to the latest question. */
   #services?: QuestionServices;
 
   private constructor(

@@ -29,7 +29,7 @@ const MAX_OPEN_REQUESTS = 1_000_000;
 const OUT_OF_TURN = "it sent a message out of turn";
 
 export class Conversation {
-  /** Between orders, the agent may move to another. */
+  /** Between orders, the agent may move to another process. */
   process: SandboxProcess;
   /** An order is under way. */
   busy = false;
@@ -37,7 +37,7 @@ export class Conversation {
   overran = false;
   readonly #host: Host;
   readonly #maxText: number;
-  /** Only the root agent has one. */
+  /** Takes the files that are written for the user. Only the root agent has one. */
   readonly #sink?: OutputSink;
   readonly #requests = new Map<
     number,
@@ -123,7 +123,7 @@ export class Conversation {
     }
   }
 
-  /** As a request of the host, so that the catalogue hears of it before the next one. */
+  /** Tells the catalogue which files were read, before Python's next request is served. */
   #passOn(reads: Message, { op }: Order): Promise<unknown> {
     // What the first look reads is not the code's doing.
     const request = { ...reads, type: "context.reads", ...op !== "execute" && { used: [] } };

@@ -29,7 +29,10 @@ const RETRIES = 2;
 const IDLE_MS = 5000;
 /** The last idle process is kept longer: a waiting agent needs it once its model has replied. */
 const LAST_IDLE_FACTOR = 12;
-/** What a process takes before it has data, and how much of the machine all of them may take so. */
+/**
+ * The memory of a process with no data, and the share of the machine's that all such processes may
+ * take.
+ */
 const PROCESS_BYTES = 170 * 2 ** 20;
 const MEMORY_SHARE = 1 / 4;
 
@@ -43,7 +46,7 @@ export class SandboxPool implements AsyncDisposable {
   /** The deepest first, since the others may be waiting for them. */
   readonly #waiting: Waiter[] = [];
   #starting = 0;
-  /** In a row. */
+  /** How many starts in a row have failed. */
   #failedStarts = 0;
   #lastStartMs = 0;
   #growth: ReturnType<typeof setTimeout> | undefined;

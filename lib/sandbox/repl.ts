@@ -194,7 +194,7 @@ export class SandboxRepl implements SavingRepl {
     }
   }
 
-  /** For the orders that are not blocks. */
+  /** Sends an order that is not a block of code, under the time limit for loading. */
   async #load(conversation: Conversation, order: Order): Promise<Done> {
     const timeoutMs = Math.max(this.#options.run.limits.execTimeoutMs, MIN_LOADING_MS);
     const tooSlow = `it took more than ${timeoutMs / 1000} s (--exec-timeout-ms)`;

@@ -26,7 +26,7 @@ export function memosFolder(): string {
   return join(cacheFolder(), "unfinished");
 }
 
-/** What only saves work. */
+/** The caches, whose loss costs only time and calls. */
 export function keptCaches(): Kept[] {
   return entriesOf(storesFolder()).flatMap((path) => keptAt(path, basename(path)));
 }

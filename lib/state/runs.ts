@@ -33,10 +33,13 @@ export interface RunFacts extends Partial<Pick<Usage, "cost" | "cost_estimated">
   /** When the run last started or ended, in milliseconds since 1970. */
   time: number;
   logFile: string;
-  /** Its start. */
+  /** The start of the question. */
   query?: string;
   paths: string[];
-  /** They hold no `env_variables`, which have to be given again if `hadVariables` is set. */
+  /**
+   * The sources of the settings. They hold no `env_variables`, which have to be given again if
+   * `hadVariables` is set.
+   */
   sources: SettingsSource[];
   hadVariables?: boolean;
   isAnswered: boolean;
@@ -56,7 +59,7 @@ export interface RunFacts extends Partial<Pick<Usage, "cost" | "cost_estimated">
 }
 
 const VERSION = 2;
-/** In each folder, and as many again of the runs that are set aside. */
+/** How many runs each folder keeps. Runs with `isAside` are counted separately. */
 const RUNS_KEPT = { listed: 100, withVariables: 10 };
 /** More piped input than this is kept only for the latest run, and for unfinished ones. */
 const MAX_OLDER_BYTES = 100e6;
@@ -110,7 +113,7 @@ export class SavedRun {
     });
   }
 
-  /** Leaves a record that is held. */
+  /** Does nothing while another process holds the record. */
   remove({ keepFacts = false } = {}): void {
     attempt(() => {
       using lock = this.#openLock();
@@ -135,7 +138,7 @@ export function runsIn(cwd: string): RunFacts[] {
     .sort((a, b) => b.time - a.time);
 }
 
-/** As users see it. */
+/** A run's id as users see it. */
 export function shortId(id: string): string {
   return id.slice(0, ID_LENGTH);
 }
@@ -148,7 +151,7 @@ export function findRun(cwd: string, start: string): RunFacts {
   throw new UsageError(`${problem} in ${cwd}. To list them: fast-rlm runs`);
 }
 
-/** Of every folder, but for those that are held. */
+/** Removes the records of every folder, except those that a process holds. */
 export function removeRuns(): void {
   for (const path of entriesOf(recordsFolder()).flatMap(entriesOf)) {
     if (path.endsWith(".json")) fs.rmSync(path, { force: true });
@@ -180,7 +183,7 @@ export function pruneRuns(cwd: string): void {
 
 /** What a session's next query takes from its last. Its state file may be anyone's, so it names no path. */
 export interface SessionFacts {
-  /** Of its run. */
+  /** The id of the last query's run. */
   id?: string;
   paths?: string[];
   outputs?: Outputs;

@@ -3,7 +3,7 @@
  * @module
  */
 
-export interface Finding {
+export interface CheckResult {
   passed: boolean;
   text: string;
 }
@@ -11,11 +11,11 @@ export interface Finding {
 export interface Verdict {
   /** The agent, and how it was run. */
   subject: string;
-  findings: Finding[];
+  findings: CheckResult[];
 }
 
 /** Passes when there is nothing in `faults`. */
-export function none(what: string, faults: string[]): Finding {
+export function none(what: string, faults: string[]): CheckResult {
   const found = [...new Set(faults)];
   return { passed: found.length === 0, text: `${what}: ${found.join(", ") || "none"}` };
 }

@@ -9,9 +9,9 @@ import {
   type CallFields,
   type Ending,
   isTurn,
-  type Query,
   type RunEvent,
   type RunRecipe,
+  type SqlQuery,
   type StepFields,
 } from "../core/events.ts";
 import { withoutHash } from "../core/item_cache.ts";
@@ -57,7 +57,7 @@ export interface StepRecord {
 export interface CallRecord extends TalliedCall {
   index: number;
   kind: CallFields["kind"] | "tool";
-  /** Of the model or the tool. */
+  /** The name of the model or the tool. */
   name: string;
   agent: AgentRecord;
   step: number;
@@ -103,7 +103,7 @@ export class RunRecord {
   coverage?: Coverage | null;
   caveats: string[] = [];
   citations: Citation[] = [];
-  queries: Query[] = [];
+  queries: SqlQuery[] = [];
   recipe?: RunRecipe;
   /** The paths of the files that the run wrote, each with the stamp that it had then. */
   readonly files = new Map<string, string>();
@@ -291,7 +291,7 @@ export class RunRecord {
   }
 }
 
-/** That format has no field for it. */
+/** Log format 1 shows a cancelled call only by its error's text. */
 const FORMAT_1_CANCELLED = /^The run was (interrupted|cancelled)/;
 
 function stepOf(agent: AgentRecord, number: number): StepRecord {

@@ -17,7 +17,7 @@ export interface TalliedCall {
 }
 
 export interface Tally extends Totals {
-  /** Of the calls. */
+  /** How many of the calls failed. */
   failed: number;
   /** Calls whose cost is unknown, and so is missing from `cost`. */
   unpriced: number;

@@ -17,7 +17,7 @@ export interface BudgetLimits {
 
 export interface PlannedCall {
   model: string;
-  /** One kind of call says little about the length of another's reply. */
+  /** Reply lengths are forecast for each kind of call, since they differ widely. */
   kind: string;
   /** Estimated. */
   promptTokens: number;
@@ -51,7 +51,7 @@ const LOW_SHARE = 0.8;
 const WEIGHTS = { output: 5, cached: 0.1 };
 /** Short replies say nothing of the next one, so money is reserved for a reply this long. */
 const LONG_REPLY_TOKENS = 32_000;
-/** Of `max_completion_tokens`, for a kind of call that has had no reply yet. */
+/** What is reserved of `max_completion_tokens` for a kind of call that has had no reply yet. */
 const FIRST_REPLY_TOKENS = 4000;
 
 export class Budget {
@@ -96,7 +96,7 @@ export class Budget {
     return cost ? usageOf({ prompt_tokens: promptTokens, cost, cost_estimated: true }) : undefined;
   }
 
-  /** In tokens. A forecast that rests on it errs on the low side. */
+  /** The shortest reply so far, in tokens. A forecast that rests on it errs on the low side. */
   shortestReply(model: string, kind: string): number {
     const shortest = this.#replies.get(`${kind} ${model}`)?.shortest ?? Infinity;
     return Number.isFinite(shortest) ? shortest : 1;
@@ -191,7 +191,7 @@ export class Budget {
     };
   }
 
-  /** At the rate that the model has charged so far. */
+  /** Prices tokens at the rate that the model has charged so far. */
   #priceOf(model: string, promptTokens: number, completionTokens: number): number {
     const { cost = 0, tokens = 1 } = this.#bills.get(model) ?? {};
     return cost / tokens * (promptTokens + WEIGHTS.output * completionTokens);

@@ -60,7 +60,7 @@ export class Calls {
     this.#slots = new Slots(limits.max_concurrency);
   }
 
-  /** The reply is never both empty and whole. */
+  /** Never gives an empty reply, unless the model's output limit cut it off. */
   async make(call: Call): Promise<Reply> {
     // Turns go first, since an agent's next block may cancel the sub-calls that are waiting.
     // A call keeps its slot while it backs off, which eases the load on a struggling service.

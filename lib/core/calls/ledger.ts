@@ -16,17 +16,22 @@ export interface Recorded {
 }
 
 export interface RecordedTurn extends Recorded {
-  /** What the step before it showed the model. Format 1 is matched by `failed` alone. */
+  /**
+   * The previous step's result, which this turn answered. For log format 1, only `failed` is
+   * compared.
+   */
   after: { output?: string; failed: boolean };
 }
 
 export interface RecordedFailure {
   error: string;
-  /** The run got past it, so a replay meets it again. Any other is worth another try. */
+  /**
+   * The run went on after this failure, so a replay fails the same way. Other failures are retried.
+   */
   isFinal: boolean;
 }
 
-/** Plain data, since it crosses to the run worker. */
+/** The finished and the failed calls in a log. */
 export interface Ledger {
   /** Each agent's turns, in order. */
   turns: Map<string, RecordedTurn[]>;
@@ -36,7 +41,10 @@ export interface Ledger {
   failures: Map<string, RecordedFailure>;
   /** By a map's job, and then by item. */
   items: Map<string, Map<string, JsonText>>;
-  /** Likewise: the items whose results cost nothing, and those that the model was unsure of. */
+  /**
+   * By job and then by item: the items whose results cost nothing, and those that the model was
+   * unsure of.
+   */
   marks: Map<string, Map<string, "free" | "doubt">>;
   attempts: Attempt[];
   citations: Citation[];
@@ -81,7 +89,7 @@ class LedgerReader {
   /** For each agent, the failures that become final once its model has answered to them. */
   readonly #unanswered = new Map<string, RecordedFailure[]>();
   readonly #openGaps = new Set<string>();
-  /** A gap closed in these agents or under them, and closes in a replay only if they run. */
+  /** Agents that a replay must run again, because they or their children closed a gap. */
   readonly #mustRun = new Set<string>();
   #isFormat1 = false;
 
@@ -137,7 +145,10 @@ class LedgerReader {
     }
   }
 
-  /** The run ended with this gap open. If it had closed on an earlier course, that result stands. */
+  /**
+   * The run ended with this gap open. If a retry had closed it before a resume, that retry's result
+   * is used.
+   */
   #reopen(key: string): void {
     const { failures, results } = this.ledger;
     const failure = failures.get(key);
@@ -174,7 +185,7 @@ class LedgerReader {
     if (kind !== "turn") return;
     const { step = 0, output, failed = false } = this.#lastSteps.get(run_id) ?? {};
     const turns = this.ledger.turns.getOrInsert(run_id, []);
-    // The turns after one that was asked for again answered another conversation.
+    // If a resume asked for this turn again, the turns that once followed it no longer apply.
     turns.length = step;
     turns.push({ ...recorded, after: { output: this.#isFormat1 ? undefined : output, failed } });
     for (const failure of this.#unanswered.get(run_id) ?? []) failure.isFinal = true;
@@ -186,14 +197,14 @@ class LedgerReader {
     this.ledger.failures.delete(key);
   }
 
-  /** For what opens no gap: a tool's error, and any failure in format 1. */
+  /** Records a failure that opens no gap: a tool's error, and any failure in format 1. */
   #noteFailure(agent: string | undefined, key: string, error: string): void {
     const failure = { error, isFinal: false };
     this.ledger.failures.set(key, failure);
     for (const id of this.#lineOf(agent)) this.#unanswered.getOrInsert(id, []).push(failure);
   }
 
-  /** An agent and those above it. A damaged log may hold a circle. */
+  /** An agent and its ancestors. A damaged log may hold a cycle. */
   #lineOf(agent: string | undefined): Set<string> {
     const line = new Set<string>();
     for (; agent !== undefined && !line.has(agent); agent = this.#parents.get(agent)) {

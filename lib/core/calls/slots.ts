@@ -1,5 +1,5 @@
 /**
- * A limit on work in flight, whose queue can be jumped and left.
+ * A limit on work in flight, with a queue that a waiter can jump or leave.
  * @module
  */
 

@@ -34,7 +34,7 @@ export class Throttle {
   /** No attempt starts before this time. */
   #nextStart = 0;
   #spacingMs = 0;
-  /** From the end of one pause to the start of the next. */
+  /** The current round: the time from the end of one pause to the start of the next. */
   #round = { start: 0, successes: 0 };
   #shortRounds = 0;
   /** When the current minute's first successful attempt was answered. */

@@ -29,7 +29,7 @@ const TASK_EXCERPT_LENGTH = 300;
 export class Agent implements AsyncDisposable {
   /** The last value given to FINAL, even if it was held back. A best effort if `solve` threw. */
   answer?: Answer;
-  /** No step has run since. */
+  /** No step has run since `answer` was given. */
   answerIsLatest = false;
   readonly #emit: Emit;
   readonly #model: Model;
@@ -40,7 +40,7 @@ export class Agent implements AsyncDisposable {
   readonly #operations: OperationRunner;
   readonly #repl: Repl;
   readonly #onAbort: Disposable;
-  /** Emptied where a replay leaves the recorded course. */
+  /** The logged turns to replay. Emptied once a step's output differs from the logged one. */
   #recorded: readonly RecordedTurn[];
   #check?: Check;
   #step = 0;
@@ -231,7 +231,7 @@ export class Agent implements AsyncDisposable {
     return this.#trouble.takeNews();
   }
 
-  /** The recorded turns answered what the model was shown then, so they go if that has changed. */
+  /** Drops the logged turns if this step's result differs from the one that they answered. */
   #checkCourse(output: string, failed: boolean): void {
     const { after } = this.#recorded[this.#step] ?? {};
     if (!after) return;

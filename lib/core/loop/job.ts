@@ -13,7 +13,7 @@ import type { Assignment, JobCode, Run } from "../run.ts";
 import { checkFor } from "../schema.ts";
 import { Trouble } from "./trouble.ts";
 
-/** The REPL's advice to a model that has further turns. */
+/** Matches the REPL's advice to a model, which is of no use to a job's user. */
 const FOR_A_MODEL = /^Variables set before the error are kept.*$/m;
 
 export class JobAgent implements AsyncDisposable {

@@ -35,12 +35,12 @@ export class Trouble {
     return this.gaps.of(this.agent).some(({ isShown }) => !isShown);
   }
 
-  /** For the user. */
+  /** The open gaps, in words for the user. */
   describe(): string[] {
     return describeGaps(this.gaps.of(this.agent));
   }
 
-  /** What the model has not seen, which then counts as seen. */
+  /** Gives the gaps and warnings that the model has not seen, and marks them as seen. */
   takeNews(): string {
     const warnings = [...this.#warnings].flatMap(([text, isShown]) => isShown ? [] : text);
     for (const text of warnings) this.#warnings.set(text, true);

@@ -21,7 +21,7 @@ export function lengthOf(text: string | string[]): number {
   return [text].flat().reduce((sum, piece) => sum + piece.length, 0);
 }
 
-/** Tells the repeats of one digest apart. */
+/** Numbers the repeats of a digest, so that equal requests get different keys. */
 export class Occurrences {
   readonly #counts = new Map<string, number>();
 

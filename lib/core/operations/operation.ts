@@ -22,8 +22,9 @@ export interface Operation<Request> {
   /** Logs the result under this name, so that a replay does not run it again. */
   recordAs?(request: Request): string;
   /**
-   * Makes it a sub-call: it shows in the progress bar, and a result that the code may have lost is
-   * kept for an equal request. Gives what, beside the subject of its want, makes two unequal.
+   * Set for a sub-call, which shows in the progress bar, and whose result is kept for an equal
+   * request if the code loses it. Two requests are equal if this text and `want().subject` both
+   * match.
    */
   variant?(request: Request): string;
   /** It does the block's own work, so the wait for it counts towards the block's time limit. */
@@ -46,7 +47,7 @@ export interface AgentScope {
 
 /** What one running operation can use. */
 export interface Scope extends AgentScope {
-  /** The same in a replay, whatever order the calls finish in. */
+  /** Names this request. It is the same in a replay, whatever order the calls finish in. */
   key: string;
   want?: Want;
   /** Aborts when Python cancels the request, or its sandbox or its agent ends. */
@@ -58,7 +59,7 @@ export interface Scope extends AgentScope {
     prompt: string,
     call: { key: string; kind: "ask" | "map"; images?: Image[]; model?: Model },
   ): Promise<Reply>;
-  /** The result is not whole, so it must not stand in for a second try. */
+  /** Marks the result as partial, so that an equal request does not reuse it. */
   markPartial(): void;
 }
 

@@ -91,7 +91,7 @@ export class OperationRunner {
     return spent;
   }
 
-  /** One after another, so that requests keep their order while a helper loads. */
+  /** Loads helpers one after another, so that requests keep their order while a helper loads. */
   #load(helper: string): Promise<Operations> {
     const load = (): Promise<object> => this.shared.run.operationsOf(helper);
     return (this.#loading = this.#loading.then(load, load)) as Promise<Operations>;
@@ -113,7 +113,7 @@ export class OperationRunner {
         gaps.open(place.run_id, want, { reason, isMistake }, retried);
         throw error;
       }
-      // Other words for the same failure would set a replay on another course.
+      // A replay shows the logged wording, since any other output would discard the logged turns.
       const reasonForModel = ledger.failures.get(key)?.error ??
         (error instanceof Setback ? `${reason}. ${error.advice}` : reason);
       const limit = error instanceof Refusal ? error.limit : undefined;

@@ -4,10 +4,10 @@
  */
 
 import { htmlText } from "./html.ts";
-import type { Reading, Source } from "./job.ts";
+import type { FileBytes, Reading } from "./job.ts";
 import { openPackage, partAt } from "./office/package.ts";
 
-export async function* readEpub(source: Source, reading: Reading): AsyncGenerator<string> {
+export async function* readEpub(source: FileBytes, reading: Reading): AsyncGenerator<string> {
   using book = await openPackage(source);
   const textOf = async (part: string): Promise<string> =>
     (await Array.fromAsync(book.text(part))).join("");

@@ -1,5 +1,6 @@
 /**
- * Writes what is read in a file's place: a document's text, text as UTF-8, or whatever a compressed
+ * Writes the file that is read instead of the original: a document's text, text as UTF-8, or
+ * whatever a compressed
  * file holds. An error's message says why the file gives no text.
  * @module
  */
@@ -16,24 +17,27 @@ import { HEAD_BYTES } from "../spans.ts";
 import { decompress } from "./archives/decompress.ts";
 import {
   blocksOf,
+  type ConverterJob,
+  type DocumentPiece,
+  type FileBytes,
   headOf,
-  type Job,
   type JobContext,
   markedEncoding,
-  type Piece,
-  type Source,
 } from "./job.ts";
 import { searchable } from "./notation.ts";
 import { Output, type Write } from "./output.ts";
 import { readerOf } from "./readers.ts";
 
-export interface FileJob extends Job {
+export interface FileJob extends ConverterJob {
   /** Where the text goes. The cells of sheet n go to `TARGET.n`. */
   target: string;
   encoding: string;
 }
 
-/** It names no path, so that it can be cached, and so that a worker cannot lead us to another file. */
+/**
+ * The result of a conversion. It names no path, so that it can be cached, and so that a worker
+ * cannot lead us to another file.
+ */
 export interface Converted extends Pick<OpenFile, "isConverted" | "lacks" | "warning"> {
   /** Only if a reader made the text, and not merely a decoder. */
   pages?: (Omit<Page, "path" | "cells"> & { cells?: SheetFacts })[];
@@ -48,7 +52,7 @@ export async function convertFile(job: FileJob, context: JobContext): Promise<Co
     job.name,
   );
   using output = new Output(job, context);
-  let source: Source = job;
+  let source: FileBytes = job;
   let warning: string | undefined;
   let pages: Converted["pages"];
 
@@ -79,7 +83,7 @@ export async function convertFile(job: FileJob, context: JobContext): Promise<Co
 
 /** Writes the mark of each page itself, and so knows where each lies. */
 async function writeDocument(
-  pieces: AsyncIterable<Piece> | Iterable<Piece>,
+  pieces: AsyncIterable<DocumentPiece> | Iterable<DocumentPiece>,
   write: Write,
   writeCells: (page: number, csv: IteratorObject<string>) => Promise<void>,
 ): Promise<Converted["pages"]> {
@@ -104,8 +108,12 @@ async function writeDocument(
   return pages;
 }
 
-/** Without the NULs that it starts with, and with line ends that ripgrep and DuckDB count. */
-async function tidied(source: Source, output: Output, { progress }: JobContext): Promise<Source> {
+/** Drops leading NULs, and turns CR line ends into LF, which ripgrep and DuckDB need. */
+async function tidied(
+  source: FileBytes,
+  output: Output,
+  { progress }: JobContext,
+): Promise<FileBytes> {
   const head = headOf(source, HEAD_BYTES);
   let hole = head[0] === 0 ? leadingHoleOf(source) : 0;
   if (hole === 0 && (isBinary(head) || !hasBareReturns(head))) return source;
@@ -120,7 +128,7 @@ async function tidied(source: Source, output: Output, { progress }: JobContext):
 }
 
 /** Null for a file that Python takes as it is: UTF-8, or binary. A byte order mark wins. */
-function encodingOf(source: Source, asked: string): string | null {
+function encodingOf(source: FileBytes, asked: string): string | null {
   const head = headOf(source, HEAD_BYTES);
   const encoding = markedEncoding(head) ?? asked;
   return encoding === "utf-8" || (isBinary(head) && !encoding.startsWith("utf-16"))

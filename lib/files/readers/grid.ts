@@ -6,7 +6,7 @@
 import { countOf, formatCount } from "../../core/text.ts";
 import { checkSize, MAX_TEXT_BYTES } from "../limits.ts";
 import type { Range } from "../places.ts";
-import type { Piece } from "./job.ts";
+import type { DocumentPiece } from "./job.ts";
 
 /** A merged cell spans several places. Each place that it covers has an empty cell. */
 export interface Cell {
@@ -70,7 +70,7 @@ export class Grid {
   }
 
   /** Empty rows too, so that line n after the mark is row n. */
-  *asSheet(name: string, isHidden: boolean): Generator<Piece> {
+  *asSheet(name: string, isHidden: boolean): Generator<DocumentPiece> {
     const [rows, hiddenRows] = [this.#rows.length, [...this.#hiddenRows]];
     const hiddenColumns = [...this.#hiddenColumns].filter((column) => column < this.#width);
     const note = [

@@ -5,7 +5,7 @@
 
 import { type Cell, gridOf, MAX_COLUMNS, tableText, withCovered } from "./grid.ts";
 import type { Range } from "../places.ts";
-import { bytesOf, markedEncoding, type Source } from "./job.ts";
+import { bytesOf, type FileBytes, markedEncoding } from "./job.ts";
 import { fromMathml } from "./math.ts";
 import { linked, remark, styled, type TextStyle, TICKED, UNTICKED } from "./notation.ts";
 import { allText, descendants, type Element, ElementReader, TEXT } from "./xml.ts";
@@ -20,7 +20,7 @@ const BLOCKS = new Set(
  */
 const [BREAK, KEPT_SPACE] = ["\ufdd0", "\ufdd1"];
 
-export function* readHtml(source: Source): Generator<string> {
+export function* readHtml(source: FileBytes): Generator<string> {
   yield htmlText(decodeHtml(bytesOf(source)));
 }
 
@@ -42,7 +42,7 @@ export function htmlTables(html: string): { csv: string; merges: Range[] }[] {
   const within = (element: Element): Element[] =>
     descendants(element, "table").flatMap((table) => [table, ...within(table)]);
   return [...new Set(parsed(html, "").flatMap(within))].flatMap((table) => {
-    // A link's address would part equal labels, and make text of a figure.
+    // A link's address is left out: it would make equal labels differ, and turn a number into text.
     for (const link of descendants(table, "a")) delete link.attributes.href;
     const cells = cellsOf(table);
     return cells ? [gridOf(cells).asData()] : [];

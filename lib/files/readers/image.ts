@@ -10,10 +10,10 @@ import type { Image } from "../../core/model.ts";
 import { formatCount } from "../../core/text.ts";
 import { typeOf } from "../formats.ts";
 import { LimitError, MAX_PICTURE_PIXELS } from "../limits.ts";
-import { bytesOf, type Job } from "./job.ts";
+import { bytesOf, type ConverterJob } from "./job.ts";
 import type { Pixels } from "./pdf/render.ts";
 
-export interface ImageJob extends Job {
+export interface ImageJob extends ConverterJob {
   page: number | null;
 }
 
@@ -108,7 +108,7 @@ function decode(bytes: Uint8Array): PhotonImage {
   }
 }
 
-/** Dark text on nothing would otherwise be shown on black. */
+/** Dark text on a transparent background would otherwise be shown on black. */
 function onWhite(pixels: Uint8Array): Uint8Array {
   for (let at = 0; at < pixels.length; at += 4) {
     const opacity = pixels[at + 3]! / 255;

@@ -6,25 +6,25 @@
 import type { Buffer } from "node:buffer";
 import { checkSize, MAX_WHOLE_FILE_BYTES, type TempSpace } from "../limits.ts";
 import type { Page, SheetFacts } from "../places.ts";
-import { blocksOf as blocksOfSpan, headOf, markedEncoding, type Source } from "../spans.ts";
+import { blocksOf as blocksOfSpan, type FileBytes, headOf, markedEncoding } from "../spans.ts";
 
-export { headOf, markedEncoding, type Source };
+export { type FileBytes, headOf, markedEncoding };
 
-export interface Job extends Source {
+export interface ConverterJob extends FileBytes {
   name: string;
 }
 
-export type Progress = (done: number, total: number) => void;
+export type ReportProgress = (done: number, total: number) => void;
 
 export interface Reading {
-  /** Also shows that the job is alive. */
-  progress: Progress;
+  /** Reports progress, which also shows that the job has not stalled. */
+  progress: ReportProgress;
   /** Records something that a reader of the file would see, but that is not in its text. */
   missing(what: string): void;
 }
 
 export interface JobContext extends Reading {
-  /** All that `missing` has been told. */
+  /** Everything that has been passed to `missing`. */
   lacks: Set<string>;
   /** The one folder that can be written to. */
   folder: string;
@@ -36,18 +36,18 @@ export interface PageStart extends Pick<Page, "kind" | "name" | "note" | "flaw">
   sheet?: { facts: SheetFacts; csv: Iterable<string> };
 }
 
-export type Piece = string | PageStart;
+export type DocumentPiece = string | PageStart;
 
 /** Gives a document's text in pieces. An error's message says why there is none. */
 export type Reader = (
-  source: Source,
+  source: FileBytes,
   reading: Reading,
   extension: string,
-) => AsyncIterable<Piece> | Iterable<Piece>;
+) => AsyncIterable<DocumentPiece> | Iterable<DocumentPiece>;
 
 export function* blocksOf(
-  { path, size }: Source,
-  progress?: Progress,
+  { path, size }: FileBytes,
+  progress?: ReportProgress,
   blockBytes?: number,
 ): Generator<Buffer> {
   let done = 0;
@@ -58,13 +58,13 @@ export function* blocksOf(
   if (done < size) throw new Error("it has become shorter since it was selected");
 }
 
-export function bytesOf(source: Source): Buffer {
+export function bytesOf(source: FileBytes): Buffer {
   checkSize("is a file of", source.size, MAX_WHOLE_FILE_BYTES);
   return headOf(source, source.size);
 }
 
 /** What a file is packed in, whatever its name says. OLE holds Office's formats before 2007. */
-export function containerOf(source: Source): "zip" | "ole" | null {
+export function containerOf(source: FileBytes): "zip" | "ole" | null {
   const start = headOf(source, 4).toHex();
   return start === "504b0304" ? "zip" : start === "d0cf11e0" ? "ole" : null;
 }

@@ -8,7 +8,7 @@ import { Buffer } from "node:buffer";
 import { closeSync, openSync, rmSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { checkSize, maxUnpackedBytes } from "../limits.ts";
-import type { JobContext, Source } from "./job.ts";
+import type { FileBytes, JobContext } from "./job.ts";
 
 /** One file takes either bytes or text. */
 export type Write = (content: Uint8Array | string) => void;
@@ -20,7 +20,7 @@ export class Output implements Disposable {
   readonly #sizes = new Map<string, number>();
 
   /** All that is written comes out of `source`. */
-  constructor(source: Source, context: JobContext) {
+  constructor(source: FileBytes, context: JobContext) {
     this.#context = context;
     this.#limit = maxUnpackedBytes(source.size);
   }
@@ -32,7 +32,7 @@ export class Output implements Disposable {
     return path;
   }
 
-  async newFile(fill: (write: Write) => unknown): Promise<Source> {
+  async newFile(fill: (write: Write) => unknown): Promise<FileBytes> {
     const path = this.newPath();
     await this.write(path, path, fill);
     return { path, size: this.#sizes.get(path)! };

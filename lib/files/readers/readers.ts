@@ -4,10 +4,10 @@
  */
 
 import type { Format, Signature } from "../formats.ts";
-import { containerOf, headOf, markedEncoding, type Reader, type Source } from "./job.ts";
+import { containerOf, type FileBytes, headOf, markedEncoding, type Reader } from "./job.ts";
 
 /** Null for plain text under a document's name, such as a `.doc` README or a `.msg` of ROS. */
-export async function readerOf(source: Source, { readers }: Format): Promise<Reader | null> {
+export async function readerOf(source: FileBytes, { readers }: Format): Promise<Reader | null> {
   const place = readers ? readers[signatureOf(source)] ?? readers.other : null;
   if (place === null) return null;
   if (!place) {
@@ -19,7 +19,7 @@ export async function readerOf(source: Source, { readers }: Format): Promise<Rea
   return (await import(`./${file}`))[name!];
 }
 
-function signatureOf(source: Source): Signature {
+function signatureOf(source: FileBytes): Signature {
   const start = headOf(source, 2048);
   const head = new TextDecoder(markedEncoding(start)).decode(start).trimStart();
   return containerOf(source) ?? (head.startsWith("{\\rtf") ? "rtf" : markupOf(head));

@@ -7,19 +7,20 @@ import { connect, parentPort } from "../../os/threads.ts";
 import { TempSpace } from "../limits.ts";
 import { convertFile } from "./file.ts";
 import type { ImageJob } from "./image.ts";
-import type { Job, JobContext } from "./job.ts";
+import type { ConverterJob, JobContext } from "./job.ts";
 
 const JOBS = {
   convert: convertFile,
-  unpack: async (job: Job, context: JobContext) =>
+  unpack: async (job: ConverterJob, context: JobContext) =>
     (await import("./archives/unpack.ts")).unpack(job, context),
   image: async (job: ImageJob) => (await import("./image.ts")).imageOf(job),
-  htmlText: async (job: Job & { html: string }) => (await import("./html.ts")).htmlText(job.html),
-  htmlTables: async (job: Job & { html: string }) =>
+  htmlText: async (job: ConverterJob & { html: string }) =>
+    (await import("./html.ts")).htmlText(job.html),
+  htmlTables: async (job: ConverterJob & { html: string }) =>
     (await import("./html.ts")).htmlTables(job.html),
-  yamlToJson: async (job: Job & { yaml: string }) =>
+  yamlToJson: async (job: ConverterJob & { yaml: string }) =>
     (await import("./yaml.ts")).yamlToJson(job.yaml),
-  mergeDatabase: async (job: Job, context: JobContext) =>
+  mergeDatabase: async (job: ConverterJob, context: JobContext) =>
     (await import("./sqlite.ts")).mergeDatabase(job.path, context.folder),
 };
 export type Jobs = typeof JOBS;
@@ -27,7 +28,7 @@ export type Jobs = typeof JOBS;
 export interface WorkerApi {
   run(
     kind: keyof Jobs,
-    job: Job,
+    job: ConverterJob,
     place: { folder: string; space: SharedArrayBuffer },
   ): Promise<unknown>;
 }

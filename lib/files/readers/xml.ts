@@ -14,7 +14,7 @@ export interface Element {
   text: string;
 }
 
-export interface Wanted {
+export interface WantedTags {
   /** The outermost elements with one of these tags are given whole. */
   tags: string[];
   /** Of these, only the start is given, with its attributes. */
@@ -34,7 +34,7 @@ export class ElementReader {
   readonly #parser: Parser;
   readonly #complete: Element[] = [];
 
-  constructor({ tags, starts = [], isMixed, isHtml }: Wanted) {
+  constructor({ tags, starts = [], isMixed, isHtml }: WantedTags) {
     const open: Element[] = [];
     let held = 0;
     this.#parser = new Parser({

@@ -16,7 +16,9 @@ import { HIDDEN, type Judge, type Rules } from "./walk.ts";
 interface Scope {
   /** The weakest first. Each list's patterns start from its `folder`. */
   lists: { folder: string; patterns: Ignore }[];
-  /** The folder is entered only for its tracked files, and no rule in it can take back others. */
+  /**
+   * The folder is entered only for its tracked files, and no rule in it can bring other files back.
+   */
   isIgnored?: boolean;
   /** Git keeps a file that has been committed, whatever the rules say. */
   isTracked(path: string): boolean;
@@ -123,7 +125,7 @@ function repositoryScope(top: string): Scope {
   };
 }
 
-/** With the folders that lead to them. */
+/** The files that git tracks although a rule ignores them, and the folders that lead to them. */
 function trackedDespiteRules(top: string): Set<string> {
   const paths = new Set<string>();
   const listed = askGit(top, ["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"]);

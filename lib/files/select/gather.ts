@@ -17,13 +17,13 @@ import { type Found, foundAt, reasonOf, Selection } from "./selection.ts";
 import { type Folder, type Rules, walk, type WalkOptions } from "./walk.ts";
 
 export class Gatherer {
-  /** The folder of each path. The names of files start where these part. */
+  /** The folder of each path. Files are named relative to the folder that these have in common. */
   readonly roots: string[] = [];
   /** The user's own files, by shown path. */
   readonly sources = new Map<string, Found>();
   /** Whether any path stood for a collection of files. */
   searched = false;
-  /** Of the user's own folders and globs, not of archives. */
+  /** The searches made of the user's own folders and globs, not of archives. */
   readonly #searches: [Folder, Rules][] = [];
   readonly #request: InputRequest;
   readonly #selection: Selection;
@@ -141,7 +141,7 @@ export class Gatherer {
     await Promise.all(slow.map((take) => take()));
   }
 
-  /** An archive gives way to its members. A mail stays, with its attachments beside it. */
+  /** An archive is replaced by its members. A mail stays, with its attachments beside it. */
   async #takeContainer(
     shown: string,
     file: Found,

@@ -107,7 +107,7 @@ function withComposedNames(files: InputFile[]): InputFile[] {
   });
 }
 
-/** From a sample, since it decides only whether `history` is offered. */
+/** Looks only at a sample of the files, since it decides only whether `history` is offered. */
 function isInRepository(sources: SourceFile[]): boolean {
   const step = Math.ceil(sources.length / REPOSITORY_SAMPLES);
   return sources.some(({ path }, at) => at % step === 0 && repositoryOf(dirname(path)) !== null);
@@ -130,6 +130,6 @@ function byName(files: Map<string, Found>, base: string): (Found & { name: strin
 }
 
 function nameOf(shown: string, base: string): string {
-  // A lone archive is itself the base.
+  // The members of a lone archive are named relative to the archive itself.
   return shown.slice(base === "/" ? 1 : base.length + 1) || basename(shown);
 }

@@ -84,7 +84,7 @@ async def _gather(calls: Iterable[Any]) -> list[Any]:
     if errors:
         first = hide(f"{type(errors[0]).__name__}: {errors[0]}")[:200]
         trouble.warn(f"Note: {len(errors)} of {len(results)} calls failed. The first: {first}")
-    # Put into a text, a failure must not read like a result.
+    # Code may put a failure into a text, where it must not read like a result.
     return [
         LLMError(f"[FAILED CALL: {result}]") if isinstance(result, LLMError) else result
         for result in results

@@ -15,7 +15,7 @@ export const batchPrice = defineOperation({
   want: ({ count, length }) => ({ kind: "call", subject: `batch ${count} ${length}`, count }),
   async run({ count, length }, scope) {
     const { calls: { budget }, sub, ledger, spares } = scope.run;
-    // Any of these may be among the batch, and would cost nothing.
+    // Any result that is already paid for may be among the batch, and would cost nothing.
     const calls = count - ledger.results.size - spares.size;
     if (calls <= 0) return "true";
     await admit("batch_llm_query", {

@@ -31,7 +31,7 @@ const STYLE = {
 const NO_WINDOW = /^Can not resolve event source/;
 /** A colour or a style that would make the picture's reader fetch something. */
 const OUTSIDE_STYLE = /<[^<>]* (?!aria-)[\w-]+="[^"]*(?:\\|url\((?!#)|image-set\()/i;
-/** XML cannot hold the first kind, and the second would reorder a label. */
+/** Control characters, which XML cannot hold, and direction marks, which would reorder a label. */
 const UNFIT_CHARACTER = /[^\P{Cc}\t\n]|[\ufffe\uffff\u202a-\u202e\u2066-\u2069]/gu;
 
 export async function draw(spec: string): Promise<Drawing> {

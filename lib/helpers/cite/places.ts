@@ -26,7 +26,7 @@ export interface QuoteRequest {
 /** The words are nowhere in the input. */
 export class NotFound extends Error {}
 
-/** Of a quote that a file repeats, so many places are weighed. */
+/** At most this many places in a file are considered for a quote. */
 const MOST_PLACES = 100_000;
 const PLACES_LISTED = 8;
 /** A model takes `line` from a hit, whose passage reaches a few lines from there. */
@@ -158,7 +158,7 @@ function passageAt(
   return [];
 }
 
-/** Code could also have made a hit up. */
+/** Checks that a hit is at its place, since code could have made it up. */
 function passageOfHit(text: string, file: OpenFile | undefined, line: number): Passage {
   const lineStart = file && offsetOfLine(file, line);
   // A hit's long lines are cut, perhaps inside a word, with a mark at the cut.

@@ -28,7 +28,7 @@ const IS_UNSPACED = new RegExp(UNSPACED, "u");
 const LETTER = String.raw`[[\p{L}\p{M}]--${UNSPACED}]`;
 const IN_WORD = String.raw`[${LETTER}\p{Nd}]`;
 const IN_NUMBER = String.raw`[.,'\u2019\u00a0\u202f]`;
-/** Not one that follows a word or a number, as in 2019-2020. */
+/** A number's sign. A dash after a word or a number, as in 2019-2020, is not one. */
 const SIGN = String.raw`(?<![\p{L}\p{N}%\)\-])[\-+\u2212\u2013]`;
 /** Each matches, with no width, at a point inside a word or a number. */
 const INSIDE = new RegExp(

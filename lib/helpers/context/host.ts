@@ -67,7 +67,10 @@ export default function operations({ catalog }: HelperSetup): Operations {
   };
 }
 
-/** In the sandbox. Only the number in a conversion's name counts: the rest is for the reader. */
+/**
+ * The file's path in the sandbox. A conversion is found by its number: the rest of its name is for
+ * the model.
+ */
 function pathOf({ file, name, format, isConverted }: OpenFile): string {
   if (!isConverted) return `/input/${name}`;
   const base = name.slice(name.lastIndexOf("/") + 1);

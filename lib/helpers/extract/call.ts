@@ -14,7 +14,7 @@ import { readValue } from "../../core/value_text.ts";
 import type { Catalog } from "../../files/catalog.ts";
 import { quoteMatcher } from "../cite/quote.ts";
 import { TEXT_SCHEMA } from "../map/results.ts";
-import type { Document, Part, Range } from "./document.ts";
+import type { Document, Part, TextRange } from "./document.ts";
 import prompts from "./prompt.md" with { type: "text" };
 
 const prompt = promptsIn(prompts);
@@ -33,7 +33,7 @@ export interface Finding {
   /** Absent where the part does not say. */
   value?: JsonText;
   /** Where its quotes are in the text. */
-  ranges?: Range[];
+  ranges?: TextRange[];
   /** Its quotes, if it was read from a scan. */
   unchecked?: { quote: string; page: number | null }[];
   note?: string;
@@ -46,7 +46,7 @@ export interface Call {
 }
 
 /** A fault with a `finding` still gives a cell, if the second try does no better. */
-type Reading = { finding: Finding; fault?: undefined } | { finding?: Finding; fault: string };
+type FieldResult = { finding: Finding; fault?: undefined } | { finding?: Finding; fault: string };
 
 const MAX_QUOTE_LENGTH = 4000;
 const NOTE_LENGTH = 300;
@@ -122,7 +122,7 @@ function readEntry(
   entry: unknown,
   { check }: Field,
   { part, text }: { part: Part; text: string },
-): Reading {
+): FieldResult {
   if (entry === null) return { finding: {} };
   if (!("value" in Object(entry))) return { fault: 'had no "value"' };
   const { value, quote, page, note: remark } = entry as Record<string, unknown>;
@@ -164,10 +164,13 @@ function readEntry(
   };
 }
 
-/** In the ranges that the model was shown. Where it has left words out, each piece must be there. */
-function locate(quote: string, ranges: Range[], text: string): Range[] | undefined {
+/**
+ * Finds a quote in the ranges that the model was shown. If it has left words out, each piece must
+ * be there.
+ */
+function locate(quote: string, ranges: TextRange[], text: string): TextRange[] | undefined {
   if (quote.length > MAX_QUOTE_LENGTH) return;
-  const first = (piece: string, from = 0): Range | undefined => {
+  const first = (piece: string, from = 0): TextRange | undefined => {
     const matcher = quoteMatcher(piece);
     for (const [start, end] of ranges) {
       // One character more shows whether the range ends inside a word.
@@ -177,7 +180,7 @@ function locate(quote: string, ranges: Range[], text: string): Range[] | undefin
   };
   const whole = first(quote);
   if (whole) return [whole];
-  const found: Range[] = [];
+  const found: TextRange[] = [];
   for (const piece of quote.split(/\[?(?:…|\.\.\.)\]?/).filter((piece) => /\S/.test(piece))) {
     const range = first(piece, found.at(-1)?.[1]);
     if (!range) return;

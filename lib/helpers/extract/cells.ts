@@ -9,9 +9,9 @@ import type { Cell, Evidence } from "../../core/review.ts";
 import { excerpt, listOf } from "../../core/text.ts";
 import { fold } from "../cite/quote.ts";
 import type { Finding } from "./call.ts";
-import type { Range } from "./document.ts";
+import type { TextRange } from "./document.ts";
 
-export interface Reading {
+export interface DocumentFindings {
   findings: Finding[];
   /** Why some of the document was not read. Empty if all of it was. */
   unread: string;
@@ -20,8 +20,8 @@ export interface Reading {
 }
 
 export function cellOf(
-  { findings, unread, failure }: Reading,
-  evidenceAt: (range: Range) => Evidence,
+  { findings, unread, failure }: DocumentFindings,
+  evidenceAt: (range: TextRange) => Evidence,
 ): Cell {
   if (failure) return { value: "null", state: "failed", quotes: [], note: failure };
   const stated = findings.filter(({ value }) => value !== undefined);

@@ -15,10 +15,10 @@ import { AROUND_LENGTH } from "../cite/quote.ts";
 import { blocksOf, readSpan, type Span } from "../../files/spans.ts";
 
 /** Indexes into a document's text. The end is left out. */
-export type Range = [start: number, end: number];
+export type TextRange = [start: number, end: number];
 
 /** What one call is shown: ranges of the text, or pages as pictures. A picture file has page null. */
-export type Part = { ranges: Range[] } | { pages: (number | null)[] };
+export type Part = { ranges: TextRange[] } | { pages: (number | null)[] };
 
 /** Each part starts this much before the last one ends, so that no clause is only ever seen cut. */
 const OVERLAP_LENGTH = 1000;
@@ -85,7 +85,7 @@ export class Document {
     return digestOf(this.digest, JSON.stringify(what));
   }
 
-  evidenceAt(text: string, [start, end]: Range): Evidence {
+  evidenceAt(text: string, [start, end]: TextRange): Evidence {
     const above = text.slice(0, start);
     return {
       quote: text.slice(start, end),

@@ -4,7 +4,7 @@
  * @module
  */
 
-import type { Range } from "./document.ts";
+import type { TextRange } from "./document.ts";
 
 const PASSAGE_LENGTH = 1200;
 /** A crude stem, which joins "employees" and "employed" in any language with endings. */
@@ -13,8 +13,8 @@ const BM25 = { k1: 1.2, b: 0.75 };
 /** In scripts with no spaces, each character stands for a word. */
 const WORD = /[\p{sc=Han}\p{sc=Thai}]|[\p{L}\p{N}]+/gu;
 
-export interface Passage {
-  range: Range;
+export interface RankedPassage {
+  range: TextRange;
   /** From 1. */
   firstLine: number;
   lastLine: number;
@@ -32,8 +32,8 @@ export function termsOf(text: string): string[] {
 }
 
 /** Cuts at the ends of lines, where they are near enough. */
-export function passagesOf(text: string, terms: Set<string>): Passage[] {
-  const passages: Passage[] = [];
+export function passagesOf(text: string, terms: Set<string>): RankedPassage[] {
+  const passages: RankedPassage[] = [];
   for (let [start, firstLine] = [0, 1]; start < text.length;) {
     const lineEnd = text.slice(start + PASSAGE_LENGTH, start + 2 * PASSAGE_LENGTH).indexOf("\n");
     const end = Math.min(text.length, start + PASSAGE_LENGTH + lineEnd + 1);
@@ -56,9 +56,9 @@ export function passagesOf(text: string, terms: Set<string>): Passage[] {
 
 /** The best first, without those that share nothing with the field. `lines` match its pattern. */
 export function rank(
-  passages: Passage[],
+  passages: RankedPassage[],
   { terms, lines }: { terms: string[]; lines: number[] },
-): Passage[] {
+): RankedPassage[] {
   const weights = [...new Set(terms)].map((term): [string, number] => {
     const having = passages.filter(({ counts }) => counts.has(term)).length;
     return [term, Math.log(1 + (passages.length - having + 0.5) / (having + 0.5))];
@@ -81,9 +81,9 @@ export function rank(
 }
 
 /** In order, with those that meet made one. Each gains some lines, for a table's head or a sentence's end. */
-export function joined(text: string, ranges: Range[]): Range[] {
+export function joined(text: string, ranges: TextRange[]): TextRange[] {
   const reach = PASSAGE_LENGTH / 4;
-  const whole: Range[] = [];
+  const whole: TextRange[] = [];
   for (const [from, to] of ranges.toSorted(([a], [b]) => a - b)) {
     const lead = text.slice(Math.max(0, from - reach), from);
     const start = from - lead.length + (from > reach ? lead.indexOf("\n") + 1 : 0);

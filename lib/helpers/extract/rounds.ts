@@ -17,8 +17,8 @@ import { linePattern, wrappedPattern } from "../search/pattern.ts";
 import { Ripgrep } from "../search/ripgrep.ts";
 import type { HelperSetup } from "../setup.ts";
 import { type Field, type Finding, promptFor, read } from "./call.ts";
-import type { Reading } from "./cells.ts";
-import type { Document, Part, Range } from "./document.ts";
+import type { DocumentFindings } from "./cells.ts";
+import type { Document, Part, TextRange } from "./document.ts";
 import { joined, passagesOf, rank, termsOf } from "./passages.ts";
 
 /** In tokens: a document of this size is read whole at once, and is the most that a call holds. */
@@ -26,7 +26,7 @@ const SHORT_TOKENS = 20_000;
 /** A document up to this size is read whole if its first passages hold nothing. */
 const MEDIUM_TOKENS = 60_000;
 /** For each round on a long document, which of a field's ranked passages it reads. */
-const PASSAGE_ROUNDS: Range[] = [[0, 4], [4, 24]];
+const PASSAGE_ROUNDS: TextRange[] = [[0, 4], [4, 24]];
 const PASSAGE_TOKENS = 400;
 const REPLY_TOKENS_PER_FIELD = 25;
 const MOST_MATCHES = 10_000;
@@ -41,7 +41,7 @@ interface Task {
 }
 
 export class Rounds {
-  readonly #readings = new Map<string, Reading>();
+  readonly #readings = new Map<string, DocumentFindings>();
   readonly #results: Map<Field, MapResults<Field>>;
   readonly #partTokens: number;
 
@@ -57,8 +57,8 @@ export class Rounds {
     );
   }
 
-  /** Documents with equal content share one. */
-  readingOf({ digest }: Document, field: Field): Reading {
+  /** Documents with equal content share their findings. */
+  readingOf({ digest }: Document, field: Field): DocumentFindings {
     return this.#readings.getOrInsertComputed(
       `${digest} ${field.name}`,
       () => ({ findings: [], unread: "" }),

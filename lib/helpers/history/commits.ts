@@ -20,11 +20,11 @@ interface HistoryQuery {
 
 interface Commit {
   hash: string;
-  /** The author's, in ISO 8601. */
+  /** The author's date, in ISO 8601. */
   date: string;
   author: string;
   message: string;
-  /** Those that were asked about, by their names in the input. */
+  /** The commit's files that were asked about, by their names in the input. */
   files: string[];
   patch?: string;
 }

@@ -18,7 +18,7 @@ import type { MapResults } from "./results.ts";
 import { fill } from "./work.ts";
 
 const TEXTS_PER_MESSAGE = 20_000;
-/** An audit that met a label fewer times says nothing of it. */
+/** An audit says nothing about a label that it met fewer times than this. */
 const LEAST_VOUCHED = 10;
 
 class NoResult extends Error {}

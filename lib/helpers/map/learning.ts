@@ -37,7 +37,7 @@ const FIRST_WAVE = 500;
 const GROWTH = 0.2;
 /** Of each wave, this share is drawn at random, to learn how far the classifier's own doubts hold. */
 const RANDOM_SHARE = 0.15;
-/** How much of what earlier waves showed of that still counts, in each later one. */
+/** The weight that the earlier waves' error counts keep in each later wave. */
 const MEMORY = 0.8;
 /** A wave is chosen from a random pool of at least so many items, and training uses no more. */
 const POOL_SIZE = 100_000;

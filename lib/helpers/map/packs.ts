@@ -14,7 +14,7 @@ import type { JsonText } from "../../core/repl.ts";
 import type { Check } from "../../core/schema.ts";
 import { excerpt } from "../../core/text.ts";
 import { BYTES_PER_TOKEN, estimateTokens } from "../../core/usage.ts";
-import { type Reading, readValue } from "../../core/value_text.ts";
+import { type ParsedValue, readValue } from "../../core/value_text.ts";
 import prompts from "./prompt.md" with { type: "text" };
 
 const prompt = promptsIn(prompts);
@@ -25,11 +25,14 @@ export interface MapJob extends CachedJob {
   form?: string;
   /** The model may mark a result as doubtful. */
   asksDoubt?: boolean;
-  /** If it is not the sub-agent. */
+  /** The model to ask, if it is not the sub-agent. */
   model?: Model;
 }
 
-/** Models lose track of longer lists; very short items may go on until they repay the heading. */
+/**
+ * Models lose track of longer lists; very short items may go on until they are as long as the
+ * prompt around them.
+ */
 const ITEMS_PER_PACK = 100;
 const SHORT_ITEMS_PER_PACK = 300;
 const SHORT_PACK_TOKENS = 1500;
@@ -170,7 +173,7 @@ export function formOf(schema: JsonText, { wordsOnly = false } = {}): string {
     : prompt("map_schema", { schema });
 }
 
-/** So that no item can pose as another. */
+/** Puts an item on one line, so that it cannot pose as another. */
 function onOneLine(item: string): string {
   return item.search(LINE_BREAK) < 0 ? item : JSON.stringify(item).replace(LINE_BREAK, "\\n");
 }
@@ -220,7 +223,7 @@ function entriesOf(text: string, ids: Set<string>): { id: string; body: string }
   return entries;
 }
 
-function readEntry(body: string, check: Check): Reading {
+function readEntry(body: string, check: Check): ParsedValue {
   const [first = "", ...more] = body.split("\n");
   if (more.length === 0) return readValue(body, check);
   const json = [first, body].find((text) => isJson(text) && check(JSON.parse(text)) === null);

@@ -9,12 +9,12 @@ import { admit } from "../../core/operations/admit.ts";
 import type { Scope } from "../../core/operations/operation.ts";
 
 export interface PricedWork<Task> {
-  /** As the model knows it. */
+  /** The helper's name, as the model knows it. */
   helper: string;
   /** What the progress bar counts, and how many there are. */
   label: string;
   total: number;
-  /** If it is not the sub-agent. Its work is small, and is not priced first. */
+  /** The model to ask, if it is not the sub-agent. Its work is small, and is not priced first. */
   model?: Model;
   forecast(tasks: Task[]): Forecast;
   /** Rejects only if no further task should start. `advance` moves the bar on. */

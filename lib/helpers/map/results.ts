@@ -36,7 +36,7 @@ export class MapResults<Job extends CachedJob = MapJob> {
   readonly faults = new Map<string, string>();
   readonly #id: string;
   readonly #known: Map<string, JsonText>;
-  /** As the model sees it, with any secret masked. */
+  /** The job as the model sees it, with any secret masked. */
   readonly #cachedJob: CachedJob;
 
   constructor(readonly job: Job, private readonly scope: Scope) {

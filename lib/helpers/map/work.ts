@@ -35,7 +35,7 @@ interface Attempt {
 }
 
 const TRIES_PER_ITEM = 3;
-/** With no usable result yet, this many show that the request itself is at fault. */
+/** With no usable result yet, this many failures show that the request itself is at fault. */
 const GIVE_UP_AFTER = { replies: 3, rejections: 15 };
 
 class MapWork {

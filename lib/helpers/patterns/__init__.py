@@ -51,7 +51,7 @@ class Blocks:
         return pickle.loads(zlib.decompress(block)) if isinstance(block, bytes) else block
 
     def lines(self, start: int, count: int) -> list[str]:
-        """Those that `order` names from `start` on."""
+        """The lines whose numbers are in `order[start : start + count]`."""
         found = []
         for number in self.order[start : start + count]:
             block = bisect_right(self._starts, number) - 1
@@ -95,7 +95,7 @@ class Pattern:
             + "|…" * (len(counts) > VALUES_SHOWN)
             for counts in slots
         ]
-        # The first ones are times and ids, which say least.
+        # The first fields are usually times and ids, so they are dropped first.
         while len("; ".join(examples)) > VALUES_LENGTH and len(examples) > 1:
             del examples[0]
         values = "; ".join(["…"] * (len(examples) < len(slots)) + examples)

@@ -28,7 +28,7 @@ const TIME = new RegExp(
 );
 const STATUS_NAME = String
   .raw`(?:[Cc]ode|[Ss]tatus|[Ee]rr(?:no|or)?|\b(?:rc|ret|exit|result))\W{1,3}`;
-/** After a word like "code" it may be longer. */
+/** A number of up to 3 digits, or up to 5 after a word like "code". */
 const SHORT_NUMBER = String.raw`-?(?:\d{1,3}|(?=\d{4,5}\b)(?<=${STATUS_NAME})\d+)\.?${END}`;
 const VARYING = new RegExp(
   String.raw`${START}(?!${SHORT_NUMBER})[^${BREAKS}\d/]*[\d/][^${BREAKS}]*`,
@@ -40,8 +40,11 @@ const HTTP_STATUS = /^(10[0-3]|[23]0[0-8]|4[0-2]\d|431|444|451|49\d|5[0-2]\d)$/;
 const WORD = new RegExp(`([^${BREAKS}]+)`);
 
 /** The groups, the largest first. */
-export interface Groups {
-  /** None for a line that is alone and far down the list, which is then its own template. */
+export interface LineGroups {
+  /**
+   * One for each group, but for one-line groups far down the list, whose line serves as the
+   * template.
+   */
   templates: string[];
   counts: number[];
   /** The numbers of the first group's lines, then the second's, and so on: 32 bits each, in base64. */
@@ -65,7 +68,7 @@ export class Grouper {
     for (const line of lines) this.#draftOfLine.push(drafts[line]!);
   }
 
-  finish(): Groups {
+  finish(): LineGroups {
     const drafts = [...this.#drafts.keys()];
     this.#drafts.clear();
     const numbers = new Map<string, number>();

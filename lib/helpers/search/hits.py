@@ -9,7 +9,7 @@ from ...repl.reach import Ready
 FILES_SHOWN = 8
 # A passage is cut to no less than this. Beyond that, the last hits are only named.
 SHORTEST_PASSAGE = 200
-# Of the room that is left in the step's output: for all the result, and for naming omitted hits.
+# Shares of the room left in the step's output: for the whole result, and for naming omitted hits.
 ROOM_SHARE = 0.9
 OMITTED_SHARE = 0.1
 
@@ -18,7 +18,7 @@ OMITTED_SHARE = 0.1
 class Hit:
     file: str
     page: int | None
-    # Of its first match, from 1, in the whole text of the file.
+    # The line of its first match, from 1, in the whole text of the file.
     line: int
     text: str
     # The title, header or date that it seems to stand under.

@@ -12,7 +12,7 @@ import type { OpenFile } from "../../files/file.ts";
 import type { HelperSetup } from "../setup.ts";
 import { explainRefusal, type Pattern, toLineEnd } from "./pattern.ts";
 
-export interface Query extends Pattern {
+export interface RipgrepQuery extends Pattern {
   caseSensitive: boolean;
 }
 
@@ -41,10 +41,10 @@ const LIMITED = 'ulimit -c 0; ulimit -d "$1" 2>/dev/null; shift; exec "$@"';
 
 export class Ripgrep {
   readonly #setup: HelperSetup;
-  readonly #query: Query;
+  readonly #query: RipgrepQuery;
   readonly #signal: AbortSignal;
 
-  constructor(setup: HelperSetup, query: Query, signal: AbortSignal) {
+  constructor(setup: HelperSetup, query: RipgrepQuery, signal: AbortSignal) {
     this.#setup = setup;
     this.#query = query;
     this.#signal = signal;

@@ -24,16 +24,18 @@ export interface SearchRequest {
 interface Found {
   content: OpenFile;
   count: number;
-  /** The first ones, once they have been looked for. */
+  /** The file's first matches, once they have been looked for. */
   matches?: Match[];
 }
 
 const MAX_SHOWN = 500_000;
 /** More hits than this are for code to count, and not for the model to read. */
 const MAX_WITH_HEADING = 200;
-/** In so few files, finding comes first: where it finds all, they need no second reading. */
+/**
+ * With this few files, matches are listed before they are counted, which often saves a second pass.
+ */
 const FEW_FILES = 4;
-/** A first byte with nothing to follow it, or a following byte with no first. */
+/** Matches bad UTF-8: a lead byte with no continuation, or a continuation byte with no lead. */
 const NOT_UTF8 = String.raw`(?-u:[\xC0-\xFF]([ -~]|$)|[ -~][\x80-\xBF])`;
 
 export async function search(

@@ -3,7 +3,7 @@
  * @module
  */
 
-import type { Part } from "./duckdb/protocol.ts";
+import type { TablePart } from "./duckdb/protocol.ts";
 import { mainOf } from "./tables/account.ts";
 import { Columns } from "./tables/columns.ts";
 import { type Layout, layoutOfStart, localeOfTable } from "./tables/file.ts";
@@ -30,7 +30,7 @@ const MAX_TABLES = 12;
 const MAX_LISTED_VALUES = 6;
 
 /** A table that cannot be made out is left out, since nothing is better than a wrong word. */
-export function outlinesOf(parts: Part[], bytes: number): Outline[] {
+export function outlinesOf(parts: TablePart[], bytes: number): Outline[] {
   return parts.slice(0, MAX_TABLES).flatMap((part) => {
     try {
       const layout = layoutOfStart(part, bytes);

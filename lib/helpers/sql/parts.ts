@@ -10,21 +10,21 @@ import type { OpenFile } from "../../files/file.ts";
 import type { Page } from "../../files/places.ts";
 import { readSpan, type Span } from "../../files/spans.ts";
 import type { HelperSetup } from "../setup.ts";
-import type { Part } from "./duckdb/protocol.ts";
+import type { TablePart } from "./duckdb/protocol.ts";
 import { literal } from "./tables/quoting.ts";
 import type { Guess } from "./tables/table.ts";
 
 export class Parts {
-  readonly #found = new Map<string, Promise<Part[]>>();
+  readonly #found = new Map<string, Promise<TablePart[]>>();
 
   constructor(private readonly setup: HelperSetup) {}
 
   /** A part that is one of several has a `sheet`. */
-  all(file: OpenFile): Promise<Part[]> {
+  all(file: OpenFile): Promise<TablePart[]> {
     return this.#found.getOrInsertComputed(`${file.name}\0${file.path}`, () => this.#find(file));
   }
 
-  async one(file: OpenFile, sheet: string | null): Promise<Part> {
+  async one(file: OpenFile, sheet: string | null): Promise<TablePart> {
     const all = await this.all(file);
     const named = all.filter((part) => part.sheet !== undefined);
     if (all.length === 0 || (sheet !== null && named.length === 0)) {
@@ -43,7 +43,7 @@ export class Parts {
     return spanOf(path);
   }
 
-  async #find(file: OpenFile): Promise<Part[]> {
+  async #find(file: OpenFile): Promise<TablePart[]> {
     const { name, path, end, format, pages, isConverted } = file;
     const { converter } = this.setup.catalog;
     const job = { name, path: "", size: 0 };
@@ -78,11 +78,11 @@ export class Parts {
   }
 }
 
-export function isSheet(part: Part, sheet: string): boolean {
+export function isSheet(part: TablePart, sheet: string): boolean {
   return part.sheet?.toLowerCase() === sheet.toLowerCase();
 }
 
-function sheetOf(name: string, { name: sheet, cells }: Page): Part[] {
+function sheetOf(name: string, { name: sheet, cells }: Page): TablePart[] {
   if (!cells?.columns) return [];
   const { path, merges, hiddenRows, remarks } = cells;
   const guesses: Guess[] = [];

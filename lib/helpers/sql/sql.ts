@@ -9,7 +9,7 @@ import type { JsonText } from "../../core/repl.ts";
 import type { OpenFile } from "../../files/file.ts";
 import { Engine } from "../engine.ts";
 import type { HelperSetup } from "../setup.ts";
-import type { Facts, Order, Part, Table } from "./duckdb/protocol.ts";
+import type { Facts, Order, Table, TablePart } from "./duckdb/protocol.ts";
 import { isSheet, Parts } from "./parts.ts";
 import { literal } from "./tables/quoting.ts";
 
@@ -83,7 +83,7 @@ export class Sql {
     return await this.#process.ask({ query: request.query, tables, folder, maxMemoryMb }, signal);
   }
 
-  async #partsOf(table: z.infer<typeof inputTable>, files: OpenFile[]): Promise<Part[]> {
+  async #partsOf(table: z.infer<typeof inputTable>, files: OpenFile[]): Promise<TablePart[]> {
     const readable = files.filter(({ problem, format }) => !problem || format.table === "parquet")
       // In a glob, an empty file is one with no rows.
       .filter(({ end }) => end > 0 || !table.isGlob);

@@ -1,5 +1,5 @@
 /**
- * Makes of an `acp:` agent a CLI preset that is only ever run warm, over ACP.
+ * Turns an `acp:` agent into a CLI preset whose process always stays running and speaks ACP.
  * @module
  */
 
@@ -58,7 +58,7 @@ function withBridge(
 function presetOf(entry: AcpAgentEntry, { cli_agents = {} }: CliSettings): Preset {
   const cli = entry.extends ? findPreset(entry.extends.replace("cli:", ""), cli_agents) : undefined;
   const native = cli?.warm?.transport === "acp" ? cli.warm : undefined;
-  // Of a CLI that is not itself kept running over ACP, the home and the checks on the login apply.
+  // If the CLI does not speak ACP itself, only its home and its login checks are used.
   const base = native ? cli! : {
     usage: transport.mode?.usage,
     ...cli,

@@ -86,7 +86,7 @@ export function createOpenAiModel(plan: ApiPlan, token?: () => Promise<string>):
     try {
       return await send(url, signal, { ...body, ...cap && { max_tokens: cap } });
     } catch (error) {
-      // Half, since other calls draw on the same credit.
+      // Asks for half of what the credit covers, since other calls draw on it too.
       const half = Math.floor(Number(messageOf(error).match(AFFORDABLE_TOKENS)?.[1]) / 2);
       if (!(half >= SHORTEST_USEFUL_REPLY && half < (cap ?? Infinity))) throw error;
       maxTokens = half;

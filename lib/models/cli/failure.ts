@@ -14,7 +14,7 @@ import type { CliPlan } from "./plan.ts";
 import { quote } from "../../core/secrets.ts";
 
 /** What a preset's `errors` are matched against, along with its `values`. */
-export interface Evidence {
+export interface FailureFacts {
   /** The CLI's own reason, wherever it was found. */
   message: string;
   /** The event that reported the failure, or else the last one. */
@@ -41,7 +41,7 @@ interface FailedCall {
 /** The preset's own rules go first, then the rules for any service, then its `fallback` rules. */
 export function failureOf(
   { preset, label, secrets, values }: CliPlan,
-  evidence: Evidence,
+  evidence: FailureFacts,
   { what, details, request, usage }: FailedCall,
 ): ModelError {
   const message = withoutEcho(

@@ -3,7 +3,7 @@
  * @module
  */
 
-import type { Condition, Match } from "../../config/cli_agent.ts";
+import type { Condition, MatchRule } from "../../config/cli_agent.ts";
 
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
@@ -23,7 +23,7 @@ function children(value: unknown, key: string): unknown[] {
 }
 
 /** A map matches if all its conditions hold, and a list if any of its maps does. */
-export function matches(subject: unknown, match: Match = {}): boolean {
+export function matches(subject: unknown, match: MatchRule = {}): boolean {
   return [match].flat().some((conditions) =>
     Object.entries(conditions).every(([path, wanted]) => holds(valuesAt(subject, path), wanted))
   );

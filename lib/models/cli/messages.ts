@@ -24,7 +24,9 @@ export function underHeadings(messages: readonly Message[], preamble?: string): 
   return paragraphs(preamble, ...blocks);
 }
 
-/** A heading parts a lone message from a preamble, and gives a blank one some text. */
+/**
+ * A heading separates a lone message from a preamble, and keeps a blank message from being empty.
+ */
 export function flatten(messages: readonly Message[], preamble?: string): string {
   const { text } = messages[0]!;
   return messages.length === 1 && !preamble && text.trim()

@@ -1,6 +1,6 @@
 /**
  * An agent CLI as a model: driving, kept running, or started for each call. This module and its
- * imports load in the run worker, and need no environment and no file outside its temp folder.
+ * imports load in the model worker, and need no environment and no file outside its temp folder.
  * @module
  */
 

@@ -164,7 +164,10 @@ function checkBilling(label: string, [key]: string[]): void {
   );
 }
 
-/** Only a pass is cached, so that an upgrade behind an unchanged wrapper script is noticed. */
+/**
+ * Only a version that passes is cached, so that an upgrade behind an unchanged wrapper script is
+ * noticed.
+ */
 async function checkVersion(variant: Variant, notify: Notify): Promise<string | undefined> {
   const { programs: [program], preset: { command, min_version, warm }, warmth } = variant;
   const oldest = warmth === "only" && warm?.min_version || min_version;

@@ -14,7 +14,9 @@ const SHIM = /\/\.?(mise|asdf|nodenv|volta)\/(shims|bin)\/[^/]+$/;
 
 export interface Located {
   program: string;
-  /** The user's, with the real `node` first on PATH, since a CLI may be a script for it. */
+  /**
+   * The user's environment, with the real `node` first on PATH, since a CLI may be a script for it.
+   */
   env: Record<string, string>;
 }
 

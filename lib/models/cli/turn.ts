@@ -4,7 +4,7 @@
  * @module
  */
 
-import type { Extract, Match } from "../../config/cli_agent.ts";
+import type { Extract, MatchRule } from "../../config/cli_agent.ts";
 import { type Message, ModelError, type Reply } from "../../core/model.ts";
 import type { Usage } from "../../core/usage.ts";
 import type { Exit } from "../../os/process.ts";
@@ -25,7 +25,7 @@ export class Turn {
   readonly #events: unknown[] = [];
   /** The lines of stdout that are not events. */
   readonly #otherLines: string[] = [];
-  readonly #sightings = new Map<Match, number>();
+  readonly #sightings = new Map<MatchRule, number>();
   #stoppedAt?: unknown;
   readonly #stop = Promise.withResolvers<number>();
   /** Resolves once the turn has failed and the CLI would only spend more: how soon to end it. */
@@ -91,7 +91,7 @@ export class Turn {
       throw new ModelError("fatal", message, { usage });
     }
 
-    const saw = (match?: Match) => !!match && events.some((event) => matches(event, match));
+    const saw = (match?: MatchRule) => !!match && events.some((event) => matches(event, match));
     const text = this.#text(preset.extract);
     const reasoning = preset.reasoning && this.#text(preset.reasoning);
     const truncated = saw(preset.truncated);

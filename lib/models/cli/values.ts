@@ -4,13 +4,13 @@
  */
 
 import { homedir } from "node:os";
-import type { Match, Preset, ValueSource } from "../../config/cli_agent.ts";
+import type { MatchRule, Preset, ValueSource } from "../../config/cli_agent.ts";
 import { isPresent, matches, valuesAt } from "./match.ts";
 import { probe, remember } from "./probe.ts";
 import type { Located } from "./shims.ts";
 import { fill, type Values } from "./template.ts";
 import { findFiles, hasContent, parseSettings, readSettings } from "./user_settings/files.ts";
-import type { Findings } from "./user_settings/findings.ts";
+import type { UserSettings } from "./user_settings/findings.ts";
 
 const USER_SETTINGS = {
   "claude-code": () => import("./user_settings/claude_code.ts"),
@@ -27,7 +27,7 @@ export async function findValues(
   preset: Preset,
   { program, env }: Located,
   model?: string,
-): Promise<Findings> {
+): Promise<UserSettings> {
   const surroundings = { env, home: homedir(), program, model };
   const reader = preset.user_settings && await USER_SETTINGS[preset.user_settings]();
   const findings = await reader?.find(surroundings);
@@ -66,7 +66,7 @@ async function load(source: ValueSource, program: string): Promise<unknown> {
 }
 
 /** Null, unlike undefined, is an answer that can be cached: the data has no such part. */
-function select(data: unknown, { path, match }: { path?: string; match?: Match }): unknown {
+function select(data: unknown, { path, match }: { path?: string; match?: MatchRule }): unknown {
   if (data === undefined) return undefined;
   const part = path ? valuesAt(data, path)[0] : data;
   return (match && Array.isArray(part) ? part.find((item) => matches(item, match)) : part) ?? null;

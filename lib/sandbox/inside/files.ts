@@ -37,7 +37,9 @@ export class SandboxFiles {
   #folders!: FsNode[];
   /** Only the root agent's files go to the user, and they have a limit of their own. */
   readonly output?: OutputFiles;
-  /** Never less than what is held. Each is recounted only when it passes its capacity. */
+  /**
+   * Upper bounds on the bytes that are held. Each is recounted only when it passes its capacity.
+   */
   readonly #used = { scratch: 0, output: 0 };
 
   constructor(python: Emscripten, keeper: KeeperLink, access: Access) {

@@ -6,7 +6,7 @@
 import { Buffer } from "node:buffer";
 import { crc32 } from "node:zlib";
 
-export type Range = [start: number, end: number];
+export type ByteRange = [start: number, end: number];
 
 /** A blank block of this size can only be unused stack or unallocated memory. */
 const BLOCK_BYTES = 2 ** 19;
@@ -27,9 +27,11 @@ function isBlank(block: Uint8Array): boolean {
 }
 
 /** The blocks of `heap` that hold anything. */
-export function usedRanges(heap: Uint8Array): Range[] {
+export function usedRanges(heap: Uint8Array): ByteRange[] {
   return [...blocksOf(heap)]
-    .flatMap(([start, block]): Range[] => isBlank(block) ? [] : [[start, start + block.length]]);
+    .flatMap(([start, block]): ByteRange[] =>
+      isBlank(block) ? [] : [[start, start + block.length]]
+    );
 }
 
 /** The heap before any agent has used it. An agent's own heap differs from it in few places. */
@@ -41,7 +43,7 @@ export class CleanHeap {
     this.#blocks = new Map(usedRanges(heap).map(([start, end]) => [start, heap.slice(start, end)]));
   }
 
-  /** Equal in processes that can take over each other's changes. */
+  /** A checksum. Two processes can take over each other's changes only if theirs are equal. */
   get checksum(): number {
     return this.#checksum ??= this.#blocks.values().reduce((sum, block) => crc32(block, sum), 0);
   }

@@ -41,7 +41,7 @@ export function addInputFiles(
       while (at < end) {
         const bytes = reader.read({ file: node.file!, position: at, length: end - at });
         if (!bytes?.length) {
-          // The host hears of it even if the code catches the error.
+          // The host hears of the change even if the code catches the error.
           changed.add(file);
           throw new FS.ErrnoError(ERRNO.EIO);
         }

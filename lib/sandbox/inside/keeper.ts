@@ -8,7 +8,7 @@
 import { type Fingerprint, isUnchanged, readFully } from "../../os/fingerprint.ts";
 import { readLines } from "../../os/lines.ts";
 import { type Access, INTERRUPT, WITHDRAW_INTERRUPT } from "../protocol.ts";
-import { FAILED, type SharedMemory, type Span, type Wanted } from "./link.ts";
+import { FAILED, type FileRange, type SharedMemory, type Wanted } from "./link.ts";
 
 const SIGINT = 2;
 
@@ -49,7 +49,7 @@ function pathOf(file: number): string {
   return files[file]?.path ?? `${converted}/${file - files.length}`;
 }
 
-function readSpans(spans: Span[]): number[] {
+function readSpans(spans: FileRange[]): number[] {
   let end = 0;
   return spans.map(({ file, position, length }) => {
     const room = data.subarray(end, end += length);

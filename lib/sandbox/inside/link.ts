@@ -7,14 +7,14 @@
 import type { Message } from "../protocol.ts";
 
 /** Part of a file. A file's number is its place among the inputs; its conversion's comes after them all. */
-export interface Span {
+export interface FileRange {
   file: number;
   position: number;
   length: number;
 }
 
 /** The host's next bytes, parts of files, or a file's size. */
-export type Wanted = { length: number } | { spans: Span[] } | { sizeOf: number };
+export type Wanted = { length: number } | { spans: FileRange[] } | { sizeOf: number };
 
 export interface SharedMemory {
   /** Holds a signal number for Python. */
@@ -68,7 +68,7 @@ export class KeeperLink {
   }
 
   /** The bytes of each span, valid until the next call, or null if its file cannot be read. */
-  readSpans(spans: Span[]): (Int8Array | null)[] {
+  readSpans(spans: FileRange[]): (Int8Array | null)[] {
     const { sizes, data } = this.#shared;
     this.#ask({ spans });
     let end = 0;

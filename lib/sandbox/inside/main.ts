@@ -4,7 +4,7 @@
  * @module
  */
 
-// First, so that it works while the rest loads.
+// Imported first, so that it works while the rest loads.
 import "./wasm.ts";
 import { startInterpreter } from "./boot.ts";
 import { growHeap, runPython } from "./emscripten.ts";

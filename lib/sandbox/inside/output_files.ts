@@ -14,7 +14,7 @@ import { OUTPUT_FOLDER } from "./working_folder.ts";
 const SWEEP_AFTER_BYTES = 1000 * PIECE_BYTES;
 
 export class OutputFiles {
-  /** Of each file whose bytes the host has. */
+  /** The id of each file whose bytes the host has. */
   readonly #ids = new WeakMap<FsNode, number>();
   #lastId = 0;
   readonly #buffer = new Int8Array(PIECE_BYTES);

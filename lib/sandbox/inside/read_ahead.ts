@@ -5,7 +5,7 @@
  */
 
 import type { Access } from "../protocol.ts";
-import { DATA_BYTES, type KeeperLink, MAX_SPANS, type Span } from "./link.ts";
+import { DATA_BYTES, type FileRange, type KeeperLink, MAX_SPANS } from "./link.ts";
 
 /** What even the smallest file counts for. */
 const FILE_BYTES = DATA_BYTES / MAX_SPANS;
@@ -16,7 +16,7 @@ export class ReadAhead {
   readonly #keeper: KeeperLink;
   readonly #files: Access["files"];
   readonly #fetched = new Map<number, { position: number; bytes: Int8Array | null }>();
-  #last: Span = { file: -1, position: 0, length: 0 };
+  #last: FileRange = { file: -1, position: 0, length: 0 };
   #budget = 0;
 
   constructor(keeper: KeeperLink, files: Access["files"]) {
@@ -25,20 +25,20 @@ export class ReadAhead {
   }
 
   /** The start of a span, valid until the next call: empty at the file's end, null if it fails. */
-  read(span: Span): Int8Array | null {
+  read(span: FileRange): Int8Array | null {
     const held = this.#held(span);
     if (held?.length) return held;
     this.#fetch(span);
     return this.#held(span);
   }
 
-  #held({ file, position, length }: Span): Int8Array | null {
+  #held({ file, position, length }: FileRange): Int8Array | null {
     const part = this.#fetched.get(file);
     if (!part?.bytes || position < part.position) return null;
     return part.bytes.subarray(position - part.position, position - part.position + length);
   }
 
-  #fetch({ file, position, length }: Span): void {
+  #fetch({ file, position, length }: FileRange): void {
     const last = this.#last;
     const follows = file === last.file
       ? position === last.position + last.length
@@ -48,7 +48,7 @@ export class ReadAhead {
       DATA_BYTES,
     );
 
-    const spans: Span[] = [];
+    const spans: FileRange[] = [];
     for (let room = this.#budget; room >= FILE_BYTES; file++, position = 0) {
       // Only a conversion has no entry, and nothing follows it.
       const size = this.#files[file]?.size ?? (spans.length === 0 ? Infinity : null);

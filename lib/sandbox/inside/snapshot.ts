@@ -12,7 +12,7 @@ import { writeAtomically } from "../../os/files.ts";
 import { readFully } from "../../os/fingerprint.ts";
 import { cacheFolder } from "../../os/folders.ts";
 import { EMBEDDED_CACHE } from "../../os/self.ts";
-import { type Range, usedRanges } from "./heap.ts";
+import { type ByteRange, usedRanges } from "./heap.ts";
 import { PYTHON_MODULES } from "./sources.ts";
 
 /** Raise it when the layout changes, or the settings that Python starts with. */
@@ -26,7 +26,7 @@ interface Index {
   /** What Pyodide puts before the heap, in base64. */
   header: string;
   heapBytes: number;
-  ranges: Range[];
+  ranges: ByteRange[];
 }
 
 export interface Snapshot {
@@ -89,7 +89,7 @@ export async function saveSnapshot(image: Uint8Array, heapBytes: number): Promis
   }
 }
 
-/** Takes the drafts of killed processes too. */
+/** Also removes the half-written files of killed processes. */
 function removeOldSnapshots(): void {
   const newestFirst = [...Deno.readDirSync(cacheFolder())]
     .filter(({ name }) => /^python-.*\.snapshot/.test(name))

@@ -8,7 +8,10 @@ import { dirname, join, resolve } from "node:path";
 
 /** A log, and all that lies beside it under its name. */
 const PATTERN = "*_????-??-??T??-??-??-???Z*";
-/** For a log folder that we make. The user may come to keep files of their own there. */
+/**
+ * The `.gitignore` of a log folder that we make. The user may come to keep files of their own
+ * there.
+ */
 export const OWN_GITIGNORE = `/.gitignore\n/${PATTERN}\n`;
 
 export function excludeLogsFromGit(folder: string): void {

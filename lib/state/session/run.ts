@@ -40,7 +40,7 @@ export interface SessionQuery {
 }
 
 const QUERIES_SHOWN = 10;
-/** Stands for those that no longer fit, since their variables may still be in use. */
+/** Stands for the older caveats that no longer fit, since their variables may still be in use. */
 const OLDER_CAVEATS = "older results may be partial or estimated too";
 const QUERY_LENGTH = 1500;
 const OUTPUT_LENGTH = 400;
@@ -98,7 +98,7 @@ export class RunSession implements Disposable {
     return session;
   }
 
-  /** Those of earlier queries, but for files that have changed since. */
+  /** The citations of earlier queries, except those in files that have changed since. */
   get citations(): Citation[] {
     return this.state.citations?.filter(({ file }) => !this.#changed.includes(file)) ?? [];
   }
@@ -117,7 +117,10 @@ export class RunSession implements Disposable {
     };
   }
 
-  /** Call it once the code has ended. A file that then cannot be delivered spoils no variable. */
+  /**
+   * Marks the new variables as doubtful unless the code's answer is whole. A failed delivery does
+   * not count.
+   */
   doubtUnlessWhole({ status, gaps }: Ending): void {
     if (this.#unsaved > 0) this.#noteLoss("it was stopped before they were saved");
     if (status === "answered" && gaps.length === 0) return;

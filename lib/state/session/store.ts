@@ -43,7 +43,7 @@ const stateSchema = z.looseObject({
   doubts: z.record(z.string(), z.string()).optional(),
   pending_query: z.string().nullish(),
   pending_answer: z.unknown().optional(),
-  /** What earlier queries lacked or only estimated, which their variables may still do. */
+  /** What earlier queries lacked or only estimated, which still applies to their variables. */
   caveats: z.array(z.string()).optional(),
   citations: z.array(
     z.object({

@@ -75,19 +75,19 @@ function trackOf({ kind, agent }: CallRecord): string {
 }
 
 /** A call as it is drawn. */
-interface Span {
+interface DrawnCall {
   call: CallRecord;
   start: number;
   end: number;
 }
 
-function spanOf(call: CallRecord, { least, whole }: { least: number; whole: number }): Span {
+function spanOf(call: CallRecord, { least, whole }: { least: number; whole: number }): DrawnCall {
   const start = Math.min(call.start, whole - least);
   return { call, start, end: Math.max(call.end, start + least) };
 }
 
-function intoLanes(spans: Span[]): Span[][] {
-  const lanes: Span[][] = [];
+function intoLanes(spans: DrawnCall[]): DrawnCall[][] {
+  const lanes: DrawnCall[][] = [];
   for (const span of spans.toSorted((a, b) => a.start - b.start)) {
     const free = lanes.find((lane) => lane.at(-1)!.end <= span.start);
     if (free) free.push(span);
@@ -97,7 +97,7 @@ function intoLanes(spans: Span[]): Span[][] {
 }
 
 function bar(
-  { call, start, end }: Span,
+  { call, start, end }: DrawnCall,
   box: { y: number; height: number; whole: number },
 ): Markup {
   const state = stateOf(call);

@@ -5,7 +5,7 @@
 
 import type { Item } from "../outline.ts";
 
-export interface Row {
+export interface TreeRow {
   item: Item;
   level: number;
   isOpen: boolean;
@@ -29,8 +29,8 @@ export class Browser {
     for (const root of roots) note(root);
   }
 
-  get rows(): Row[] {
-    const rowsOf = (item: Item, level: number): Row[] => {
+  get rows(): TreeRow[] {
+    const rowsOf = (item: Item, level: number): TreeRow[] => {
       const isOpen = this.#open.has(item);
       const below = isOpen ? item.children.flatMap((child) => rowsOf(child, level + 1)) : [];
       return [{ item, level, isOpen }, ...below];

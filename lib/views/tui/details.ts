@@ -10,7 +10,7 @@ import type { Item, Section } from "../outline.ts";
 import { paint, type Style, wrap } from "../screen.ts";
 import { printable } from "../terminal.ts";
 
-/** More would make each key slow. */
+/** A longer section would make each key press slow. */
 const LONGEST_SECTION = 100_000;
 const SCOPE_STYLES: Record<string, Style> = {
   keyword: "magenta",

@@ -8,7 +8,7 @@ import { formatDuration, joinFacts, longCost, shortCount } from "../format.ts";
 import { type Item, spendingOf, STATE_MARKS } from "../outline.ts";
 import type { RunRecord } from "../record.ts";
 import { fit, inline, pad, paint, type Size, type Style } from "../screen.ts";
-import type { Browser, Row } from "./browser.ts";
+import type { Browser, TreeRow } from "./browser.ts";
 import { detailLines } from "./details.ts";
 
 const WIDE = 100;
@@ -91,7 +91,7 @@ export class Frame {
   }
 }
 
-function treeLine({ item, level, isOpen }: Row, isSelected: boolean, columns: number): string {
+function treeLine({ item, level, isOpen }: TreeRow, isSelected: boolean, columns: number): string {
   const fold = item.children.length === 0 ? " " : isOpen ? "▾" : "▸";
   const tint = (style: Style, text: string): string => isSelected ? text : paint(style, text);
   const mark = tint(STATE_STYLES[item.state], STATE_MARKS[item.state]);

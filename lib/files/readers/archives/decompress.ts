@@ -10,11 +10,11 @@ import { messageOf } from "../../../core/errors.ts";
 import { formatCount } from "../../../core/text.ts";
 import type { Compression } from "../../formats.ts";
 import { isDamage } from "../../limits.ts";
-import { blocksOf, type Progress, type Reading, type Source } from "../job.ts";
+import { blocksOf, type FileBytes, type Reading, type ReportProgress } from "../job.ts";
 import type { Output, Write } from "../output.ts";
 import { unzstd } from "./zstd.ts";
 
-type Decoder = (source: Source, progress: Progress, write: Write) => Promise<void>;
+type Decoder = (source: FileBytes, progress: ReportProgress, write: Write) => Promise<void>;
 
 const DECODERS: Record<Compression, Decoder> = {
   async gzip(source, progress, write) {
@@ -43,10 +43,10 @@ const DECODERS: Record<Compression, Decoder> = {
 
 /** A file that is cut short, such as a log that is still being packed, gives what it has. */
 export function decompress(
-  source: Source,
+  source: FileBytes,
   compression: Compression,
   { output, reading }: { output: Output; reading: Reading },
-): Promise<Source> {
+): Promise<FileBytes> {
   return output.newFile(async (write) => {
     let size = 0;
     try {

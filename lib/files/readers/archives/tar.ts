@@ -6,10 +6,13 @@
 import type { Buffer } from "node:buffer";
 import { Readable } from "node:stream";
 import { extract } from "tar-stream";
-import { blocksOf, type Progress, type Source } from "../job.ts";
+import { blocksOf, type FileBytes, type ReportProgress } from "../job.ts";
 import type { Member } from "./member.ts";
 
-export async function* tarMembers(source: Source, progress: Progress): AsyncGenerator<Member> {
+export async function* tarMembers(
+  source: FileBytes,
+  progress: ReportProgress,
+): AsyncGenerator<Member> {
   const entries = extract();
   const blocks = Readable.from(blocksOf(source, progress));
   blocks.on("error", (error) => entries.destroy(error));

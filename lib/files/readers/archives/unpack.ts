@@ -9,7 +9,7 @@ import { dirname, join } from "node:path";
 import { messageOf } from "../../../core/errors.ts";
 import { typeOf } from "../../formats.ts";
 import { checkFileCount, checkFolderDepth, isDamage } from "../../limits.ts";
-import type { Job, JobContext, Progress, Source } from "../job.ts";
+import type { ConverterJob, FileBytes, JobContext, ReportProgress } from "../job.ts";
 import { Output } from "../output.ts";
 import { decompress } from "./decompress.ts";
 import type { Member } from "./member.ts";
@@ -27,14 +27,16 @@ export interface Unpacked {
   lacks: string[];
 }
 
-export async function unpack(job: Job, context: JobContext): Promise<Unpacked> {
+export async function unpack(job: ConverterJob, context: JobContext): Promise<Unpacked> {
   const { extension, compression } = typeOf(job.name);
   using output = new Output(job, context);
   const source = compression
     ? await decompress(job, compression, { output, reading: context })
     : job;
   const root = output.newPath();
-  /** By a name as such a disk sees it, its spellings so far. */
+  /**
+   * For each name, with case and accents folded, the spellings that the archive has used so far.
+   */
   const spellings = new Map<string, string[]>();
   const made = new Set<string>();
   const unpacked: Unpacked = { folders: [], skipped: [], links: [], lacks: [] };
@@ -45,7 +47,7 @@ export async function unpack(job: Job, context: JobContext): Promise<Unpacked> {
     checkFolderDepth(steps.length - 1);
     if (steps.includes("..")) throw new Error("its name points outside the archive");
     const twins = spellings.getOrInsert(join("/", name).normalize().toLowerCase(), []);
-    // A tar that has been added to means its last copy of a file. A zip has no such rule.
+    // In a tar, the last copy of a file wins. A zip has no such rule.
     if (twins.includes(name) && extension !== "tar") throw new Error("another member has its name");
     if (!twins.includes(name)) twins.push(name);
     const folder = join(root, `${twins.indexOf(name)}`);
@@ -85,9 +87,9 @@ export async function unpack(job: Job, context: JobContext): Promise<Unpacked> {
 }
 
 async function* membersOf(
-  source: Source,
+  source: FileBytes,
   extension: string,
-  progress: Progress,
+  progress: ReportProgress,
 ): AsyncGenerator<Member> {
   if (extension === "tar") return yield* (await import("./tar.ts")).tarMembers(source, progress);
   if (extension !== "zip") {

@@ -10,7 +10,7 @@ import { crc32, inflateRawSync } from "node:zlib";
 // @ts-types="@types/yauzl"
 import yauzl, { type Entry } from "yauzl";
 import { checkFileCount, checkSize, maxUnpackedBytes } from "../../limits.ts";
-import type { Source } from "../job.ts";
+import type { FileBytes } from "../job.ts";
 import type { Member } from "./member.ts";
 
 export interface ZipMember extends Member {
@@ -23,7 +23,7 @@ const DEFLATED = 8;
 const UTF8_FLAG = 0x800;
 const [TYPE_MASK, LINK_TYPE] = [0o170000, 0o120000];
 
-/** Blocks for the many small reads, which is several times faster than yauzl's own way. */
+/** Does the many small reads synchronously, which is several times faster than yauzl's own way. */
 class Reader extends yauzl.RandomAccessReader {
   readonly #path: string;
   readonly #descriptor: number;
@@ -57,7 +57,7 @@ class Reader extends yauzl.RandomAccessReader {
 }
 
 export async function openZip(
-  { path, size: zipSize }: Source,
+  { path, size: zipSize }: FileBytes,
 ): Promise<{ members: ZipMember[] } & Disposable> {
   using resources = new DisposableStack();
   const reader = resources.use(new Reader(path));

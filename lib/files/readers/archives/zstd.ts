@@ -7,7 +7,7 @@
 import { pipeline } from "node:stream/promises";
 import { constants, createZstdDecompress } from "node:zlib";
 import { blocksOf, readAt, type Span } from "../../spans.ts";
-import type { Progress, Source } from "../job.ts";
+import type { FileBytes, ReportProgress } from "../job.ts";
 import type { Write } from "../output.ts";
 
 const FRAME = 0xfd2fb528;
@@ -17,8 +17,8 @@ const REPEATED_BYTE = 1;
 const MAX_WINDOW_LOG = 30;
 
 export async function unzstd(
-  { path, size }: Source,
-  progress: Progress,
+  { path, size }: FileBytes,
+  progress: ReportProgress,
   write: Write,
 ): Promise<void> {
   using file = Deno.openSync(path);

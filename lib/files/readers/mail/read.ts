@@ -12,12 +12,12 @@ import {
   blocksOf,
   bytesOf,
   containerOf,
+  type DocumentPiece,
+  type FileBytes,
   headOf,
   markedEncoding,
-  type Piece,
-  type Progress,
   type Reading,
-  type Source,
+  type ReportProgress,
 } from "../job.ts";
 import { type Message, messageText } from "./message.ts";
 
@@ -36,10 +36,10 @@ const UNDECODED = /\x1b\$[@B]/;
 const SEALED = /\.(pgp-encrypted|pkcs7-mime|p7m)$/i;
 
 export async function* readMail(
-  source: Source,
+  source: FileBytes,
   reading: Reading,
   extension: string,
-): AsyncGenerator<Piece> {
+): AsyncGenerator<DocumentPiece> {
   let number = 0;
   for await (const bytes of mailsIn(source, extension, reading.progress)) {
     if (extension !== "mbox") {
@@ -56,11 +56,11 @@ export async function* readMail(
   }
 }
 
-/** A mail that cannot be parsed has none. Reading its text reports why. */
+/** A mail that cannot be parsed gives no attachments. Reading its text reports why. */
 export async function* attachmentsOf(
-  source: Source,
+  source: FileBytes,
   extension: string,
-  progress: Progress,
+  progress: ReportProgress,
 ): AsyncGenerator<Member> {
   if (extension === "msg" && containerOf(source) !== "ole") return;
   let number = 0;
@@ -93,13 +93,13 @@ async function parse(
 }
 
 async function* mailsIn(
-  source: Source,
+  source: FileBytes,
   extension: string,
-  progress: Progress,
+  progress: ReportProgress,
 ): AsyncGenerator<Buffer> {
   if (extension !== "mbox") {
     const bytes = bytesOf(source);
-    // A text editor may have saved it anew.
+    // A text editor may have saved the mail with a byte order mark.
     const encoding = markedEncoding(bytes);
     return yield encoding ? Buffer.from(new TextDecoder(encoding).decode(bytes)) : bytes;
   }

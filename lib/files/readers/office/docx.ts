@@ -5,7 +5,7 @@
  */
 
 import { type Cell, tableText, withCovered } from "../grid.ts";
-import type { Reading, Source } from "../job.ts";
+import type { FileBytes, Reading } from "../job.ts";
 import { fromOmml } from "../math.ts";
 import {
   fromSymbolFont,
@@ -30,7 +30,7 @@ const CHARACTERS = new Map(
   Object.entries({ tab: "\t", ptab: "\t", br: "\n", cr: "\n", noBreakHyphen: "-" }),
 );
 
-export async function* readDocx(source: Source, reading: Reading): AsyncGenerator<string> {
+export async function* readDocx(source: FileBytes, reading: Reading): AsyncGenerator<string> {
   using file = await openPackage(source);
   const main = await file.mainPart();
   const referred = await referredBy(file, main, reading);

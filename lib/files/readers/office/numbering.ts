@@ -31,7 +31,7 @@ export class Numbering {
   readonly #designs: Map<string | undefined, Element>;
   /** The latest number at each level. Lists of one design count on from each other. */
   readonly #counts = new Map<Element, (number | undefined)[]>();
-  /** The levels whose list has made its one restart. */
+  /** The list levels whose start override has been applied, which happens only once. */
   readonly #restarted = new Set<Element>();
 
   constructor(styles: Element[], definitions: Element[]) {
@@ -102,7 +102,7 @@ export class Numbering {
     }).trim();
   }
 
-  /** A design may stand for the one that a list style defines. */
+  /** A list's design (Word's `abstractNum`) may only point to the one that a list style defines. */
   #designOf(list: Element | undefined): Element | undefined {
     const design = this.#designs.get(setting(list, "abstractNumId"));
     const style = setting(design, "numStyleLink");

@@ -3,7 +3,7 @@
  * @module
  */
 
-import type { Piece, Reading, Source } from "../job.ts";
+import type { DocumentPiece, FileBytes, Reading } from "../job.ts";
 import { fromMathml } from "../math.ts";
 import { descendants, type Element } from "../xml.ts";
 import { OdfSheet } from "./odf_sheet.ts";
@@ -15,7 +15,10 @@ const TEXT_BLOCKS = ["p", "h", "list", "table", "frame", "forms", "tracked-chang
 const SHEET_PARTS = ["table-column", "table-row", "shapes", "forms", "tracked-changes"];
 const MARGINS = /^(header|footer)(-left|-first)?$/;
 
-export async function* readOpenDocument(source: Source, reading: Reading): AsyncGenerator<Piece> {
+export async function* readOpenDocument(
+  source: FileBytes,
+  reading: Reading,
+): AsyncGenerator<DocumentPiece> {
   using file = await openPackage(source);
   const entries = await file.all("META-INF/manifest.xml", ["file-entry"]);
   if (entries.some((entry) => descendants(entry, "encryption-data").length > 0)) {

@@ -4,7 +4,7 @@
  */
 
 import { cellName, Grid, MAX_COLUMNS } from "../grid.ts";
-import type { Piece } from "../job.ts";
+import type { DocumentPiece } from "../job.ts";
 import { remark } from "../notation.ts";
 import { descendants, type Element, isTrue } from "../xml.ts";
 import { showNumber } from "./number_format.ts";
@@ -53,7 +53,7 @@ export class OdfSheet {
     if (text.trim()) this.#grid.addRemark(row, remark("text box", text));
   }
 
-  text(): Generator<Piece> {
+  text(): Generator<DocumentPiece> {
     return this.#grid.asSheet(this.name, this.isHidden);
   }
 

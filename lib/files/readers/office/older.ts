@@ -7,7 +7,7 @@ import { Buffer } from "node:buffer";
 import * as anydoc from "@firecrawl/anydoc-wasm";
 import type { Block, Document, Format, Inline } from "@firecrawl/anydoc-wasm";
 import { tableText } from "../grid.ts";
-import { bytesOf, type Reading, type Source } from "../job.ts";
+import { bytesOf, type FileBytes, type Reading } from "../job.ts";
 import { linked, picture, styled, TICKED, UNTICKED } from "../notation.ts";
 import { spell } from "./numbering.ts";
 
@@ -68,7 +68,7 @@ function symbolFontsOf(file: string): number[] {
   return numbers;
 }
 
-export async function* readDoc(source: Source, reading: Reading): AsyncGenerator<string> {
+export async function* readDoc(source: FileBytes, reading: Reading): AsyncGenerator<string> {
   const bytes = bytesOf(source);
   yield textOf(bytes.toString("latin1"), "doc", { markers: DOC_MARKERS, reading });
   const holds = (word: string): boolean =>
@@ -95,7 +95,7 @@ export async function* readDoc(source: Source, reading: Reading): AsyncGenerator
   }
 }
 
-export function* readRtf(source: Source, reading: Reading): Generator<string> {
+export function* readRtf(source: FileBytes, reading: Reading): Generator<string> {
   // anydoc passes over comments, page headers and boxes, but reads footnotes and plain text.
   const rtf = bytesOf(source).toString("latin1")
     .replace(/\{\\\*\\annotation\b/g, "{\\footnote comment: ")
@@ -117,7 +117,7 @@ function isTicked(options: string): boolean {
   return /\\ffres1\b/.test(options) || (!/\\ffres0\b/.test(options) && /\\ffdefres1/.test(options));
 }
 
-export function* readPpt(source: Source): Generator<string> {
+export function* readPpt(source: FileBytes): Generator<string> {
   yield PPT_LIMITS + new Writer(parse(bytesOf(source), "ppt")).text();
 }
 

@@ -9,8 +9,8 @@ import { basename, dirname, join } from "node:path/posix";
 import { unescape } from "node:querystring";
 import { isDamage } from "../../limits.ts";
 import { openZip, type ZipMember } from "../archives/zip.ts";
-import { markedEncoding, type Progress, type Source } from "../job.ts";
-import { type Element, ElementReader, type Wanted } from "../xml.ts";
+import { type FileBytes, markedEncoding, type ReportProgress } from "../job.ts";
+import { type Element, ElementReader, type WantedTags } from "../xml.ts";
 
 export interface Relations {
   /** A part's name, or the address of a link. */
@@ -19,7 +19,7 @@ export interface Relations {
   ofType(type: string): string[];
 }
 
-export async function openPackage(source: Source): Promise<Package> {
+export async function openPackage(source: FileBytes): Promise<Package> {
   const zip = await openZip(source).catch((cause) => {
     if (!isDamage(cause)) throw cause;
     throw new Error("it is damaged, or in another format", { cause });
@@ -48,7 +48,7 @@ export class Package implements Disposable {
     return this.#parts.has(part.toLowerCase());
   }
 
-  async *text(part = "", progress?: Progress): AsyncGenerator<string> {
+  async *text(part = "", progress?: ReportProgress): AsyncGenerator<string> {
     const member = this.#parts.get(part.toLowerCase());
     let decoder: TextDecoder | undefined;
     let done = 0;
@@ -59,7 +59,11 @@ export class Package implements Disposable {
     }
   }
 
-  async *elements(part: string, wanted: Wanted, progress?: Progress): AsyncGenerator<Element> {
+  async *elements(
+    part: string,
+    wanted: WantedTags,
+    progress?: ReportProgress,
+  ): AsyncGenerator<Element> {
     const reader = new ElementReader(wanted);
     for await (const text of this.text(part, progress)) yield* reader.read(text);
   }

@@ -3,13 +3,16 @@
  * @module
  */
 
-import type { Piece, Reading, Source } from "../job.ts";
+import type { DocumentPiece, FileBytes, Reading } from "../job.ts";
 import { remark } from "../notation.ts";
 import { allText, child, descendants } from "../xml.ts";
 import { drawingText, referredBy } from "./drawing.ts";
 import { openPackage, type Package } from "./package.ts";
 
-export async function* readPptx(source: Source, reading: Reading): AsyncGenerator<Piece> {
+export async function* readPptx(
+  source: FileBytes,
+  reading: Reading,
+): AsyncGenerator<DocumentPiece> {
   using file = await openPackage(source);
   const main = await file.mainPart();
   const { byId } = await file.relationsOf(main);

@@ -10,7 +10,7 @@ import { messageOf } from "../../../core/errors.ts";
 import { checkSize, MAX_WHOLE_FILE_BYTES } from "../../limits.ts";
 import { openZip } from "../archives/zip.ts";
 import { cellName, Grid } from "../grid.ts";
-import { bytesOf, containerOf, type Piece, type Reading, type Source } from "../job.ts";
+import { bytesOf, containerOf, type DocumentPiece, type FileBytes, type Reading } from "../job.ts";
 import { remark } from "../notation.ts";
 import { type NumberFormat, parseFormat, showNumber } from "./number_format.ts";
 
@@ -20,7 +20,7 @@ set_cptable(codePages);
 // deno-lint-ignore no-control-regex
 const RAISED_FONT = /(\x31\0.\0.{6}|\x2b.{5})(\x90\x01|\xbc\x02)\x01\0/s;
 
-export async function* readXls(source: Source, reading: Reading): AsyncGenerator<Piece> {
+export async function* readXls(source: FileBytes, reading: Reading): AsyncGenerator<DocumentPiece> {
   const bytes = bytesOf(source);
   const fonts = containerOf(source) === "zip" ? await stylesOfXlsb(source) : bytes;
   const book = parse(bytes);
@@ -66,7 +66,7 @@ export async function* readXls(source: Source, reading: Reading): AsyncGenerator
 }
 
 /** Also checks the size that the library would unpack. */
-async function stylesOfXlsb(source: Source): Promise<Buffer> {
+async function stylesOfXlsb(source: FileBytes): Promise<Buffer> {
   using zip = await openZip(source);
   const size = zip.members.reduce((sum, { size }) => sum + size, 0);
   checkSize("unpacks to", size, 2 * MAX_WHOLE_FILE_BYTES);

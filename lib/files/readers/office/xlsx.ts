@@ -6,14 +6,17 @@
 
 import { cellName, Grid, MAX_COLUMNS } from "../grid.ts";
 import type { Range } from "../../places.ts";
-import type { Piece, Reading, Source } from "../job.ts";
+import type { DocumentPiece, FileBytes, Reading } from "../job.ts";
 import { remark, TICKED, UNTICKED } from "../notation.ts";
 import { allText, child, descendants, type Element, isTrue } from "../xml.ts";
 import { drawingText, referredBy } from "./drawing.ts";
 import { openPackage, type Package, type Relations } from "./package.ts";
 import { cellStyles, cellText, stringText, type Workbook } from "./xlsx_cells.ts";
 
-export async function* readXlsx(source: Source, reading: Reading): AsyncGenerator<Piece> {
+export async function* readXlsx(
+  source: FileBytes,
+  reading: Reading,
+): AsyncGenerator<DocumentPiece> {
   using file = await openPackage(source);
   const main = await file.mainPart();
   const { byId, ofType } = await file.relationsOf(main);

@@ -12,7 +12,7 @@ export interface Characters {
   /** By the way that the text runs: right, up, left and down, then slanted, as a watermark is. */
   byDirection: Piece[][];
   count: number;
-  /** How many the file does not say the meaning of. */
+  /** How many characters the file gives no Unicode value for. */
   unknown: number;
 }
 
@@ -61,7 +61,8 @@ export function readCharacters(engine: Pdfium, page: number, textPage: number): 
   for (let index = 0; index < total; index++) {
     const code = api.FPDFText_GetUnicode(textPage, index);
     if (code === 32 || code === 0xa0 || code === 9 || code === 10 || code === 13) {
-      // The spaces and line ends that PDFium adds are guesses, which the gaps make anew.
+      // The spaces and line ends that PDFium adds are guesses, so they are worked out again from
+      // the gaps.
       if (api.FPDFText_IsGenerated(textPage, index)) followsGuess = true;
       else if (piece && style.direction === 0 && isBeforeLast(engine, { textPage, index, piece })) {
         piece.text = piece.text.replace(/(?<=\S)(?=\S$)/u, " ");
@@ -143,7 +144,7 @@ function isBeforeLast(
   return back > 0.4 && back < 1 && Math.abs(origin[1]! + piece.y) < 0.1 * piece.size;
 }
 
-/** They become empty when the engine's memory grows. */
+/** Views of the engine's memory, which become empty when the engine's memory grows. */
 function views({ api, out }: Pdfium): [box: Float32Array, origin: Float64Array] {
   const { buffer } = api.memory;
   return [new Float32Array(buffer, out, 4), new Float64Array(buffer, out + 16, 2)];

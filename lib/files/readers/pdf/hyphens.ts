@@ -13,7 +13,7 @@ const SPLIT = /[-‐]\ufdd0(?<=(\p{L}{1,40})..)\n+(\t*)(\p{L}+)([^\s\ufdd0]*)(\n
 /** As in "short- and long-term". */
 const CONJUNCTION = /^(and|or|to|und|oder|bzw|en|of|och|og)$/;
 
-/** For a document too short to show it. */
+/** Words that usually keep their hyphen, for a document too short to show its own spelling. */
 const STARTS_COMPOUND = /^(well|self|long|short|full|half|high|low|cross|third|first|non)$/i;
 
 /** Takes and gives the text of each page. */
@@ -27,7 +27,10 @@ export function rejoinWords(pages: string[]): string[] {
     whole.matchAll(/[-‐](?<=(\p{L}{1,40}).)(\p{L}+)/gu).map(([, a, b]) => `${a}-${b}`),
   );
 
-  /** Undefined if the document does not show it. */
+  /**
+   * Whether the document spells the word with a hyphen elsewhere. Undefined if it has neither
+   * spelling.
+   */
   function isCompound(start: string, rest: string): boolean | undefined {
     if (words.has((start + rest).toLowerCase())) return false;
     if (compounds.has(`${start}-${rest}`.toLowerCase()) || /^\p{Lu}\p{Ll}/u.test(rest)) return true;

@@ -6,7 +6,7 @@
 
 import { LINE_END } from "./hyphens.ts";
 import { linesOf, phrasesOf, textOf } from "./phrases.ts";
-import { overlap, type Phrase, type Piece, RIGHT_TO_LEFT, type Span } from "./piece.ts";
+import { type HorizontalRange, overlap, type Phrase, type Piece, RIGHT_TO_LEFT } from "./piece.ts";
 import { columnsOf, continues, type PlacedText, rowText } from "./table_columns.ts";
 import { regionsOf } from "./text_columns.ts";
 
@@ -18,17 +18,20 @@ interface Line {
 
 /** Signs that accountants set apart from their figure, and the bullets of lists. */
 const GOES_WITH_NEXT = /^(\p{Sc}\(?|\(|[•●○◦▪■‣·⬥◆➢➤])$/u;
-/** The same after a figure, and the marks of its notes. */
+/** Signs that are set apart after a figure, and footnote marks. */
 const GOES_WITH_LAST = /^(\)%?|%\)?|(\([a-z]\))+)$/;
 /** In parts of the font's size. */
 const MAX_ROW_DISTANCE = 3.5;
 const PARAGRAPH_DISTANCE = 1.8;
-/** No real table has as many. A map or a chart may, and finding its columns would be slow. */
+/**
+ * No real table has as many cells in a row. A map or a chart may, and finding its columns would be
+ * slow.
+ */
 const MAX_CELLS_IN_ROW = 200;
 
 /** One for a document, as a table can go on from the page before. */
 export class Layout {
-  #latestColumns: Span[] = [];
+  #latestColumns: HorizontalRange[] = [];
 
   text(pieces: Piece[]): string {
     const isMirrored = 2 * lengthOf(pieces.filter(({ text }) => RIGHT_TO_LEFT.test(text))) >
@@ -56,7 +59,7 @@ export class Layout {
     return text;
   }
 
-  #columns(lines: Line[]): Span[] {
+  #columns(lines: Line[]): HorizontalRange[] {
     if (!isRow(lines[0]!)) return [];
     const own = columnsOf(lines.map(({ cells }) => cells));
     if (continues(own, this.#latestColumns)) return this.#latestColumns;
@@ -116,7 +119,7 @@ function endOfTable(lines: Line[], start: number): number {
   return last + 1;
 }
 
-function crossesTable(text: Span, row: Line, width: number): boolean {
+function crossesTable(text: HorizontalRange, row: Line, width: number): boolean {
   return text.right - text.left > 0.6 * width && text.left < row.cells[0]!.right &&
     text.right > row.cells.at(-1)!.left;
 }

@@ -8,7 +8,7 @@ import { closeSync, openSync, readSync } from "node:fs";
 import { init, type WrappedPdfiumModule } from "@embedpdf/pdfium";
 import { formatCount } from "../../../core/text.ts";
 import { checkSize, LimitError, MAX_PDF_BYTES, MAX_PDF_MEMORY_BYTES, MB } from "../../limits.ts";
-import type { Source } from "../job.ts";
+import type { FileBytes } from "../job.ts";
 
 /** PDFium's functions, without wrappers, which would cost more than most calls do. */
 type Api = Record<Exclude<keyof WrappedPdfiumModule, "pdfium">, (...args: number[]) => number> & {
@@ -102,10 +102,10 @@ async function startEngine(): Promise<Pdfium> {
   return new Pdfium(pdfium.wasmExports as unknown as Api, pdfium.addFunction);
 }
 
-export async function withPdf<T>(source: Source, use: (pdf: Pdf) => T): Promise<T> {
+export async function withPdf<T>(source: FileBytes, use: (pdf: Pdf) => T): Promise<T> {
   checkSize("is a PDF of", source.size, MAX_PDF_BYTES);
   const engine = kept ?? await startEngine();
-  // After a failure the engine's state is unknown, so only success puts it back.
+  // After a failure the engine's state is unknown, so it is reused only after a success.
   [kept, ranOutOfMemory] = [undefined, false];
   engine.descriptor = openSync(source.path, "r");
   try {

@@ -4,13 +4,13 @@
  * @module
  */
 
-export interface Span {
+export interface HorizontalRange {
   left: number;
   right: number;
 }
 
 /** Characters that follow each other with no wide gap, in one size and on one baseline. */
-export interface Piece extends Span {
+export interface Piece extends HorizontalRange {
   text: string;
   /** Of the baseline. */
   y: number;
@@ -20,9 +20,9 @@ export interface Piece extends Span {
 }
 
 /** Pieces that read as one: a line of a paragraph, or of a table's cell. */
-export interface Phrase extends Span {
+export interface Phrase extends HorizontalRange {
   pieces: Piece[];
-  /** Those of its main text, which is neither raised nor lowered. */
+  /** The baseline and the size of its main text, which is neither raised nor lowered. */
   y: number;
   size: number;
   length: number;
@@ -33,6 +33,6 @@ export const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]/;
 /** Chinese, Japanese and Korean, with their punctuation. */
 export const EAST_ASIAN = /[\u2e80-\ud7af\uf900-\ufaff\ufe10-\ufe4f\uff00-\uff60]/;
 
-export function overlap(a: Span, b: Span): number {
+export function overlap(a: HorizontalRange, b: HorizontalRange): number {
   return Math.min(a.right, b.right) - Math.max(a.left, b.left);
 }

@@ -5,7 +5,7 @@
 
 import { typeOf } from "../../formats.ts";
 import type { Flaw } from "../../places.ts";
-import type { PageStart, Piece, Reading, Source } from "../job.ts";
+import type { DocumentPiece, FileBytes, PageStart, Reading } from "../job.ts";
 import { remark } from "../notation.ts";
 import { readAnnotations } from "./annotations.ts";
 import { readCharacters, SLANTED } from "./characters.ts";
@@ -32,7 +32,7 @@ const INVISIBLE = 3;
 const MAX_BLANK_SHAPES = 20;
 const MAX_LOGO_SHARE = 0.02;
 
-export async function* readPdf(source: Source, reading: Reading): AsyncGenerator<Piece> {
+export async function* readPdf(source: FileBytes, reading: Reading): AsyncGenerator<DocumentPiece> {
   const [starts, texts] = await withPdf(source, (pdf) => readPages(pdf, reading));
   for (const [index, text] of rejoinWords(texts).entries()) yield* [starts[index]!, text];
 }

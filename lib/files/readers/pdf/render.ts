@@ -4,7 +4,7 @@
  */
 
 import { countOf } from "../../../core/text.ts";
-import type { Source } from "../job.ts";
+import type { FileBytes } from "../job.ts";
 import { withPage, withPdf } from "./pdfium.ts";
 
 export interface Pixels {
@@ -18,7 +18,7 @@ const [WITH_ANNOTATIONS, RED_FIRST] = [0x01, 0x10];
 const WHITE = 0xffffffff;
 
 /** Pages count from 1. The longer side has `edge` pixels. */
-export async function renderPage(source: Source, number: number, edge: number): Promise<Pixels> {
+export async function renderPage(source: FileBytes, number: number, edge: number): Promise<Pixels> {
   const [total, pixels] = await withPdf(source, (pdf) => {
     const { engine, engine: { api } } = pdf;
     const pixels = withPage(pdf, number - 1, (page): Pixels => {

@@ -4,13 +4,13 @@
  * @module
  */
 
-import { overlap, type Span } from "./piece.ts";
+import { type HorizontalRange, overlap } from "./piece.ts";
 
-export interface PlacedText extends Span {
+export interface PlacedText extends HorizontalRange {
   text: string;
 }
 
-interface Column extends Span {
+interface Column extends HorizontalRange {
   /** The rows that have a cell in it. */
   rows: Set<number>;
   hasAmounts: boolean;
@@ -22,7 +22,7 @@ const MAX_HEADER_ROWS = 3;
 const SAME_EDGE = 2;
 
 /** From left to right. */
-export function columnsOf(rows: PlacedText[][]): Span[] {
+export function columnsOf(rows: PlacedText[][]): HorizontalRange[] {
   const columns: Column[] = [];
   const cells = rows.flatMap((cells, row) =>
     cells.length > 1 ? cells.map((cell) => ({ cell, row })) : []
@@ -47,11 +47,14 @@ export function columnsOf(rows: PlacedText[][]): Span[] {
   return columns;
 }
 
-function width({ left, right }: Span): number {
+function width({ left, right }: HorizontalRange): number {
   return right - left;
 }
 
-/** The last is a new cell. A figure is never wider than its column, but a heading can be. */
+/**
+ * The last of the cells is the one being added. A figure is never wider than its column, but a
+ * heading can be.
+ */
 function areOneColumn(parts: Column[]): boolean {
   const isHeading = !parts.at(-1)!.hasAmounts && parts.some(({ hasAmounts }) => hasAmounts);
   if (parts.length > 2 && isHeading) return false;
@@ -76,7 +79,7 @@ function join(column: Column, other: Column, columns: Column[]): void {
  * Whether a table goes on from an earlier one, as on the next page of a bank statement. A column
  * may be empty there, and would otherwise vanish.
  */
-export function continues(own: Span[], earlier: Span[]): boolean {
+export function continues(own: HorizontalRange[], earlier: HorizontalRange[]): boolean {
   const places = own.map((column) => {
     const [met, ...others] = earlier.filter((each) => overlap(each, column) > 0);
     return met && others.length === 0 && isInLine(column, met) ? earlier.indexOf(met) : -1;
@@ -85,14 +88,14 @@ export function continues(own: Span[], earlier: Span[]): boolean {
     places.every((place, at) => place > (places[at - 1] ?? -1));
 }
 
-function isInLine(column: Span, earlier: Span): boolean {
+function isInLine(column: HorizontalRange, earlier: HorizontalRange): boolean {
   const [left, right] = [column.left - earlier.left, earlier.right - column.right];
   return (left >= 0 && right >= 0) ||
     [left, right, left - right].some((gap) => Math.abs(gap) < SAME_EDGE);
 }
 
 /** With a tab for each column. Two cells in one column share it, so that neither moves the rest. */
-export function rowText(cells: PlacedText[], columns: Span[]): string {
+export function rowText(cells: PlacedText[], columns: HorizontalRange[]): string {
   if (columns.length === 0) return cells.map(({ text }) => text).join("\t");
   let [text, at] = ["", 0];
   for (const cell of cells) {
@@ -104,7 +107,7 @@ export function rowText(cells: PlacedText[], columns: Span[]): string {
 }
 
 /** Of several columns that it reaches, a heading stands in the first, and a figure in the last. */
-function placeOf(cell: PlacedText, columns: Span[]): number {
+function placeOf(cell: PlacedText, columns: HorizontalRange[]): number {
   const overlaps = columns.map((column) => overlap(column, cell));
   const covered = columns.map((column, at) => overlaps[at]! > 0.5 * width(column));
   const place = AMOUNT.test(cell.text) ? covered.lastIndexOf(true) : covered.indexOf(true);

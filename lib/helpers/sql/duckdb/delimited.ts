@@ -20,9 +20,9 @@ import {
 import { identifier, literal } from "../tables/quoting.ts";
 import { TableError } from "../tables/rows.ts";
 import type { Guess, Table as Found } from "../tables/table.ts";
-import type { Reading } from "./guard.ts";
+import type { ParsedQuery } from "./guard.ts";
 import type { Links } from "./links.ts";
-import type { Part, Table } from "./protocol.ts";
+import type { Table, TablePart } from "./protocol.ts";
 import {
   type Linked,
   numberedRows,
@@ -32,11 +32,11 @@ import {
 } from "./records.ts";
 import { SUSPECT } from "./row_check.ts";
 import { rowsFrom } from "./rows.ts";
-import { addsFilename, type Source } from "./source.ts";
+import { addsFilename, type TableSource } from "./source.ts";
 import { Typing } from "./typing.ts";
 
 interface File extends Linked {
-  part: Part;
+  part: TablePart;
   locale: Locale;
   pool?: Columns;
   /** Its date order is that of the other files. */
@@ -48,7 +48,7 @@ interface File extends Linked {
 
 const NOT_UTF8 = "bytes that are not UTF-8 were read as \ufffd (--encoding names another encoding)";
 
-export class DelimitedSource implements Source {
+export class DelimitedSource implements TableSource {
   typing = new Typing();
   readonly #table: Table;
   #files: File[];
@@ -66,7 +66,7 @@ export class DelimitedSource implements Source {
     }
   }
 
-  async select(connection: DuckDBConnection, reading: Reading): Promise<string> {
+  async select(connection: DuckDBConnection, reading: ParsedQuery): Promise<string> {
     const { isGlob, pick } = this.#table;
     await this.#checkCounts(connection);
     if (pick === "cells") return union(this.#files.map((file) => rawCells(file, isGlob)));
@@ -122,7 +122,7 @@ export class DelimitedSource implements Source {
     return [...which, ...accountOf(labelOf(part), layout.table, layout, part.merges !== undefined)];
   }
 
-  #open(part: Part, isWhole: boolean): File {
+  #open(part: TablePart, isWhole: boolean): File {
     const { pick } = this.#table;
     const name = labelOf(part);
     try {
@@ -243,7 +243,7 @@ function cleanText(cell: string): string {
   return `CASE WHEN ${isClean} THEN ${cell} ELSE ${cleaned} END`;
 }
 
-function labelOf({ name, sheet }: Part): string {
+function labelOf({ name, sheet }: TablePart): string {
   return sheet === undefined ? name : `${name}/${sheet}`;
 }
 
@@ -278,7 +278,7 @@ function union(selects: string[]): string {
   return selects.map((select) => `(${select})`).join(" UNION ALL BY NAME ");
 }
 
-function decoded(part: Part, folder: string): string {
+function decoded(part: TablePart, folder: string): string {
   const [path, decoder] = [join(folder, `table-${crypto.randomUUID()}`), new TextDecoder()];
   for (const block of blocksOf(part)) appendFileSync(path, decoder.decode(block, { stream: true }));
   appendFileSync(path, decoder.decode());

@@ -6,7 +6,7 @@
 import type { DuckDBConnection } from "@duckdb/node-api";
 import { identifier, literal } from "../tables/quoting.ts";
 import { rowsFrom } from "./rows.ts";
-import type { Source } from "./source.ts";
+import type { TableSource } from "./source.ts";
 
 export interface ColumnFacts {
   name: string;
@@ -27,7 +27,7 @@ const COMMONEST = 4;
 export async function describe(
   connection: DuckDBConnection,
   table: string,
-  source: Source,
+  source: TableSource,
 ): Promise<{ count: number; columns: ColumnFacts[]; layout: string[] }> {
   const from = `FROM ${identifier(table)}`;
   const described = await rowsFrom(connection, `DESCRIBE ${from}`) as [string, string][];

@@ -7,7 +7,7 @@
 
 import type { DuckDBConnection } from "@duckdb/node-api";
 
-export interface Reading {
+export interface ParsedQuery {
   /** The query, with a plain `read_csv('a.csv')` written as `'a.csv'`. */
   query: string;
   tables: string[];
@@ -40,11 +40,11 @@ const ONLY_SELECT = "sql runs one SELECT and keeps nothing between calls. Name a
 const SYSTEM_NAME = /^(pg_|duckdb_|sqlite_|pragma_|current_setting$)/i;
 const PARSER = /^((try_)?strptime|(regexp_)?replace)$/i;
 
-export function uses({ hasStar, columns }: Reading, column: string): boolean {
+export function uses({ hasStar, columns }: ParsedQuery, column: string): boolean {
   return hasStar || columns.has(column.toLowerCase());
 }
 
-export async function inspect(connection: DuckDBConnection, written: string): Promise<Reading> {
+export async function inspect(connection: DuckDBConnection, written: string): Promise<ParsedQuery> {
   const query = written.replace(PLAIN_READER, "$1");
   const result = await connection.runAndReadAll("SELECT json_serialize_sql($1::VARCHAR)", [query]);
   const tree: Node = JSON.parse(result.getRows()[0]![0] as string);

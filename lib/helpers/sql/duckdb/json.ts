@@ -12,11 +12,11 @@ import { dateKind } from "../tables/dates.ts";
 import { identifier, literal } from "../tables/quoting.ts";
 import { IS_MISSING } from "../tables/shapes.ts";
 import type { Guess } from "../tables/table.ts";
-import { type Reading, uses } from "./guard.ts";
+import { type ParsedQuery, uses } from "./guard.ts";
 import type { Links } from "./links.ts";
-import type { Part, Table } from "./protocol.ts";
+import type { Table, TablePart } from "./protocol.ts";
 import { rowsFrom } from "./rows.ts";
-import { addsFilename, type Source, structOf } from "./source.ts";
+import { addsFilename, structOf, type TableSource } from "./source.ts";
 import { Typing } from "./typing.ts";
 
 /** Looking for fields in every record takes several times as long as a query. */
@@ -26,7 +26,7 @@ const MAX_OBJECT_BYTES = 1e9;
 const CONVERTED = /^(U?BIGINT|HUGEINT|DOUBLE|DATE|TIMESTAMP.*)$/;
 const NESTED = /^(STRUCT|MAP)|\[\]$/;
 
-export class JsonSource implements Source {
+export class JsonSource implements TableSource {
   readonly typing = new Typing();
   readonly #columns = this.typing.poolFor({ mark: "." });
   readonly #table: Table;
@@ -50,7 +50,7 @@ export class JsonSource implements Source {
     this.#links = this.#table.parts.map(({ name }, n) => links.add(name, this.#paths![n]!));
   }
 
-  async select(connection: DuckDBConnection, reading: Reading): Promise<string> {
+  async select(connection: DuckDBConnection, reading: ParsedQuery): Promise<string> {
     if (reading.hasStar) this.#readAll();
     this.#types ??= await this.#survey(connection);
     // A nested key that the sample lacks would be dropped, and a later 1.5 rounded, with
@@ -80,7 +80,7 @@ export class JsonSource implements Source {
     return /Binder Error|JSON transform error/.test(error) && this.#readAll();
   }
 
-  /** False if it already does. */
+  /** Switches to finding the fields in every record. False if that was already so. */
   #readAll(): boolean {
     if (this.#readsAll) return false;
     this.#types = undefined;
@@ -181,7 +181,7 @@ function pointerTo(key: string): string {
   return literal(`/${key.replaceAll("~", "~0").replaceAll("/", "~1")}`);
 }
 
-/** Also where they could be read two ways. */
+/** Whether the values are dates, even if they could be read in two ways. */
 function areDates(cells: string[]): boolean {
   const values = cells.filter((cell) => !IS_MISSING.test(cell));
   const kind = values.length > 0 ? dateKind(values) : undefined;
@@ -189,7 +189,7 @@ function areDates(cells: string[]): boolean {
 }
 
 /** DuckDB would take the mark for a part of the JSON. */
-function withoutByteOrderMark(part: Part, folder: string): string {
+function withoutByteOrderMark(part: TablePart, folder: string): string {
   const [head] = blocksOf({ ...part, end: Math.min(part.end, 3) });
   const start = head ? markLengthOf(head) : 0;
   if (start === 0) return part.path;

@@ -5,11 +5,11 @@
 
 import { countOf, listOf } from "../../../core/text.ts";
 import { identifier } from "../tables/quoting.ts";
-import { type Reading, uses } from "./guard.ts";
-import type { Source } from "./source.ts";
+import { type ParsedQuery, uses } from "./guard.ts";
+import type { TableSource } from "./source.ts";
 
 /** One note for each kind of guess, however many files or columns it was made for. */
-export function notesOf(table: string, source: Source, reading: Reading): string[] {
+export function notesOf(table: string, source: TableSource, reading: ParsedQuery): string[] {
   const guesses = source.guesses().filter(({ kind, column }) =>
     column === undefined || (uses(reading, column) &&
       // A query that parses such a column has chosen how to read it.

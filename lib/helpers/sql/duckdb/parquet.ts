@@ -7,10 +7,10 @@ import type { DuckDBConnection } from "@duckdb/node-api";
 import { literal } from "../tables/quoting.ts";
 import type { Links } from "./links.ts";
 import type { Table } from "./protocol.ts";
-import { addsFilename, type Source } from "./source.ts";
+import { addsFilename, type TableSource } from "./source.ts";
 import { Typing } from "./typing.ts";
 
-export class ParquetSource implements Source {
+export class ParquetSource implements TableSource {
   readonly typing = new Typing();
   readonly #table: Table;
   #links: string[] = [];

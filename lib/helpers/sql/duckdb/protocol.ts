@@ -8,7 +8,7 @@ import type { TableText } from "../tables/file.ts";
 import type { Guess, Overrule } from "../tables/table.ts";
 
 /** A file, or one sheet of a workbook. */
-export interface Part extends TableText {
+export interface TablePart extends TableText {
   /** The file's name under `/input/`. */
   name: string;
   sheet?: string;
@@ -21,7 +21,7 @@ export interface Part extends TableText {
 export interface Table {
   /** As the query writes it. */
   name: string;
-  parts: Part[];
+  parts: TablePart[];
   /** It has the column `filename`. */
   isGlob: boolean;
   /** What follows a `#` in its name: one of several tables, from 1, or the raw cells. */

@@ -12,13 +12,13 @@ import { MAX_ANSWER_BYTES } from "../../setup.ts";
 import { identifier, literal } from "../tables/quoting.ts";
 import { DelimitedSource } from "./delimited.ts";
 import { describe } from "./describe.ts";
-import type { Reading } from "./guard.ts";
+import type { ParsedQuery } from "./guard.ts";
 import { JsonSource } from "./json.ts";
 import { Links } from "./links.ts";
 import { notesOf } from "./notes.ts";
 import { ParquetSource } from "./parquet.ts";
 import type { Facts, RunOrder, Table } from "./protocol.ts";
-import type { Source } from "./source.ts";
+import type { TableSource } from "./source.ts";
 
 type Result = Facts & { json: JsonText };
 
@@ -45,9 +45,9 @@ const MAX_KEPT_SOURCES = 20;
 const ROWS_LOGGED = 5;
 
 /** What has been learned about a table serves its later queries. */
-const sources = new Map<string, Source>();
+const sources = new Map<string, TableSource>();
 
-export async function runQuery(order: RunOrder, reading: Reading): Promise<Result> {
+export async function runQuery(order: RunOrder, reading: ParsedQuery): Promise<Result> {
   const tables = new Map(
     order.tables.filter(({ name }) => reading.tables.includes(name))
       .map((table) => [table.name, sourceOf(table)]),
@@ -73,20 +73,20 @@ export function withoutAdvice(error: unknown): string {
   return messageOf(error).split(/\n+(?:LINE \d+:|Possible (?:fixes|solutions)|Try )/i)[0]!.trim();
 }
 
-function sourceOf(table: Table): Source {
+function sourceOf(table: Table): TableSource {
   const formats = new Set(table.parts.map(({ format }) => SOURCES[format]));
-  const [Source] = formats;
-  if (!Source || formats.size > 1) {
+  const [TableSource] = formats;
+  if (!TableSource || formats.size > 1) {
     throw new Error(`'${table.name}' matches files of several formats; name one kind of file.`);
   }
   if (sources.size > MAX_KEPT_SOURCES) sources.clear();
-  return sources.getOrInsertComputed(JSON.stringify(table), () => new Source(table));
+  return sources.getOrInsertComputed(JSON.stringify(table), () => new TableSource(table));
 }
 
 async function tryQuery(
   order: RunOrder,
-  reading: Reading,
-  tables: Map<string, Source>,
+  reading: ParsedQuery,
+  tables: Map<string, TableSource>,
 ): Promise<Omit<Result, "notes">> {
   using links = new Links(order.folder);
   const parts = order.tables.flatMap(({ parts }) => parts);

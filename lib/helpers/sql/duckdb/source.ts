@@ -6,19 +6,19 @@
 import type { DuckDBConnection } from "@duckdb/node-api";
 import { literal } from "../tables/quoting.ts";
 import type { Guess } from "../tables/table.ts";
-import type { Reading } from "./guard.ts";
+import type { ParsedQuery } from "./guard.ts";
 import type { Links } from "./links.ts";
 import type { Typing } from "./typing.ts";
 
-export interface Source {
-  /** Of the columns that are read as text, then checked and converted. */
+export interface TableSource {
+  /** The types of the columns that are read as text, then checked and converted. */
   readonly typing: Typing;
   /** Puts its files in reach. DuckDB is locked after this. */
   link(links: Links, folder: string): void;
-  select(connection: DuckDBConnection, reading: Reading): Promise<string>;
+  select(connection: DuckDBConnection, reading: ParsedQuery): Promise<string>;
   /** Takes a slower and more thorough way to read, if one could help with this error. */
   recover(error: string): boolean;
-  /** Those about single files name them. */
+  /** A guess about one file names that file. */
   guesses(): (Guess & { file?: string })[];
   /** Lines for `table()` on how its rows were sorted. */
   account?(): string[];

@@ -10,17 +10,17 @@ import { type Kind, TEXT } from "../tables/kind.ts";
 import { identifier, literal } from "../tables/quoting.ts";
 import { MISSING } from "../tables/shapes.ts";
 import type { Guess } from "../tables/table.ts";
-import { type Reading, uses } from "./guard.ts";
+import { type ParsedQuery, uses } from "./guard.ts";
 import { rowsFrom } from "./rows.ts";
 
-/** Parts the fields of the error of a value that does not fit. */
+/** Separates the fields in the error that a value of the wrong type raises. */
 const FIELD = "\x1e";
 const PROBED_VALUES = 5000;
 const IS_NUMBER = /^(BIGINT|HUGEINT|DECIMAL|DOUBLE)/;
 
 export class Typing {
   readonly #id = crypto.randomUUID();
-  /** Files that write numbers and dates alike share one. */
+  /** Files that write numbers and dates alike share one pool. */
   readonly #pools = new Map<string, Columns>();
   readonly #probed = new Set<string>();
 
@@ -47,7 +47,7 @@ export class Typing {
     connection: DuckDBConnection,
     pool: Columns,
     select: string,
-    reading: Reading,
+    reading: ParsedQuery,
   ): Promise<void> {
     for (const name of pool.names()) {
       const key = keyOf(pool.locale) + name;

@@ -34,7 +34,7 @@ export class Amounts {
   #running: number[] = [];
   #sizes: number[] = [];
   #count = 0;
-  /** Those that stay out of the stretches. */
+  /** The rows that are kept one by one, and not added into a stretch. */
   readonly #kept = new Set<Entry>();
 
   /** `body` is a sample of the records. */

@@ -49,7 +49,7 @@ export class Columns {
   widen(name: string, value: string): void {
     const tally = this.#tallies.get(name)!;
     this.#kinds.delete(name);
-    // It has the right form, then, and no meaning: 2026-02-30.
+    // The value has the right form but no meaning, such as 2026-02-30.
     if (tally.has(value)) this.#kinds.set(name, { ...TEXT, doubt: `it holds ${quote([value])}` });
     else tally.set(value, 1);
   }

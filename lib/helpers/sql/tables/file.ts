@@ -24,7 +24,7 @@ import { figureOf, shapesOf } from "./shapes.ts";
 import { FOOT, type Overrule, type Table } from "./table.ts";
 
 export interface TableText extends Span {
-  /** Only a sheet has this. */
+  /** Only a sheet has merged cells. */
   merges?: Range[];
 }
 
@@ -33,9 +33,12 @@ export interface Layout {
   tables: Table[];
   /** Known if every row was read. */
   extent?: Extent;
-  /** If not: for each column of numbers, a size that only a total is likely to reach. */
+  /**
+   * If not every row was read: for each column of numbers, a size that only a total is likely to
+   * reach.
+   */
   limits?: number[];
-  /** And whether its ends have rows of nothing but delimiters. */
+  /** If not every row was read: whether the file's ends have rows of nothing but delimiters. */
   hasBlankRows?: boolean;
 }
 

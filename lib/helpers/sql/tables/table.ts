@@ -45,7 +45,10 @@ export interface Table {
   problem?: string;
 }
 
-/** Something that the model must know to trust a result. Of like files, one speaks for the rest. */
+/**
+ * Something that the model must know to trust a result. A guess that many files share is reported
+ * once.
+ */
 export interface Guess {
   kind: string;
   text: string;
@@ -55,7 +58,7 @@ export interface Guess {
   isOfType?: boolean;
 }
 
-/** The model's word on a layout, in row numbers. */
+/** The layout that the model has set through `table()`, in row numbers. */
 export interface Overrule {
   header?: number[];
   /** Both ends are included. */

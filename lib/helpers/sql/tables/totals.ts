@@ -23,7 +23,7 @@ export interface Entry {
   startsGroup: boolean;
 }
 
-export interface Totals {
+export interface TotalRows {
   totals: Set<Entry>;
   /** They add up, but that may be chance. */
   maybe: Entry[];
@@ -50,7 +50,7 @@ interface Sum {
 }
 
 /** `keys` are the columns of labels. */
-export function totalsOf(entries: Entry[], keys: number[]): Totals {
+export function totalsOf(entries: Entry[], keys: number[]): TotalRows {
   const found = totalsAmong(entries, false);
   if (entries.length > MAX_SEARCHED_ROWS) return found;
   // A table by region and year has a total of the regions for each year.
@@ -65,7 +65,7 @@ export function totalsOf(entries: Entry[], keys: number[]): Totals {
   return { totals: found.totals, maybe: found.maybe.filter((it) => !found.totals.has(it)) };
 }
 
-function totalsAmong(entries: Entry[], needsProof: boolean): Totals {
+function totalsAmong(entries: Entry[], needsProof: boolean): TotalRows {
   const below = totalsAfterParts(entries, needsProof);
   const rest = entries.filter((entry) => !below.totals.has(entry));
   // A grand total may close a table whose subtotals stand above their parts.
@@ -76,7 +76,7 @@ function totalsAmong(entries: Entry[], needsProof: boolean): Totals {
   return { totals: below.totals.union(above.totals), maybe };
 }
 
-function totalsAfterParts(entries: Entry[], needsProof: boolean): Totals {
+function totalsAfterParts(entries: Entry[], needsProof: boolean): TotalRows {
   const labelled = entries.some(({ isLabelled }) => isLabelled)
     ? sumsIn(entries, Infinity).sums
     : [];

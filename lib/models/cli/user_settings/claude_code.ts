@@ -4,7 +4,7 @@
  */
 
 import { readSettings } from "./files.ts";
-import type { Findings, Surroundings } from "./findings.ts";
+import type { Surroundings, UserSettings } from "./findings.ts";
 
 const CLOUDS = {
   CLAUDE_CODE_USE_BEDROCK: "Amazon Bedrock",
@@ -12,7 +12,7 @@ const CLOUDS = {
   CLAUDE_CODE_USE_FOUNDRY: "Microsoft Foundry",
 };
 
-export async function find({ env, home }: Surroundings): Promise<Findings> {
+export async function find({ env, home }: Surroundings): Promise<UserSettings> {
   const path = `${env.CLAUDE_CONFIG_DIR || `${home}/.claude`}/settings.json`;
   const user = await readSettings<{ env?: typeof env; apiKeyHelper?: string }>([path]);
   const user_env = { ...env, ...user?.env };

@@ -5,7 +5,7 @@
 
 import { probe, remember, versionOf } from "../probe.ts";
 import { findFiles, hasContent, parseSettings, readSettings } from "./files.ts";
-import type { Findings, Surroundings } from "./findings.ts";
+import type { Surroundings, UserSettings } from "./findings.ts";
 
 interface Provider {
   name?: string;
@@ -28,7 +28,7 @@ interface CatalogEntry {
 const LOCAL_PROVIDERS = ["ollama", "lmstudio"];
 const MAY_HOLD_KEY = /"(http_headers|query_params|experimental_bearer_token)"|:\/\/[^/"]*@/;
 
-export async function find({ env, home, program, model }: Surroundings): Promise<Findings> {
+export async function find({ env, home, program, model }: Surroundings): Promise<UserSettings> {
   const codex_home = env.CODEX_HOME || `${home}/.codex`;
   const user = await readSettings<Config>([`${codex_home}/config.toml`]) ?? {};
   const id = user.model_provider || "openai";

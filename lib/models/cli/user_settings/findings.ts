@@ -15,7 +15,7 @@ export type Surroundings = {
   model?: string;
 };
 
-export interface Findings extends Pick<Case, "refuse" | "api_key" | "notice"> {
+export interface UserSettings extends Pick<Case, "refuse" | "api_key" | "notice"> {
   /** `logged_in` and `base_url` have a meaning outside the preset too. */
   values: Values & { logged_in?: boolean; base_url?: string };
 }

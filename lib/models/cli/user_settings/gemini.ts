@@ -4,12 +4,12 @@
  */
 
 import { hasContent, readSettings } from "./files.ts";
-import type { Findings, Surroundings } from "./findings.ts";
+import type { Surroundings, UserSettings } from "./findings.ts";
 
 const GOOGLE_LOGIN = "oauth-personal";
 const API_KEY = "gemini-api-key";
 
-export async function find({ env, home }: Surroundings): Promise<Findings> {
+export async function find({ env, home }: Surroundings): Promise<UserSettings> {
   const user_home = env.GEMINI_CLI_HOME || home;
   const folder = `${user_home}/.gemini`;
   const user = await readSettings<{ security?: { auth?: { selectedType?: string } } }>([

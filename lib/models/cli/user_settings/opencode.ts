@@ -5,7 +5,7 @@
 
 import { merge } from "../overlay.ts";
 import { hasContent, parseSettings, readSettings } from "./files.ts";
-import type { Findings, Surroundings } from "./findings.ts";
+import type { Surroundings, UserSettings } from "./findings.ts";
 
 type Providers = Record<string, { options?: { baseURL?: string } }>;
 type Config = { provider?: Providers } | undefined;
@@ -14,7 +14,7 @@ const RELATIVE_FILE = String.raw`\{file:(?![/~{])`;
 /** For many other models, any variant would turn thinking on. */
 const ALWAYS_REASONS = /\/(gpt-[5-9]|o[1-9]|gemini-[3-9])/;
 
-export async function find({ env, home, model = "" }: Surroundings): Promise<Findings> {
+export async function find({ env, home, model = "" }: Surroundings): Promise<UserSettings> {
   const global = `${env.XDG_CONFIG_HOME || `${home}/.config`}/opencode`;
   const filesIn = (folder?: string): string[] =>
     folder ? [`${folder}/opencode.json`, `${folder}/opencode.jsonc`] : [];

@@ -31,7 +31,7 @@ const TRANSPORTS = {
   acp: () => import("../../acp/transport.ts"),
 };
 
-/** Beyond this many idle ones, a process for another system prompt replaces the oldest. */
+/** Beyond this many idle processes, one for another system prompt replaces the oldest. */
 const SPARE_PROCESSES = 2;
 
 interface Conversation {

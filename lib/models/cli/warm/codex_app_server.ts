@@ -49,7 +49,7 @@ async function connect(cli: WarmCli): Promise<Connection> {
     const message: RpcMessage = parseEvent(line) ?? {};
     const { id, method, params = {} } = message;
     if (!method) return requests.answer(id ?? "", message);
-    // It names no thread, and holds for all of them.
+    // This notification names no thread, and applies to all of them.
     if (method === RATE_LIMITS) return threads.forEach((listener) => listener(method, params));
     if (id === undefined) return threads.get(params.threadId)?.(method, params);
     cli.write({ id, error: { code: METHOD_NOT_FOUND, message: "Nothing is approved" } });
