@@ -16,7 +16,7 @@ import type { Image } from "../core/model.ts";
 import type { AgentScope } from "../core/operations/operation.ts";
 import { growthAt } from "../os/fingerprint.ts";
 import { Converter } from "./converter.ts";
-import { withoutEscapes } from "./escapes.ts";
+import { escapesHiding, hasEscapes, holdsAny, withoutEscapes } from "./escapes.ts";
 import { FILE_CHANGED, type InputFile, type OpenFile } from "./file.ts";
 import type { FileInput, Input } from "./input.ts";
 import { openFile, PARQUET, withoutText } from "./open.ts";
@@ -119,7 +119,9 @@ export class Catalog implements Disposable {
       if (use !== "none" && (!opened.problem || !missing && isParquet)) this.#used.add(file);
       if (isParquet) this.#recoverable.add(file);
       else if (missing) this.#recoverable.delete(file);
-      if (!missing && (use === "text" || use === "table")) this.noteReadWhole([file], scope);
+      // A search makes up for a failed load only if the model chose it, knowing of the failure.
+      const isMadeUp = use === "table" || use === "text" && this.#isKnownGap(file, scope);
+      if (!missing && isMadeUp) this.noteReadWhole([file], scope);
       if (warning && warnings++ < MAX_WARNINGS) scope.warn(`Note on ${name}: ${warning}.`);
     }
   }
@@ -132,11 +134,13 @@ export class Catalog implements Disposable {
     files: OpenFile[],
     wanted: { text: string; hasWildcards?: boolean },
   ): Promise<OpenFile[]> {
-    const hasLetters = /[^ -~\s]/.test(wanted.text);
     const texts = files.filter(({ problem }) => !problem);
+    // Such a text was copied from the file as it is written.
+    if (hasEscapes(wanted.text)) return texts;
     for (const [at, text] of texts.entries()) {
-      const mayHide = hasLetters || (wanted.hasWildcards && text.end < SMALL_JSON_BYTES);
-      if (text.format.table !== "json" || !mayHide) continue;
+      if (text.format.table !== "json") continue;
+      const starts = escapesHiding(wanted.text, wanted.hasWildcards && text.end < SMALL_JSON_BYTES);
+      if (starts.length === 0 || !this.#unescaped.has(text) && !holdsAny(text, starts)) continue;
       const path = join(this.folder, `unescaped-${crypto.randomUUID()}`);
       texts[at] = await this.#unescaped.getOrInsertComputed(text, () => withoutEscapes(text, path));
     }
@@ -256,6 +260,13 @@ export class Catalog implements Disposable {
 
   #openGap(name: string, reason: string, { run, agent }: AgentScope): void {
     run.gaps.open(agent.place.run_id, wantOf(name), { reason });
+  }
+
+  /** Whether the file has a gap that a further reading can close, and the model has been shown it. */
+  #isKnownGap(file: number, { run, agent }: AgentScope): boolean {
+    if (!this.#recoverable.has(file)) return false;
+    const { subject } = wantOf(this.files[file]!.name);
+    return run.gaps.of(agent.place.run_id).some((gap) => gap.isShown && gap.subject === subject);
   }
 
   #closeGap(file: number, { run, agent }: AgentScope): void {

@@ -47,11 +47,9 @@ export async function openFile(input: FileInput, file: number): Promise<OpenFile
   }
   if (!head) return withoutText(opened, FILE_CHANGED);
   if (format.table === "parquet") return withoutText(opened, PARQUET);
-  if (!isBinary(head)) return Object.assign(opened, { start: markLengthOf(head) });
-  if (isDatabase(head)) {
-    return { ...opened, problem: DATABASE, warning: DATABASE };
-  }
   if (isPdf(head)) return withoutText(opened, UNNAMED_PDF);
+  if (!isBinary(head)) return Object.assign(opened, { start: markLengthOf(head) });
+  if (isDatabase(head)) return { ...opened, problem: DATABASE, warning: DATABASE };
   const problem = unread ?? (format.isRecording ? RECORDING : BINARY);
   const isGap = !unread && shouldHaveText(format, head, input);
   return isGap ? withoutText(opened, problem) : { ...opened, problem };

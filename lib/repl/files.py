@@ -142,7 +142,9 @@ def _report_undecoded(file: File, count: int, path: str) -> None:
 
 
 def _is_plain(head: bytes) -> bool:
-    """UTF-8 with no NUL is text by any rule, and saves a request. The host judges all else."""
+    """UTF-8 with no NUL is text, unless it is a PDF. That saves asking the host, which judges all else."""
+    if head.startswith(b"%PDF-"):
+        return False
     return 0 not in head and "\ufffd" not in codecs.utf_8_decode(head[:HEAD_BYTES], "replace")[0]
 
 
@@ -251,7 +253,8 @@ class Files(Mapping[str, object]):
 
     def _load(self, file: File) -> object:
         value, problem = load_file(file)
-        if problem and file.name not in self.problems:
+        # A further try at parsing has read the file to its end, which has closed its gap.
+        if problem and (file.name not in self.problems or file.loads_as != "text"):
             self.problems[file.name] = problem.reason
             if problem.has_text:
                 report(file, problem.reason, is_gap=True)

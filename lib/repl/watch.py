@@ -17,6 +17,14 @@ NAME_OPERATIONS = {
 # Through these, code reaches a variable by its name as a text.
 REFLECTION = {"globals", "locals", "vars"}
 
+_current: Watch | None = None
+
+
+def note_read(name: str) -> None:
+    """For a helper that reads a global variable by its name, as `sql` does."""
+    if _current:
+        _current.note_used({name})
+
 
 class Watch:
     """Only the first run of each instruction is looked at, so a loop keeps its speed."""
@@ -30,6 +38,8 @@ class Watch:
 
     @contextmanager
     def running(self) -> Iterator[None]:
+        global _current
+        _current = self
         if not self._names:
             yield
             return
@@ -44,6 +54,9 @@ class Watch:
         finally:
             sys.monitoring.free_tool_id(TOOL)
             _instructions_of.cache_clear()
+
+    def note_used(self, names: set[Any]) -> None:
+        self._used |= (self._names & names & self._namespace.keys()) - self._assigned
 
     def report(self) -> dict[str, list[str]]:
         """A watched value may have gone into any variable that was set or container that was
@@ -69,8 +82,7 @@ class Watch:
         operation, name = _instructions_of(code).get(offset, ("", ""))
         if operation.startswith("LOAD"):
             self._read.add(name)
-            names = {name, *code.co_consts} if name in REFLECTION else {name}
-            self._used |= (self._names & names & self._namespace.keys()) - self._assigned
+            self.note_used({name, *code.co_consts} if name in REFLECTION else {name})
         # In a class's body, a name that is set is the class's own.
         elif operation and ("GLOBAL" in operation or sys._getframe(1).f_locals is self._namespace):
             self._assigned.add(name)

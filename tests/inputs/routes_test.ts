@@ -28,6 +28,7 @@ const LACKING = {
   "talk.key": [zipOf({ "Index/Document.iwa": BINARY }), "it is binary"],
   "scan.pdf": [samplePdf(["needle", ""]), "no text layer on 1 of 2 pages (2)"],
   "fetched.1": [Buffer.concat([Buffer.from("%PDF-1.7\n"), BINARY]), "a name that ends in .pdf"],
+  "ascii.1": [samplePdf(["needle"]), "a name that ends in .pdf"],
   "broken.pdf": ["needle", "cannot be read as PDF"],
   "flipped.csv.zst": [flippedZstd(), "match checksum"],
   "cut.csv.gz": [gzipSync(ROWS.repeat(999)).subarray(0, -12), "not valid gzip"],
@@ -53,6 +54,7 @@ const ROUTES = {
   search: ["[[h.line, h.text] for h in search('^1,needle$', name, around=0)]", [[2, "1,needle"]]],
   page: ["page(1, name)", null],
   sql: [`sql(f"SELECT word FROM '{name}'")`, [{ word: "needle" }]],
+  patterns: ["sorted(p.lines[0] for p in patterns(name))", ["1,needle", "id,word"]],
   cite: ["cite('1,needle', name)[0]", "["],
 };
 
@@ -106,6 +108,26 @@ Deno.test("letters that JSON writes as escapes are found and quoted", async () =
 FINAL([[search(p).total for p in ("München 🙂", "M.nchen", "C:.*ü")], cite(hit)])`;
   const run = await runOn(["a.jsonl"], code, { files: { "a.jsonl": line.repeat(30_000) } });
   assert.deepEqual(run.json, [[30_000, 30_000, 0], "[1]"]);
+});
+
+Deno.test("so is the punctuation that Go, .NET and PHP escape, with the escape or without", async () => {
+  const line = String
+    .raw`{"by": "AT\u0026T \u003Cb\u003E \u002B1", "at": "\/api\/v1", "x": "\u00fc"}`;
+  const code = String.raw`
+found = ["AT&T", "<b>", r"\+1", "/api/v1", r"\/api", r"AT\\u0026T.", r"\\/api", r"\u00fc"]
+FINAL([[search(p).total for p in found], cite("AT&T"), cite(search("api")[0]), cite(search("/v")[0])])`;
+  const run = await runOn(["a.json"], code, { files: { "a.json": line } });
+  assert.deepEqual(run.json, [Array(8).fill(1), "[1]", "[2]", "[3]"]);
+});
+
+Deno.test("a file that did not parse is not hidden by a search, or by another try", async () => {
+  const files = { "a.json": "[1]", "bad.json": "[2," };
+  const sum = "total = sum(v[0] for v in context.values() if isinstance(v, list))";
+  // A large folder's parsed values are dropped in the same way.
+  for (const then of ["search('x')", `context._parsed.clear()\n${sum}`]) {
+    const run = await runOn(["."], `${sum}\n${then}\nFINAL(total)`, { files });
+    assertMentions(lastText(run.requests[1]), "bad.json (it is not valid JSON");
+  }
 });
 
 Deno.test("a repository's sounds are no gap, and a log with a hole in it is text", async () => {

@@ -13,6 +13,7 @@ Deno.test("after the input has grown, any way of reading an old variable is a ga
   const first = `n = len(context.split())
 def twice(): return 2 * n
 for line in context.split(): pass
+rows = [{"n": n}]
 FINAL(n)`;
   await run(["Count", "a.log"], { model: repl(first) });
   const [{ id }] = (await run(["runs", "--json"])).json;
@@ -22,6 +23,7 @@ FINAL(n)`;
     "by name": [["FINAL(n)"], 2, "n"],
     "in a function": [["FINAL(twice())"], 4, "n"],
     "through globals": [["FINAL(globals()['n'])"], 2, "n"],
+    "as a table": [["FINAL(sql('SELECT n FROM rows')[0]['n'])"], 2, "rows"],
     "past an assignment that does not run": [[`if 'n' not in dir(): ${fresh}\nFINAL(n)`], 2, "n"],
     "through a new variable": [["m = n + 1", fresh, "FINAL(m)"], 3, "m"],
     "through a list": [["out = []", "out.append(n)", fresh, "FINAL(out)"], [2], "out"],
@@ -43,7 +45,7 @@ FINAL(n)`;
         json.gaps.map((gap) => gap.match(/used (.*?), from/)[1]),
         doubted ? [doubted] : [],
       );
-      assertMentions(lastText(requests[0]), "- n: the input has changed");
+      assertMentions(lastText(requests[0]), "- n, rows: the input has changed");
       assertMentions(stderr, /changed: a\.log/);
     });
   }

@@ -133,8 +133,7 @@ def _values_in(lines: Sequence[str], template: str) -> list[Counter[str]]:
     return values
 
 
-def patterns(lines: Iterable[str] | Path) -> list[Pattern]:
-    """Log lines grouped by shape, commonest first. Each has .template, .count, .lines and .values."""
+def _group(lines: Iterable[str] | Path) -> list[Pattern]:
     loop, blocks, call = running_loop(), Blocks(), time.monotonic_ns() // 1000
     # The host works on one block while the next is read.
     pending = None
@@ -154,8 +153,6 @@ def patterns(lines: Iterable[str] | Path) -> list[Pattern]:
 
 def _blocks_of(lines: Iterable[str] | Path) -> Iterator[tuple[list[str], str]]:
     """Each block's lines, and the text that the host gets for them."""
-    if isinstance(lines, str) and len(lines) < MAX_LINE and os.path.isfile(lines):
-        lines = Path(lines)
     if isinstance(lines, Path):
         lines = lines.open(encoding="utf-8-sig", errors="replace")
     if isinstance(lines, io.TextIOBase):
@@ -178,5 +175,22 @@ def _as_text(block: list[str]) -> str:
     return "\n".join(line[:MAX_LINE].replace("\n", " ") for line in block)
 
 
-def functions(_agent: Agent) -> Functions:
+def _path_of_text(path: str | Path, inputs: files.Files) -> Path:
+    """A compressed log, or one in another encoding, gives the same text as in `context`."""
+    file = inputs.by_name.get(files.input_name(os.path.abspath(path)))
+    try:
+        return Path(files.locate(file)[0] if file else path)
+    except files.NoText as error:
+        raise ValueError(f"{path}: {error.problem.reason}.") from None
+
+
+def functions(agent: Agent) -> Functions:
+    def patterns(lines: Iterable[str] | Path) -> list[Pattern]:
+        """Log lines grouped by shape, commonest first. Each has .template, .count, .lines and .values."""
+        is_name = isinstance(lines, str) and len(lines) < MAX_LINE and os.path.isfile(lines)
+        if isinstance(lines, Path) or (isinstance(lines, str) and is_name):
+            lines = _path_of_text(lines, agent.reach.files)
+        return _group(lines)
+
+    patterns.__qualname__ = "patterns"
     return [patterns]

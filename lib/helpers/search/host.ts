@@ -11,6 +11,7 @@ import type { OpenFile } from "../../files/file.ts";
 import { offsetOfLine } from "../../files/places.ts";
 import { readSpan } from "../../files/spans.ts";
 import { type HelperSetup, MAX_ANSWER_BYTES } from "../setup.ts";
+import { literalsOf } from "./pattern.ts";
 import { search } from "./search.ts";
 
 const count = z.int().nonnegative();
@@ -29,7 +30,7 @@ export default function operations(setup: HelperSetup): Operations {
       isTimed: true,
       async run(request, scope) {
         const wanted = {
-          text: request.pattern,
+          text: literalsOf(request.pattern),
           hasWildcards: /(?<!\\)\.|\\[wpS]/.test(request.pattern),
         };
         const { json, notes } = await catalog.read(

@@ -50,6 +50,14 @@ function lenient(token: string, next = ""): string {
   return String.raw`(?:${token}${mark}|(?-u:[${isRun ? "\\x80" : "\\xc0"}-\xff]))`;
 }
 
+/** Roughly the characters that a pattern spells out: `\/` is `/`, and a bare `+` is none. */
+export function literalsOf(pattern: string): string {
+  return pattern.replace(
+    /\\u([\da-f]{4})|\\(.)|\+/gis,
+    (_, code, escaped = "") => code ? String.fromCharCode(parseInt(code, 16)) : escaped,
+  );
+}
+
 export function linePattern(pattern: string): Pattern {
   const tokens = tokensOf(pattern);
   return {

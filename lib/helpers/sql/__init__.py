@@ -4,10 +4,11 @@ import glob
 import re
 import sys
 from collections import ChainMap
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any
 
+from ...repl import watch
 from ...repl.agent import Agent, Functions
 from ...repl.channel import Message
 from ...repl.files import File, Files
@@ -69,9 +70,12 @@ class Database:
             self._overrules[key] = overrule
         return Description(facts, name=name)
 
-    def _table(self, name: str, variables: Mapping[str, object]) -> Message:
+    def _table(self, name: str, variables: ChainMap[str, Any]) -> Message:
         value, stem, pick = variables.get(name), name, None
         if isinstance(value, list | tuple | dict):
+            # The last of the maps holds the caller's globals.
+            if value is variables.maps[-1].get(name):
+                watch.note_read(name)
             return {"name": name, "rows": "\n".join(map(to_json, _records(name, value)))}
         if name not in self._reach.files and (match := PICK.fullmatch(name)):
             stem, pick = match[1], match[2] if match[2] == "cells" else int(match[2])
