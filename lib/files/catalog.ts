@@ -138,7 +138,7 @@ export class Catalog implements Disposable {
     // Such a text was copied from the file as it is written.
     if (hasEscapes(wanted.text)) return texts;
     for (const [at, text] of texts.entries()) {
-      if (text.format.table !== "json") continue;
+      if (!text.isJson) continue;
       const starts = escapesHiding(wanted.text, wanted.hasWildcards && text.end < SMALL_JSON_BYTES);
       if (starts.length === 0 || !this.#unescaped.has(text) && !holdsAny(text, starts)) continue;
       const path = join(this.folder, `unescaped-${crypto.randomUUID()}`);

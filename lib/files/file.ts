@@ -22,6 +22,8 @@ export interface InputFile {
 export interface OpenFile extends Span, Pick<InputFile, "name" | "format"> {
   file: number;
   isConverted: boolean;
+  /** By its name, or by its start: piped input and a `.log` file are often lines of JSON. */
+  isJson?: boolean;
   /** Its pages, slides, sheets or messages, if it has any. */
   pages: Page[];
   /** Why it has no text. */

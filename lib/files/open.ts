@@ -48,7 +48,12 @@ export async function openFile(input: FileInput, file: number): Promise<OpenFile
   if (!head) return withoutText(opened, FILE_CHANGED);
   if (format.table === "parquet") return withoutText(opened, PARQUET);
   if (isPdf(head)) return withoutText(opened, UNNAMED_PDF);
-  if (!isBinary(head)) return Object.assign(opened, { start: markLengthOf(head) });
+  if (!isBinary(head)) {
+    const start = markLengthOf(head);
+    const isJson = format.table === "json" ||
+      format.loadsAs === "text" && /^(\[\s*)?\{\s*"/.test(head.toString("latin1", start, 32));
+    return Object.assign(opened, { start, isJson });
+  }
   if (isDatabase(head)) return { ...opened, problem: DATABASE, warning: DATABASE };
   const problem = unread ?? (format.isRecording ? RECORDING : BINARY);
   const isGap = !unread && shouldHaveText(format, head, input);

@@ -116,7 +116,7 @@ Deno.test("so is the punctuation that Go, .NET and PHP escape, with the escape o
   const code = String.raw`
 found = ["AT&T", "<b>", r"\+1", "/api/v1", r"\/api", r"AT\\u0026T.", r"\\/api", r"\u00fc"]
 FINAL([[search(p).total for p in found], cite("AT&T"), cite(search("api")[0]), cite(search("/v")[0])])`;
-  const run = await runOn(["a.json"], code, { files: { "a.json": line } });
+  const run = await runOn(["app.log"], code, { files: { "app.log": line } });
   assert.deepEqual(run.json, [Array(8).fill(1), "[1]", "[2]", "[3]"]);
 });
 
