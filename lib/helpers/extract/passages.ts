@@ -4,14 +4,13 @@
  * @module
  */
 
+import { WORD } from "../words.ts";
 import type { TextRange } from "./document.ts";
 
 const PASSAGE_LENGTH = 1200;
 /** A crude stem, which joins "employees" and "employed" in any language with endings. */
 const STEM_LENGTH = 6;
 const BM25 = { k1: 1.2, b: 0.75 };
-/** In scripts with no spaces, each character stands for a word. */
-const WORD = /[\p{sc=Han}\p{sc=Thai}]|[\p{L}\p{N}]+/gu;
 
 export interface RankedPassage {
   range: TextRange;

@@ -4,6 +4,8 @@
  * @module
  */
 
+import { WORD } from "../words.ts";
+
 export interface Prediction {
   labels: Uint16Array;
   /** How far the likeliest label leads the next, from 0 to 1. */
@@ -17,9 +19,7 @@ const HASHES = 2 ** 22;
 const MAX_LENGTH = 2000;
 /** A word also counts by its start, which joins its forms. */
 const STEM_LENGTH = 5;
-/** In scripts with no spaces, each character stands for a word. */
-const WORD =
-  /[\p{sc=Han}\p{sc=Hira}\p{sc=Kana}\p{sc=Thai}]|[\p{L}\p{M}\p{N}]+|[?!\p{Extended_Pictographic}]/gu;
+const TOKEN = new RegExp(String.raw`${WORD.source}|[?!\p{Extended_Pictographic}]`, WORD.flags);
 const EPOCHS = 8;
 const RATE = 1.5;
 /** Weights take four bytes for each feature and label, twice. Rare features share a row past this. */
@@ -144,7 +144,7 @@ export class Classifier {
 function featuresOf(text: string): Set<number> {
   const features = new Set([0]);
   let before = 0;
-  for (const word of text.slice(0, MAX_LENGTH).toLowerCase().match(WORD) ?? []) {
+  for (const word of text.slice(0, MAX_LENGTH).toLowerCase().match(TOKEN) ?? []) {
     // FNV-1a.
     let hash = 0x811c9dc5;
     for (let n = 0; n < word.length; n++) {
