@@ -175,6 +175,10 @@ export class Catalog implements Disposable {
     }
   }
 
+  get used(): number[] {
+    return [...this.#used];
+  }
+
   noteUsed(files: number[]): void {
     for (const file of files) if (this.files[file]) this.#used.add(file);
   }

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { readXlsx } from "hucre/xlsx";
+import { newFolder } from "../runs/folder.ts";
 import { samplePdf } from "../support/documents.ts";
 import { offlineTest } from "../support/offline.ts";
 import { Loopback } from "../support/loopback.ts";
@@ -300,3 +301,62 @@ FINAL("Done")`,
     assert.deepEqual(report.trouble, []);
   },
 );
+
+Deno.test("rows keep the order of the names, and a list keeps its repeats or says what it may lack", async () => {
+  const text = "payments of 100, 100 and 200\n";
+  const files = { "in/a.txt": text, "in/long.txt": text + filler(3000) };
+  const ask = () => '{"pay": {"value": [100, 100, 200], "quote": ["100", "100", "200"]}}';
+  const run = await extract(
+    `fields = {"pay": ("The payments", list[int])}
+rows = await llm_extract(["long.txt", "a.txt"], fields)
+rows += await llm_extract("long.txt", fields, whole=True)
+FINAL([[r["file"], r["pay"], r.cells["pay"].state] for r in rows])`,
+    {
+      files,
+      ask: (request) => lastText(request).includes(text) ? ask() : '{"pay": null}',
+    },
+  );
+  const pay = [100, 100, 200];
+  assert.deepEqual(run.json.results, [
+    ["long.txt", pay, "unclear"],
+    ["a.txt", pay, "found"],
+    ["long.txt", pay, "found"],
+  ]);
+});
+
+Deno.test("passages are found in Japanese, and fit a small model's window", async () => {
+  const lines = "これは商品の納入についての条項であり、その他のことは定めない。\n".repeat(3000);
+  const files = { "in/a.txt": `${lines}ここでの準拠法は the law of Ohio\n${lines}` };
+  const run = await extract(
+    `rows = await llm_extract(context, {"law": "準拠法", "party": "商品の条項"})\nFINAL(${CELLS})`,
+    { files, flags: ["--max-prompt-tokens", "8000"] },
+  );
+  assert.deepEqual(run.json.results["a.txt"], {
+    law: ["Ohio", "found", null, 3001],
+    party: [null, "unread", null, null],
+  });
+});
+
+Deno.test("evidence follows a renamed column into a follow-up, and never a value that is equal by chance", async () => {
+  const { cwd, run } = newFolder({
+    "in/a.txt": "a term of 3 years, the law of Ohio, see note [1]",
+    "in/b.txt": "a term of 7 years",
+  });
+  const model = repl(`rows = await llm_extract(context, ${FIELDS})\nFINAL(cite("law of Ohio"))`);
+  assertExit(await run(["q", "in"], { ask: reader, model }), 0);
+  const code = `from decimal import Decimal
+save_table("r.csv", [{"Name": r["file"], "Law": r["law"], "rank": 3 + n} for n, r in enumerate(rows)])
+save_table("t.csv", [{"text": context["a.txt"].split(", ")[-1]}])
+save_table("n.xlsx", [{"n": Decimal(text)} for text in ("1.500000000000000000", "NaN", "-20")])
+FINAL(0)`;
+  assertExit(await run(["-c", "Save it", "-o", "out"], { model: repl(code) }), 0);
+  const linesOf = (name) => readFileSync(`${cwd}/out/${name}`, "utf8").trim().split("\r\n");
+  assert.deepEqual(linesOf("r.csv"), [
+    "Name,Law,rank,Law_state,Law_quote,Law_line",
+    "a.txt,Ohio,3,found,the law of Ohio,1",
+    "b.txt,,4,absent,,",
+  ]);
+  assert.deepEqual(linesOf("t.csv"), ["text", "see note [1]"]);
+  const { sheets } = await readXlsx(readFileSync(`${cwd}/out/n.xlsx`));
+  assert.deepEqual(sheets[0].rows.flat(), ["n", 1.5, null, -20]);
+});

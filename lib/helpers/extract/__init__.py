@@ -12,7 +12,7 @@ from ...repl.channel import Message
 from ...repl.loop import running_loop
 from ...repl.reach import Reach
 from ...repl.values import schema_json
-from .rows import Cell, Quote, Row, Rows, extracted
+from .rows import Cell, Quote, Row, Rows
 
 
 class Extractor:
@@ -37,7 +37,10 @@ class Extractor:
         # With one input, `context` is that file's text.
         is_text = isinstance(files, str) and len(reach.files) == 1 and not reach.find(files[:1000])
         is_text = is_text and ("\n" in str(files) or " " in str(files))
-        chosen = reach.select("llm_extract", *[] if is_text else [files])
+        # One name at a time, so that the rows are in the caller's order.
+        names = [files] if isinstance(files, str | Path) else files
+        groups = [reach.select("llm_extract", *[] if is_text else [name]) for name in names]
+        chosen = list({file.number: file for group in groups for file in group}.values())
         columns = [_field(name, field) for name, field in fields.items()]
         request = {"files": [file.number for file in chosen], "fields": columns, "whole": whole}
 
@@ -77,10 +80,9 @@ def _row(file: str, columns: list[Message], found: list[list[Any]]) -> Row:
         )
         for column, (value, state, note, quotes) in zip(columns, found)
     }
-    extracted.setdefault(file, {}).update(cells)
     # Parsed again, so that a list which code changes in place shows as changed.
     row = Row({"file": file} | {name: json.loads(each[0]) for name, each in zip(cells, found)})
-    row.cells = cells
+    row.set_cells(cells)
     return row
 
 

@@ -38,9 +38,9 @@ export function cellOf(
   const areLists = values.every((value) => value.startsWith("["));
   const conflict = !areLists && values.length > 1 &&
     `Parts of the document disagree: ${listOf(values.map((value) => excerpt(value, 80)))}`;
-  const note = [...new Set([conflict, ...stated.map(({ note }) => note)])].filter(Boolean).join(
-    ". ",
-  );
+  const incomplete = areLists && unread && `The list may lack entries. ${unread}`;
+  const note = [...new Set([conflict, incomplete, ...stated.map(({ note }) => note)])]
+    .filter(Boolean).join(". ");
   const restsOnScan = values.length >
     distinct(stated.flatMap(({ value, unchecked }) => unchecked ? [] : value!)).length;
 
@@ -50,7 +50,7 @@ export function cellOf(
   const scanned = stated.flatMap(({ unchecked = [] }) => restsOnScan ? unchecked : [])
     .map((quote) => ({ ...quote, line: null, before: "", after: "" }));
   return {
-    value: areLists ? `[${distinct(values.flatMap(entriesOf))}]` : values[0]!,
+    value: areLists ? merged(values) : values[0]!,
     state: note ? "unclear" : restsOnScan ? "unchecked" : "found",
     quotes: [...[...ranges.values()].map(evidenceAt), ...scanned],
     note: note || undefined,
@@ -58,10 +58,22 @@ export function cellOf(
 }
 
 /** Values that differ only in case or spacing are one. */
+function keyOf(value: JsonText): string {
+  return fold(value).toLowerCase();
+}
+
 function distinct(values: JsonText[]): JsonText[] {
-  return [...Map.groupBy(values, (value) => fold(value).toLowerCase()).values()].map(([first]) =>
-    first!
-  );
+  return [...Map.groupBy(values, keyOf).values()].map(([first]) => first!);
+}
+
+/** Parts overlap, so an entry repeats only as often as it does in one part's list. */
+function merged(lists: JsonText[]): JsonText {
+  const all: JsonText[] = [];
+  for (const list of lists) {
+    const earlier = Map.groupBy(all, keyOf);
+    all.push(...entriesOf(list).filter((entry) => !earlier.get(keyOf(entry))?.pop()));
+  }
+  return `[${all}]`;
 }
 
 function entriesOf(list: JsonText): JsonText[] {

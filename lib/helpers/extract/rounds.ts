@@ -4,6 +4,7 @@
  * @module
  */
 
+import { Buffer } from "node:buffer";
 import type { Forecast } from "../../core/calls/budget.ts";
 import { endsRun } from "../../core/calls/calls.ts";
 import { messageOf } from "../../core/errors.ts";
@@ -44,6 +45,8 @@ export class Rounds {
   readonly #readings = new Map<string, DocumentFindings>();
   readonly #results: Map<Field, MapResults<Field>>;
   readonly #partTokens: number;
+  /** The most that the passages of one call may take. */
+  readonly #passagesTokens: number;
 
   constructor(
     private readonly fields: Field[],
@@ -51,10 +54,9 @@ export class Rounds {
     private readonly scope: Scope,
   ) {
     this.#results = new Map(fields.map((field) => [field, new MapResults(field, scope)]));
-    this.#partTokens = Math.min(
-      SHORT_TOKENS,
-      Math.floor(scope.run.settings.max_prompt_tokens * 0.6),
-    );
+    const room = Math.floor(scope.run.settings.max_prompt_tokens * 0.6);
+    this.#partTokens = Math.min(SHORT_TOKENS, room);
+    this.#passagesTokens = Math.min(2 * SHORT_TOKENS, room);
   }
 
   /** Documents with equal content share their findings. */
@@ -85,9 +87,13 @@ export class Rounds {
         const { findings, failure } = this.readingOf(document, field);
         return !failure && findings.every(({ value }) => value === undefined);
       });
-      if (document.tokens <= MEDIUM_TOKENS) return this.#wholeTasks(document, open);
-      this.#leaveUnread(document, open, "Only the passages that the field points to were read");
-      return [this.#passageTask(document, open, 1)];
+      const isMedium = document.tokens <= MEDIUM_TOKENS;
+      this.#leaveUnread(
+        document,
+        this.fields.filter((field) => !(isMedium && open.includes(field))),
+        "Only the passages that the field points to were read",
+      );
+      return isMedium ? this.#wholeTasks(document, open) : [this.#passageTask(document, open, 1)];
     });
     // What has been paid for is worth having without the rest.
     await this.#perform(further).catch((error) => {
@@ -125,8 +131,10 @@ export class Rounds {
   #passageTask(document: Document, fields: Field[], round: number): Task {
     const [from, to] = PASSAGE_ROUNDS[round]!;
     // Many fields share what one call can hold.
-    const countFor = ({ length }: Field[]): number =>
-      Math.max(1, Math.min(to - from, Math.floor(2 * this.#partTokens / PASSAGE_TOKENS / length)));
+    const countFor = ({ length }: Field[], bytesPerCharacter = 1): number => {
+      const fitting = this.#passagesTokens / (PASSAGE_TOKENS * bytesPerCharacter * length);
+      return Math.max(1, Math.min(to - from, Math.floor(fitting)));
+    };
     return {
       document,
       fields,
@@ -141,10 +149,11 @@ export class Rounds {
         const passages = passagesOf(text, new Set(terms.flat()));
         // A document's start says what it is, and often its parties and its date.
         const chosen = passages.slice(0, round === 0 ? 2 : 1);
+        const count = countFor(fields, Buffer.byteLength(text) / text.length);
         for (const [n, field] of fields.entries()) {
           const lines = await this.#linesMatching(field, document);
           chosen.push(
-            ...rank(passages, { terms: terms[n]!, lines }).slice(from, from + countFor(fields)),
+            ...rank(passages, { terms: terms[n]!, lines }).slice(from, from + count),
           );
         }
         return { ranges: joined(text, chosen.map(({ range }) => range)) };

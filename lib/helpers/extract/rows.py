@@ -54,6 +54,15 @@ class Row(dict[str, Any]):
 
     cells: dict[str, Cell]
 
+    def set_cells(self, cells: dict[str, Cell]) -> None:
+        self.cells = cells
+        for name, cell in cells.items():
+            extracted.setdefault(cell.file, {})[name] = cell
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A follow-up restores its rows into a new REPL, where `extracted` is empty."""
+        self.set_cells(state["cells"])
+
 
 class Rows(list[Row]):
     def __repr__(self) -> str:
@@ -73,20 +82,58 @@ class Rows(list[Row]):
 # By file. Code often builds new dicts from the rows, and these must not lose their evidence.
 extracted: dict[str, dict[str, Cell]] = {}
 
+# By the row's index: a column's value, and a field's cell.
+type Pairs = dict[int, tuple[object, Cell]]
 
-def cells_of(row: Mapping[str, Any]) -> dict[str, Cell]:
-    """The evidence for a row's columns, also for one that was renamed. A changed value is in doubt."""
-    file = next((v for v in row.values() if isinstance(v, str) and v in extracted), "")
-    known = extracted.get(file, {}) | getattr(row, "cells", {})
+
+def cells_of(rows: list[Mapping[str, Any]]) -> dict[str, dict[int, Cell]]:
+    """The evidence by column and row, also for a renamed column. A changed value is in doubt."""
+    known = [(index, row, cells) for index, row in enumerate(rows) if (cells := _known_of(row))]
+    names = {name for _, row, _ in known for name in row}
+    fields = {field for _, _, cells in known for field in cells}
+
+    def pairs_of(name: str, field: str) -> Pairs:
+        return {
+            index: (row[name], cells[field])
+            for index, row, cells in known
+            if name in row and field in cells
+        }
+
     found = {}
-    for name, value in row.items():
-        alike = [cell for cell in known.values() if _are_alike(value, cell.value)]
-        if cell := known.get(name):
-            changed = f"Changed after it was read. The document gave {cell.value!r}"
-            found[name] = cell if cell in alike else replace(cell, state="unclear", note=changed)
-        elif len(alike) == 1 and alike[0].value is not None:
-            found[name] = alike[0]
+    for name in names:
+        pairs = (
+            pairs_of(name, name)
+            if name in fields
+            else _renamed([pairs_of(name, field) for field in fields - names])
+        )
+        found[name] = {index: _checked(value, cell) for index, (value, cell) in pairs.items()}
     return found
+
+
+def _known_of(row: Mapping[str, Any]) -> dict[str, Cell]:
+    file = next((v for v in row.values() if isinstance(v, str) and v in extracted), "")
+    return extracted.get(file, {}) | getattr(row, "cells", {})
+
+
+def _renamed(candidates: list[Pairs]) -> Pairs:
+    """The one field whose values the column has. Single cells may be equal by chance."""
+
+    def fit_of(pairs: Pairs) -> int:
+        alike = [cell.value for value, cell in pairs.values() if _are_alike(value, cell.value)]
+        stated = {str(value) for value in alike if value is not None}
+        changed = len(pairs) - len(alike)
+        # A few values may have been corrected, but two columns of yes and no often mostly agree.
+        fits = len(stated) > 2 and len(alike) > 2 * changed if changed else bool(stated)
+        return len(alike) if fits else 0
+
+    fits = list(map(fit_of, candidates))
+    best = max(fits, default=0)
+    return candidates[fits.index(best)] if best and fits.count(best) == 1 else {}
+
+
+def _checked(value: object, cell: Cell) -> Cell:
+    changed = f"Changed after it was read. The document gave {cell.value!r}"
+    return cell if _are_alike(value, cell.value) else replace(cell, state="unclear", note=changed)
 
 
 def _are_alike(value: object, read: object) -> bool:

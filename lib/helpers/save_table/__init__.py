@@ -114,9 +114,10 @@ def _for_workbook(column: Column) -> list[Any]:
             text = value.isoformat()
             return text if text < FIRST_DAY or getattr(value, "tzinfo", None) else [text]
         if type(value) in (int, Decimal):
-            return (
-                float(value) if len(Decimal(value).as_tuple().digits) <= MAX_DIGITS else str(value)
-            )
+            # Zeros at the end of a fraction are no digits to lose.
+            text = f"{Decimal(value):f}"
+            digits = (text.rstrip("0") if "." in text else text).replace(".", "").lstrip("-0")
+            return float(value) if len(digits) <= MAX_DIGITS else text
         return value
 
     return column.values if column.types <= {str, float, bool} else list(map(cell, column.values))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from decimal import Decimal
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from ...repl.loop import running_loop
@@ -15,7 +15,9 @@ from ..extract.rows import cells_of, extracted
 
 ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 MARKER = re.compile(r" ?\[(\d{1,6})\]")
-PLAIN_TYPES = {str, int, bool, Decimal, date, datetime, type(None)}
+MARKED_PHRASE = re.compile(r"\w[^\x00-\x1f\"]{0,20}?\[\d{1,6}\]")
+PHRASES_CHECKED = 50
+PLAIN_TYPES = {str, int, bool, date, datetime, type(None)}
 
 
 class Source(NamedTuple):
@@ -61,12 +63,11 @@ def columns_of(table: Iterable[Mapping[str, Any]]) -> list[Column]:
     }
     if not columns:
         raise ValueError("there are no rows to save. Say so in the answer")
-    if extracted or hasattr(rows[0], "cells"):
-        for index, row in enumerate(rows):
-            for name, cell in cells_of(row).items():
-                sources = [Source(cell.file, page, line, text) for text, page, line in cell.quotes]
-                columns[name].evidence[index] = Evidence(cell.state, cell.note, sources)
-                columns[name].asked = cell.asked
+    for name, cells in cells_of(rows).items() if extracted else ():
+        for index, cell in cells.items():
+            sources = [Source(cell.file, page, line, text) for text, page, line in cell.quotes]
+            columns[name].evidence[index] = Evidence(cell.state, cell.note, sources)
+            columns[name].asked = cell.asked
     for column in columns.values():
         is_finite = column.types == {float} and math.isfinite(sum(filter(None, column.values)))
         if not (is_finite or column.types <= PLAIN_TYPES):
@@ -81,6 +82,8 @@ def _plain(value: object) -> object:
     match value:
         case float():
             return None if math.isnan(value) else value if math.isfinite(value) else str(value)
+        case Decimal():
+            return value if value.is_finite() else _plain(float(value))
         case str():
             return str(value)
         case list() | tuple() if all(isinstance(each, str | int | float) for each in value):
@@ -94,13 +97,16 @@ def _texts(column: Column) -> Iterable[str]:
 
 
 def _take_markers(column: Column) -> None:
-    """A column with a number in brackets that `cite` never gave holds data, and is left as it is."""
+    """A column is data, and stays as it is, if it has a number in brackets that `cite` never gave,
+    or one that the input has after the same words."""
     text = "\n".join(_texts(column))
     numbers = set(map(int, MARKER.findall(text))) if "[" in text else set()
     if not numbers:
         return
-    found = running_loop().ask({"type": "save_table.sources", "markers": list(numbers)})
-    if len(found) < len(numbers):
+    phrases = [match[0] for match in islice(MARKED_PHRASE.finditer(text), PHRASES_CHECKED)]
+    request = {"type": "save_table.sources", "markers": list(numbers), "phrases": phrases}
+    found = running_loop().ask(request)
+    if not found:
         return
     sources = {
         each["n"]: Source(each["file"], each["page"], each["line"], each["quote"], each["n"])

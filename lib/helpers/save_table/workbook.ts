@@ -117,8 +117,7 @@ function valueAt({ name, values }: Column, row: number): CellValue {
 }
 
 function layoutOf({ name, values }: Column): { width: number; style: CellStyle } {
-  const date = values.find((value) => Array.isArray(value))?.[0];
-  const hasTime = date?.includes("T");
+  const hasTime = values.some((value) => Array.isArray(value) && value[0].includes("T"));
   const longest = Math.max(
     ...values.slice(0, ROWS_MEASURED).map((value) =>
       Array.isArray(value) ? WIDTH[hasTime ? "time" : "date"] : String(value ?? "").length
@@ -128,7 +127,8 @@ function layoutOf({ name, values }: Column): { width: number; style: CellStyle }
     WIDTH.most,
     Math.max(WIDTH.least, longest + 2, name.length + WIDTH.filterButton),
   );
-  const isAllDates = date && values.every((value) => value === null || Array.isArray(value));
+  const isAllDates = values.some(Array.isArray) &&
+    values.every((value) => value === null || Array.isArray(value));
   const numFmt = isAllDates ? `yyyy-mm-dd${hasTime ? " hh:mm:ss" : ""}` : undefined;
   return {
     width,
