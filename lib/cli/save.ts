@@ -31,8 +31,14 @@ export async function saveCommand(
     ? runsIn(cwd).find(({ isAside }) => !isAside)
     : findRun(cwd, given.run);
   if (!run) throw new UsageError(`You have made no run in ${cwd} to save. Ask a question first`);
-  const writer = new JobWriter(file, await SourceRun.read(cwd, run));
-  const { paths, after, sources } = followUpOf(run, { paths: [], sources: given.sources });
+  const source = await SourceRun.read(cwd, run);
+  const writer = new JobWriter(file, source);
+  const { facts: origin, recipe } = source.origin;
+  // Piped input is kept with the run that read it.
+  const { paths, after, sources } = followUpOf(
+    { ...run, paths: origin.paths, id: recipe.stdin ? origin.id : run.id },
+    { paths: [], sources: given.sources },
+  );
   // The proof must rest on the job alone, so it has no session. The schema is the job's.
   const { session_dir: _, session_id: __, output_schema: ___, ...settings } =
     await settingsWithAgent(sources);

@@ -30,7 +30,7 @@ export interface Citation extends Source, Passage {}
 const MARKER =
   /`[^`\n]*`|((?=[\p{L}_])(?<![\p{L}_][\d.]*)[\p{L}\d_.]+(?<!\.)(?:\[\d+\])*)?\[(\d{1,6})\]/gu;
 const QUOTE_SHOWN = 160;
-const JSON_STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
+export const JSON_STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
 const PYTHON_STRING = /(?:r?fr?)?(?:("""|''')[^]*?\1|(["'])(?:\\.|(?!\2).)*\2)/gi;
 
 export interface Marker {

@@ -73,9 +73,18 @@ export function compareProse(run: string, job: string, leeway: Leeway): string |
     added.size > 0 && `the job has the figures ${list(added)}, which the run has not`,
   ].filter(Boolean);
   if (faults.length > 0) return faults.join("; ");
-  const rows = new Set(tableRowsIn(job));
-  const row = tableRowsIn(run).find((row) => !rows.has(row));
-  return row ? `the job lacks the run's table row ${show(row)}` : findSwap(run, job);
+  const [runRows, jobRows] = [new Set(tableRowsIn(run)), new Set(tableRowsIn(job))];
+  const [[lost], [extra]] = [runRows.difference(jobRows), jobRows.difference(runRows)];
+  if (lost) return `the job lacks the run's table row ${show(lost)}`;
+  if (extra && runRows.size > 0) return `the run has no table row ${show(extra)}`;
+  return findSwap(run, job);
+}
+
+/** Of answers that `compareAnswers` accepts: whether some text has other words. */
+export function isReworded(run: unknown, job: unknown): boolean {
+  if (typeof run === "string") return `${wordsIn(run)}` !== `${wordsIn(String(job))}`;
+  return isContainer(run) && isContainer(job) &&
+    Object.keys(run).some((key) => isReworded(run[key], job[key]));
 }
 
 /** The first line that differs. The numbers of citations depend on the order that they were made in. */

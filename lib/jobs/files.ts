@@ -7,6 +7,7 @@ import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { extname, join } from "node:path";
 import type { Settings } from "../config/settings.ts";
+import { JSON_STRING } from "../core/sources.ts";
 import { Catalog } from "../files/catalog.ts";
 import { selectInput } from "../files/select/select.ts";
 import { readSpan } from "../files/spans.ts";
@@ -18,6 +19,7 @@ type Content = Pick<Delivered, "path" | "size">;
 
 const MAX_BYTES = 200e6;
 const PROSE = /\.(md|markdown|txt|html?)$/i;
+const STRING_OR_LIST = new RegExp(`${JSON_STRING.source}|\\[`, "g");
 const TABLE = /\.(csv|tsv|jsonl?|ndjson|xlsx|parquet)$/i;
 
 /** Why the run's file cannot serve as a check, if it cannot. */
@@ -38,6 +40,10 @@ export async function compareFiles(
     const bytes = fs.readFileSync(path).subarray(0, size);
     if (/\.xlsx$/i.test(name)) return textOfWorkbook(bytes, settings);
     if (/\.parquet$/i.test(name)) return bytes.toBase64();
+    // A list of one number must not be taken for a citation's marker.
+    if (/json/i.test(extname(name))) {
+      return bytes.toString().replace(STRING_OR_LIST, (token) => token === "[" ? "[ " : token);
+    }
     // Delivery puts a ' before a cell that looks like a formula.
     return /\.[ct]sv$/i.test(name) ? bytes.toString().replaceAll("'", "") : bytes.toString();
   };

@@ -55,7 +55,7 @@ export function notesOnCode(code: string, source: SourceRun): string[] {
     // It may be a record, of which the job holds one value.
     return [row, ...row.match(/(?<=": ?")(?:[^"\\]|\\.)*/g) ?? []].find(holds) ?? [];
   }));
-  const names = Object.keys(source.last.recipe.fingerprints)
+  const names = Object.keys(source.origin.recipe.fingerprints)
     .filter((name) => literals.has(name) || literals.has(basename(name)));
   const { held } = heldFigures(withoutComments(code), source);
   const leftOut = [...leftOutBy(code)];

@@ -64,7 +64,7 @@ export class Shares {
   }
 
   #count({ type, schema, fields }: Request, reply: JsonText): void {
-    if (type === "map" && schema?.includes(`"${OTHER}"`)) {
+    if (type === "map" && schema?.toLowerCase().includes(`"${OTHER}"`)) {
       // Named by its labels, since an instruction may hold the date.
       const labels = [...schema.matchAll(/"enum":\s*(\[.*?"\])/g)].map(([, list]) => list).join();
       const name = excerpt(labels.replace(/["[\]]/g, "").replace(/,\s*/g, ", "), NAME_LENGTH);
@@ -87,9 +87,8 @@ export class Shares {
 }
 
 function holdsOther(result: unknown): boolean {
-  return typeof result === "object"
-    ? Object.values(result ?? {}).includes(OTHER)
-    : result === OTHER;
+  const values = typeof result === "object" ? Object.values(result ?? {}) : [result];
+  return values.some((value) => typeof value === "string" && value.toLowerCase() === OTHER);
 }
 
 function percent(share: number): string {

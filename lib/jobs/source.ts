@@ -3,6 +3,7 @@
  * @module
  */
 
+import { basename } from "node:path";
 import { type Ledger, readLedger } from "../core/calls/ledger.ts";
 import { UsageError } from "../core/errors.ts";
 import type { RunEvent, RunRecipe } from "../core/events.ts";
@@ -58,6 +59,16 @@ export class SourceRun {
 
   get last(): PastRun {
     return this.runs.at(-1)!;
+  }
+
+  /** The run whose input a job is proved on. A table that was handed back is not such an input. */
+  get origin(): PastRun {
+    return this.runs.reduce((origin, run) => {
+      const delivered = Object.keys(run.facts.outputsBefore ?? {}).map((name) => basename(name));
+      const isHandedBack = run.facts.paths
+        .some((path) => !origin.facts.paths.includes(path) && delivered.includes(basename(path)));
+      return isHandedBack ? origin : run;
+    });
   }
 
   get #events(): RunEvent[] {
@@ -135,6 +146,7 @@ export class SourceRun {
     const [maps, files] = [this.maps.slice(-SHOWN.maps).join("\n"), Object.keys(this.files)];
     return prompt("task", {
       files: files.length > 0 ? `, and writes the same files (${listOf(files, 20)})` : "",
+      input: this.origin === this.last ? "" : `\n- ${prompt("handed_back")}`,
       name: isOneFile ? `\n- ${prompt("name")}` : "",
       work: paragraphs(...questions, maps && prompt("maps", { maps })),
     });

@@ -13,8 +13,8 @@ import { JobAgent } from "../core/loop/job.ts";
 import type { Mask } from "../core/mask.ts";
 import type { Execution, JsonText, Repl } from "../core/repl.ts";
 import type { Assignment, Run } from "../core/run.ts";
-import { clip } from "../core/text.ts";
-import { compareAnswers, figuresIn, type Leeway } from "../jobs/compare.ts";
+import { clip, listOf } from "../core/text.ts";
+import { compareAnswers, figuresIn, isReworded, type Leeway } from "../jobs/compare.ts";
 import { compareFiles, whyNotCompared } from "../jobs/files.ts";
 import { type Header, withHeader } from "../jobs/format.ts";
 import { faultInCode, leftOutBy, notesOnCode } from "../jobs/inspect.ts";
@@ -37,7 +37,7 @@ export class JobWriter implements Saving {
   #tries = 0;
 
   constructor(private readonly name: string, private readonly source: SourceRun) {
-    const { paths, stdin } = this.recipe = source.last.recipe;
+    const { paths, stdin } = this.recipe = source.origin.recipe;
     if (paths.length === 0 && !stdin) {
       throw new UsageError("That run had no input, so there is nothing for a job to repeat");
     }
@@ -81,7 +81,7 @@ export class JobWriter implements Saving {
     const { source, name } = this;
     const header: Header = {
       question: source.question,
-      output_schema: this.recipe.settings.output_schema as Header["output_schema"],
+      output_schema: source.last.recipe.settings.output_schema as Header["output_schema"],
       seed: source.seed,
     };
     const parent_run_id = writer.place.run_id;
@@ -117,7 +117,7 @@ export class JobWriter implements Saving {
     const fault = gap ?? await this.#compare(code, answer, staged);
     if (fault) return hasPaid ? `${fault}\n${prompt("paid")}` : fault;
     const text = withHeader(code, { ...header, ...shares.toHeader() });
-    this.proved = { text, notes: [...notesOnCode(code, source), ...this.#limitsOfProof()] };
+    this.proved = { text, notes: [...notesOnCode(code, source), ...this.#limitsOfProof(answer)] };
   }
 
   async #compare(
@@ -146,8 +146,8 @@ export class JobWriter implements Saving {
     }
   }
 
-  #limitsOfProof(): string[] {
-    const { files, last: { answer, gaps } } = this.source;
+  #limitsOfProof(jobAnswer: JsonText): string[] {
+    const { files, runs, origin: { facts: { paths } }, last: { answer, gaps } } = this.source;
     const notes = Object.entries(files).flatMap(([name, file]) => {
       const reason = whyNotCompared(name, file);
       return reason ? `The job writes ${name}, which was not compared: ${reason}` : [];
@@ -155,6 +155,11 @@ export class JobWriter implements Saving {
     const isOnlyProse = answer!.startsWith('"') && figuresIn(JSON.parse(answer!)).length === 0;
     if (isOnlyProse && notes.length === Object.keys(files).length) {
       notes.push("The answer has no figure or table to compare, so read what the job gives");
+    } else if (isReworded(JSON.parse(this.#mask.revealJson(answer!)), JSON.parse(jobAnswer))) {
+      notes.push("The job words its answer anew. Its figures were compared, but not its names");
+    }
+    if (runs.some(({ facts }) => `${facts.paths}` !== `${paths}`)) {
+      notes.push(`The questions had several inputs. The job is for input like ${listOf(paths)}`);
     }
     return [...notes, ...gaps.map((gap) => `On this input the job exits with 3: ${gap}`)];
   }

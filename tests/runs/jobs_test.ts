@@ -110,14 +110,14 @@ Deno.test('a marked rise in "other" or in cells that are not found is a note', a
     "same.txt": lines(14).join("\n"),
     "moved.txt": lines(60).join("\n"),
     ...Object.fromEntries([1, 2, 3, 4].map((n) => [`docs/${n}.txt`, `A recipe for ${n}.`])),
-    "j.py": header("version: 1", 'other: {"fees, other": 0.05}') +
-      `FINAL(len(await llm_map(context.splitlines(), "Topic?", {"enum": ["fees", "other"]})))`,
+    "j.py": header("version: 1", 'other: {"fees, Other": 0.05}') +
+      `FINAL(len(await llm_map(context.splitlines(), "Topic?", {"enum": ["fees", "Other"]})))`,
     "r.py": header("version: 1", "not_found: {law: 0, term: 0.9}") +
       `FINAL(len(await llm_extract(context, {"law": "the law", "term": "the term"})))`,
   });
   const notesOf = async (job, path, ask) =>
     (await run(["run", job, path, "--json"], { ask })).json.notes;
-  const ask = mapping((item) => item.startsWith("odd") ? "other" : "fees");
+  const ask = mapping((item) => item.startsWith("odd") ? "Other" : "fees");
   assert.deepEqual(await notesOf("j.py", "same.txt", ask), []);
   assertMentions(`${await notesOf("j.py", "moved.txt", ask)}`, "60 of 200", "30%, up from 5%");
   const none = { value: null, quote: null };

@@ -127,10 +127,38 @@ Deno.test("a job that holds old results, names its input or writes other tables 
   const saved = await run(["save", "j.py"], { model: [otherBook, reworded].map(repl) });
   assertAnswer(saved, "j.py");
   assertMentions(lastText(saved.requests[1]), "In totals.xlsx");
+  assertMentions(saved.stderr, "words its answer anew");
   assert.deepEqual(readdirSync(join(cwd, "out")).sort(), ["totals.csv", "totals.xlsx"]);
 
   writeFiles(cwd, { "sales.csv": TABLE.replace("345", "346") });
   assertRefused(await run(["save", "k.py"]), "input has changed");
+});
+
+Deno.test("a job is proved on the first input, and not on a corrected table that was handed back", async () => {
+  const { cwd, run } = newFolder({ "1.txt": "a fee\nmy card\n", "2.txt": "my card\nno card\n" });
+  const label = (examples) =>
+    `labels = await llm_map(texts, "Topic?", {"enum": ["fees", "other"]}, examples=${examples})
+save_table("labels.csv", [{"text": t, "label": l} for t, l in zip(texts, labels)])
+FINAL(labels)`;
+  const start = "texts = context.splitlines()\n";
+  await run(["Topics?", "1.txt", "-o", "out"], { model: repl(start + label("{}")), ask: topicOf });
+  writeFiles(cwd, { "out/labels.csv": "text,label\na fee,fees\nmy card,fees\n" });
+  const model = repl(label('{r["text"]: r["label"] for r in sql("FROM context")}'));
+  assertAnswer(await run(["-c", "Corrected.", "out/labels.csv"], { model }), ["fees", "fees"]);
+  const job = repl(start + label('{"a fee": "fees", "my card": "fees"}'));
+  const saved = await run(["save", "j.py"], { model: [job] });
+  assertAnswer(saved, "j.py");
+  assertMentions(saved.stderr, "for input like 1.txt");
+  assertAnswer(await run(["run", "j.py", "2.txt"], { ask: topicOf }), ["fees", "other"]);
+});
+
+Deno.test("a list of one number in a JSON file is compared", async () => {
+  const { run } = newFolder();
+  const write = (more) =>
+    repl(`open("/output/n.json", "w").write(str([len(context)${more}]))\nFINAL("Done")`);
+  assertAnswer(await run(["Size?", "a.log"], { model: write("") }), "Done");
+  const saved = await run(["save", "j.py"], { model: [write(" + 1"), write("")] });
+  assertMentions(lastText(saved.requests[1]), "In n.json");
 });
 
 Deno.test("a run on piped input is saved with its schema", async () => {
@@ -161,6 +189,10 @@ Deno.test("prose may be worded anew, but no figure, name or table may change", (
     ["It fell by -5 in all.", "It fell by 5 in all."],
     ["fees: 340, cards: 120", "cards: 340, fees: 120"],
     ["| a | 1 |\n| b | 2 |", "| a | 1 |\n| c | 2 |"],
+    [
+      "| in breach | of the term |\n| Acme | yes |",
+      "| in breach | of the term |\n| Acme | yes |\n| Beta | yes |",
+    ],
     [[1, 2], [1, 2, 3]],
     [{ a: null }, {}],
     [10n ** 20n, 10n ** 20n + 1n],
