@@ -59,7 +59,7 @@ function gridOf({ fields, rows }: Review): Markup {
   }. Open a cell to see its quote.</p>${
     doubts > 0 && html`<label><input type="checkbox"> Only the ${countOf(doubts, "doubtful cell")}</label>`
   }${scrolling(html`<table class="records"><thead><tr><th>Document</th>${
-    fields.map(({ name }) => html`<th dir="auto">${name}</th>`)
+    fields.map(({ name }) => html`<th dir="auto">${name.replaceAll("_", " ")}</th>`)
   }</tr></thead><tbody>${lines}</tbody></table>`)}<dl class="facts">${
     fields.map(({ name, description }) => html`<dt dir="auto">${name}</dt><dd dir="auto">${description}</dd>`)
   }</dl><dl class="facts note">${
