@@ -5,7 +5,7 @@
 
 import { countOf } from "./text.ts";
 
-/** docs/runs.md states both. */
+/** docs/runs.md states both limits. */
 export const MAX_OUTPUT = { bytes: 2e9, files: 10_000 };
 const MAX_LISTED = 20;
 

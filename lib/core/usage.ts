@@ -69,6 +69,8 @@ export function addCall(totals: Totals, usage: Usage = usageOf()): Totals {
   return { ...totals, calls: totals.calls + 1, ...addUsage(totals, usage) };
 }
 
+/** About what a service counts for one of our images at its largest. */
+export const IMAGE_TOKENS = 2500;
 export const BYTES_PER_TOKEN = 4;
 
 /** A guess for text that has not been sent yet. */

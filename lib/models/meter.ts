@@ -6,7 +6,7 @@
 
 import { type Message, type Model, ModelError, type Reply } from "../core/model.ts";
 import { formatDollars } from "../core/text.ts";
-import { estimateTokens, type Usage, usageOf } from "../core/usage.ts";
+import { estimateTokens, IMAGE_TOKENS, type Usage, usageOf } from "../core/usage.ts";
 import { type Price, priceOf, type Pricing } from "./prices.ts";
 import { wrapChats } from "./wrap.ts";
 
@@ -19,8 +19,6 @@ export interface Metering extends Pricing {
 
 /** Numbers and code take more tokens than the prose that `estimateTokens` assumes. */
 const CAUTION = 1.5;
-/** About what the vendors count for a full page. */
-const IMAGE_TOKENS = 2000;
 
 export function withMeter(model: Model, metering: Metering): Model {
   const prices = new Map<string | undefined, Promise<Price>>();

@@ -83,10 +83,6 @@ function hasSameSizeAndTime(now: Deno.FileInfo, { size, mtimeMs }: Fingerprint):
   return now.size === size && now.mtime?.getTime() === Math.floor(mtimeMs);
 }
 
-export function isUnchangedAt(path: string, fingerprint: Fingerprint): boolean {
-  return growthAt(path, fingerprint) !== null;
-}
-
 /** How many bytes have been added to a file, or null if it has changed in any other way. */
 export function growthAt(path: string, fingerprint: Fingerprint): number | null {
   try {

@@ -10,12 +10,7 @@ import { UsageError } from "../core/errors.ts";
 import type { RunRecipe } from "../core/events.ts";
 import { type SourceFile, sourceFilesOf } from "../core/input.ts";
 import { listOf } from "../core/text.ts";
-import {
-  addDigests,
-  formatFingerprint,
-  isUnchangedAt,
-  parseFingerprint,
-} from "../os/fingerprint.ts";
+import { addDigests, formatFingerprint, growthAt, parseFingerprint } from "../os/fingerprint.ts";
 import type { Workspace, WorkspaceRequest } from "./workspace.ts";
 
 const TOOLS = "--tools ";
@@ -36,7 +31,7 @@ export function holdInputsStill<File extends Omit<SourceFile, "mtimeMs">>(
     const then = { ...source, ...parseFingerprint(recorded.get(source.name)!) };
     const file = byPath.get(source.path);
     // An archive or a database has already been opened at its new size.
-    const isSame = (file || then.size === source.size) && isUnchangedAt(source.path, then);
+    const isSame = (file || then.size === source.size) && growthAt(source.path, then) !== null;
     if (isSame && file) file.size = then.size;
     // With its present time, a file that has not grown needs no hashing at each read.
     return isSame ? { ...then, mtimeMs: source.mtimeMs } : undefined;

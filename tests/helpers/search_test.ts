@@ -178,6 +178,7 @@ Deno.test("search counts the lines that a reader would", async () => {
     "ERROR \\S+ timeout": 2,
     "ERROR.{1,9}timeout": 2,
     "^fee\\n": 3,
+    "\\Afee\\z": 3,
     "late fee\\s*": 22,
     "late fee.*?": 22,
     "\\s*item": 20,

@@ -12,7 +12,7 @@ import { prompt } from "../prompts.ts";
 import type { JsonText } from "../repl.ts";
 import type { SpareResult } from "../run.ts";
 import { formatCount } from "../text.ts";
-import { addUsage, estimateTokens, type Usage, usageOf } from "../usage.ts";
+import { addUsage, estimateTokens, IMAGE_TOKENS, type Usage, usageOf } from "../usage.ts";
 import { digestOf, type Hashed, Occurrences } from "./keys.ts";
 import {
   type AgentScope,
@@ -23,9 +23,6 @@ import {
   type Scope,
   Setback,
 } from "./operation.ts";
-
-/** About what a service counts for one of our images at its largest. */
-export const IMAGE_TOKENS = 2500;
 
 export class OperationRunner {
   /** Set once a request is refused for a reason that ends the run. Code may have caught it. */

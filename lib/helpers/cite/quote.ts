@@ -27,7 +27,7 @@ const UNSPACED = String
 const IS_UNSPACED = new RegExp(UNSPACED, "u");
 const LETTER = String.raw`[[\p{L}\p{M}]--${UNSPACED}]`;
 const IN_WORD = String.raw`[${LETTER}\p{Nd}]`;
-const IN_NUMBER = String.raw`[.,'\u2019\u00a0\u202f]`;
+const IN_NUMBER = String.raw`[.,'\/\u2044\u2019\u00a0\u202f]`;
 /** A number's sign. A dash after a word or a number, as in 2019-2020, is not one. */
 const SIGN = String.raw`(?<![\p{L}\p{N}%\)\-])[\-+\u2212\u2013]`;
 /** Each matches, with no width, at a point inside a word or a number. */
@@ -36,6 +36,7 @@ const INSIDE = new RegExp(
     `(?<=${IN_WORD})(?=${IN_WORD})`,
     String.raw`(?<=\d)(?=${IN_NUMBER}\d)|(?<=\d${IN_NUMBER})(?=\d)|(?<=(?<![\p{L}.])\.)(?=\d)`,
     String.raw`(?<=${SIGN})(?=[\p{Sc}.]?\d)|(?<=${SIGN}\p{Sc})(?=\d)`,
+    String.raw`(?<=\d)(?=[\u00bc-\u00be\u2150-\u215e])`,
     // "non-profit" and "can't" are words, but "Acme's" holds the word "Acme".
     `(?<=${LETTER})(?=${HYPHEN}(?:${LINE_END})?${LETTER})`,
     `(?<=${LETTER}${HYPHEN}(?:${LINE_END})?)(?=${LETTER})`,

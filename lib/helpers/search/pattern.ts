@@ -14,7 +14,14 @@ export interface Pattern {
 /** An escape, a class, the opening of a group, a count, or one character. */
 const TOKEN =
   /\\[pPxuUb]\{[^}]*\}|\\[pP].|\\x..|\\u.{4}|\\U.{8}|\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]])*\]|\(\?(?:P?<\w+>|[\w-]*[:)])|\{[\d,]*\}|./gsu;
-const RENAMED: Record<string, string> = { "\n": "\\n", "\r": "\\r", "\\Z": "$", "\\ ": " " };
+const RENAMED: Record<string, string> = {
+  "\n": "\\n",
+  "\r": "\\r",
+  "\\A": "^",
+  "\\Z": "$",
+  "\\z": "$",
+  "\\ ": " ",
+};
 /** For each character, those that a reader takes for it. */
 const LOOKALIKES: Record<string, string> = {
   " ": String.raw`[ \u00a0\u202f]`,
