@@ -11,6 +11,7 @@ import {
   repl,
 } from "../support/mod.ts";
 import { Loopback } from "../support/loopback.ts";
+import { scripted } from "../support/scripted_agent.ts";
 import { MAIN, openTerminal } from "../views/terminal.ts";
 import { csvOf, sharedCache } from "./support.ts";
 
@@ -58,6 +59,17 @@ FINAL([[(t.name, t.count) for t in found.themes], found.labels[:3], same])`,
 
   const again = await themes(code, cache.run);
   assert.deepEqual([again.json.results, again.requests.length], [expected, 2]);
+});
+
+Deno.test("second opinions still hold after a theme is added", async () => {
+  const isUnsure = (request) => request.model === "sub" && lastText(request).includes("Put ?");
+  const run = await fastRlm(["q", "--json"], {
+    config: { sub_agent: scripted("sub") },
+    ask: (request) =>
+      isUnsure(request) ? finder(request).replace(/\|late$/m, "|dear?") : finder(request),
+    model: [repl(`${ROWS}\nFINAL([t.count for t in (await llm_themes(rows, "Why?")).themes])`)],
+  });
+  assert.deepEqual(run.json.results, [1980, 990, 30]);
 });
 
 Deno.test("llm_themes takes agreement, for many rows", async () => {

@@ -54,7 +54,7 @@ export async function secondOpinions(
   )
     .sort((a, b) => counts.get(b)! - counts.get(a)!)
     .slice(0, Math.min(SECOND.most, Math.ceil(SECOND.share * items.length)));
-  const second = primaryResults(results, "second opinions", scope);
+  const second = opinionsOn(results, scope);
   // The cache has no marks of doubt, but it does have the opinions that they led to.
   second.takeFromCache(items);
   const fault = await relabel(chosen, second, scope);
@@ -153,6 +153,10 @@ function isClearlyLow(share: number, size: number): boolean {
   const z2 = 1.96 ** 2;
   return (share * size + z2 / 2 + Math.sqrt(z2 * (share * (1 - share) * size + z2 / 4))) /
       (size + z2) < GOOD_AGREEMENT;
+}
+
+export function opinionsOn(results: MapResults, scope: Scope): MapResults {
+  return primaryResults(results, "second opinions", scope);
 }
 
 function primaryResults({ job }: MapResults, purpose: string, scope: Scope): MapResults {

@@ -19,7 +19,7 @@ import type { JsonText } from "../../core/repl.ts";
 import { checkFor } from "../../core/schema.ts";
 import { countOf, excerpt, formatCount } from "../../core/text.ts";
 import { labelByClassifier } from "./agreement.ts";
-import { audit, isAudited, secondOpinions } from "./audit.ts";
+import { audit, isAudited, opinionsOn, secondOpinions } from "./audit.ts";
 import { recoverFormat1 } from "./format1.ts";
 import { choicesOf, examplesFor, type MapJob } from "./packs.ts";
 import { mapPrice } from "./price.ts";
@@ -62,9 +62,7 @@ export default function operations(): Operations {
       const examples = [...overrides].filter(([item]) => counts.has(item));
       const distinct = [...counts.keys().filter((item) => !overrides.has(item))];
       if (scope.run.ledger.hasFormat1) recoverFormat1(distinct, results, scope);
-      if (inherits) {
-        results.inherit(new MapResults({ ...job, ...inherits }, scope), distinct, inherits.except);
-      }
+      if (inherits) inherit(distinct, { results, inherits }, scope);
 
       const { fault, guesses } = agreement
         ? await labelByClassifier(distinct, { counts, results, agreement }, scope)
@@ -119,6 +117,20 @@ async function jobOf(request: Request, scope: Scope): Promise<MapJob> {
       ? { purpose: `${step} by ${primary.name}`, model: primary }
       : { purpose: step },
   };
+}
+
+/** Takes over the earlier map's labels, with the second opinions that replaced some of them. */
+function inherit(
+  items: string[],
+  { results, inherits }: { results: MapResults; inherits: NonNullable<Request["inherits"]> },
+  scope: Scope,
+): void {
+  const { except } = inherits;
+  const earlier = new MapResults({ ...results.job, ...inherits }, scope);
+  const opinions = opinionsOn(earlier, scope);
+  const settled = items.filter((item) => opinions.get(item) !== except);
+  results.inherit(earlier, settled, except);
+  opinionsOn(results, scope).inherit(opinions, settled, except);
 }
 
 function unfinished(found: (JsonText | undefined)[], fault: string): Error {
