@@ -347,7 +347,7 @@ Deno.test("evidence follows a renamed column into a follow-up, and never a value
   const code = `from decimal import Decimal
 save_table("r.csv", [{"Name": r["file"], "Law": r["law"], "rank": 3 + n} for n, r in enumerate(rows)])
 save_table("t.csv", [{"text": context["a.txt"].split(", ")[-1]}])
-save_table("n.xlsx", [{"n": Decimal(text)} for text in ("1.500000000000000000", "NaN", "-20")])
+save_table("n.xlsx", [{"a_x0020_b": "_x000D_", "n": Decimal(text)} for text in ("1.500000000000000000", "NaN", "-20")])
 FINAL(0)`;
   assertExit(await run(["-c", "Save it", "-o", "out"], { model: repl(code) }), 0);
   const linesOf = (name) => readFileSync(`${cwd}/out/${name}`, "utf8").trim().split("\r\n");
@@ -358,5 +358,6 @@ FINAL(0)`;
   ]);
   assert.deepEqual(linesOf("t.csv"), ["text", "see note [1]"]);
   const { sheets } = await readXlsx(readFileSync(`${cwd}/out/n.xlsx`));
-  assert.deepEqual(sheets[0].rows.flat(), ["n", 1.5, null, -20]);
+  assert.deepEqual(sheets[0].rows.map(([, n]) => n), ["n", 1.5, null, -20]);
+  assert.deepEqual([sheets[0].rows[0][0], sheets[0].rows[1][0]], ["a_x0020_b", "_x000D_"]);
 });

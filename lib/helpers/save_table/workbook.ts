@@ -82,7 +82,7 @@ function sheetOf({ name, columns }: Table): WriteSheet {
   const layouts = columns.map(layoutOf);
   const cells = new Map<string, Partial<Cell>>();
   for (const [n, { name, evidence = [] }] of columns.entries()) {
-    cells.set(`0,${n}`, { value: name, style: HEADER });
+    cells.set(`0,${n}`, { value: escaped(name), style: HEADER });
     for (const each of evidence) {
       const { row, state } = each;
       const tint = state && isDoubtful(state) && TINTS[state === "failed" ? "failure" : "doubt"];
@@ -108,12 +108,18 @@ function sheetOf({ name, columns }: Table): WriteSheet {
 function valueAt({ name, values }: Column, row: number): CellValue {
   const value = values[row] ?? null;
   if (Array.isArray(value)) return new Date(value[0].includes("T") ? `${value[0]}Z` : value[0]);
-  if (typeof value !== "string" || value.length <= LIMITS.cellLength) return value;
+  if (typeof value !== "string") return value;
+  if (value.length <= LIMITS.cellLength) return escaped(value);
   throw new Error(
     `${name} in row ${row + 1} has more than the ${
       formatCount(LIMITS.cellLength)
     } characters that a cell holds: cut it, or save it as .csv`,
   );
+}
+
+/** A spreadsheet reads `_x0020_` as a space, and the library leaves such text as it is. */
+function escaped(text: string): string {
+  return text.replace(/_(?=x[\da-fA-F]{4}_)/g, "_x005F_");
 }
 
 function layoutOf({ name, values }: Column): { width: number; style: CellStyle } {
