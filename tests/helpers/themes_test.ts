@@ -72,6 +72,20 @@ Deno.test("second opinions still hold after a theme is added", async () => {
   assert.deepEqual(run.json.results, [1980, 990, 30]);
 });
 
+Deno.test("a long item or example is not cut in the middle of a secret", async () => {
+  const secret = "dummy-value-0123456789-abcdefghij";
+  const run = await fastRlm(["q"], {
+    config: { env_variables: { TOKEN: secret } },
+    ask: finder,
+    model: [repl(`import os
+item = "late " * 56 + os.environ["TOKEN"]
+found = await llm_themes([item], "Why?")
+FINAL(await llm_map(["late"], found.instruction, found.schema, examples={item: "late"}))`)],
+  });
+  assertExit(run, 0);
+  assert.deepEqual(run.requests.filter(({ body }) => body.includes(secret.slice(0, 15))).length, 0);
+});
+
 Deno.test("llm_themes takes agreement, for many rows", async () => {
   const run = await themes(
     `${ROWS.replace("3000", "30000")}

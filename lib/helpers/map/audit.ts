@@ -117,7 +117,9 @@ export async function audit(items: string[], results: MapResults, scope: Scope):
       differing.slice(0, CASES_SHOWN / 2)
     ).slice(0, CASES_SHOWN)
       .map((item) =>
-        `- ${JSON.stringify(excerpt(item, 200))}: ${results.get(item)}, ${checked.get(item)}`
+        `- ${JSON.stringify(excerpt(scope.run.mask.hide(item), 200))}: ${results.get(item)}, ${
+          checked.get(item)
+        }`
       );
     scope.warn(
       prompt("disagreements", {

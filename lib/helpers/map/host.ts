@@ -92,7 +92,10 @@ export default function operations(): Operations {
 }
 
 async function jobOf(request: Request, scope: Scope): Promise<MapJob> {
-  const { examples, step, agreement } = request;
+  const { step, agreement } = request;
+  // Masked before they are cut, which could leave half a secret.
+  const examples = request.examples
+    .map(([item, result]): [string, JsonText] => [scope.run.mask.hide(item), result]);
   const schema = request.schema ?? TEXT_SCHEMA;
   const check = await (request.schema === null ? checkFor(schema) : checkOfRequest(schema, scope));
   const isClosed = choicesOf(schema).length > 0;

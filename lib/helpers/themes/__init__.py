@@ -14,6 +14,7 @@ from ...repl.calls import UnawaitedCall, as_item, as_items, require_text
 from ...repl.channel import Message
 from ...repl.look_words import clip
 from ...repl.loop import running_loop
+from ...repl.output import hide
 from ...repl.values import schema_json
 from ..map import start_map
 from .found import Theme, Themes
@@ -186,7 +187,8 @@ def _sample(texts: list[str], size: int) -> list[str]:
 
 
 def _clipped(texts: list[str]) -> list[str]:
-    return [clip(text, TEXT_LENGTH) for text in texts]
+    """Masked first, since a cut could leave half a secret."""
+    return [clip(hide(text), TEXT_LENGTH) for text in texts]
 
 
 def _definitions_of(themes: list[Message]) -> Definitions:
