@@ -204,3 +204,22 @@ Deno.test("currency signs, centred years and the marks of notes move no figure f
     "Cost\t6.0(b)\t5.9",
   ]);
 });
+
+Deno.test("a line drawn through text strikes it, and an underline or a grid line does not", async () => {
+  const line = (from, to, y) => `${from} ${750 - y} ${to - from} 0.6 re f\n`;
+  const parts = [
+    at(50, 0, "The term is two five years."),
+    line(122, 140, -3),
+    line(146, 170, 2),
+    at(50, 14, "All of this goes"),
+    line(50, 92, 11),
+    line(92, 146, 11),
+    at(50, 28, "A label"),
+    line(20, 500, 25),
+  ];
+  assert.deepEqual(await textOf(parts, { font: COURIER }), [
+    "The term is ~~two~~ five years.",
+    "~~All of this goes~~",
+    "A label",
+  ]);
+});

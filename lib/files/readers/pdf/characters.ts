@@ -7,6 +7,7 @@ import { fromSymbolFont } from "../notation.ts";
 import { DroppedDoubles } from "./dropped_doubles.ts";
 import type { Pdfium } from "./pdfium.ts";
 import { EAST_ASIAN, type Piece, RIGHT_TO_LEFT } from "./piece.ts";
+import { isStruck, type Rule } from "./strikes.ts";
 
 export interface Characters {
   /** By the way that the text runs: right, up, left and down, then slanted, as a watermark is. */
@@ -47,7 +48,13 @@ export function turned(
   return [left, -top, right, -bottom];
 }
 
-export function readCharacters(engine: Pdfium, page: number, textPage: number): Characters {
+/** Text under any of the `strikes` is put between `~~`, line by line. */
+export function readCharacters(
+  engine: Pdfium,
+  page: number,
+  textPage: number,
+  strikes: Rule[] = [],
+): Characters {
   const { api, out } = engine;
   const total = api.FPDFText_CountChars(textPage);
   const result: Characters = { byDirection: [[], [], [], [], []], count: 0, unknown: 0 };
@@ -56,6 +63,8 @@ export function readCharacters(engine: Pdfium, page: number, textPage: number): 
   const doubles = new DroppedDoubles(engine, page, textPage);
   let [object, followsSpace, followsGuess] = [0, false, false];
   let piece: Piece | undefined;
+  /** The piece that ends in struck text, with no closing mark yet. */
+  let struck: Piece | undefined;
   let [box, origin] = views(engine);
 
   for (let index = 0; index < total; index++) {
@@ -100,6 +109,14 @@ export function readCharacters(engine: Pdfium, page: number, textPage: number): 
     const shift = text === "f" && right - left > 0.35 * size ? doubles.after(index, size) : 0;
     if (shift) [text, right] = ["ff", right + shift];
 
+    const isUnderLine = strikes.length > 0 && direction === 0 &&
+      isStruck(strikes, { left, right, y, size });
+    if (struck && !(isUnderLine && Math.abs(struck.y - y) < 0.1 * size)) {
+      struck.text += "~~";
+      struck = undefined;
+    }
+    if (isUnderLine && !struck) text = `~~${text}`;
+
     // Each character of a right-to-left script is a piece, to be put in order by its place.
     const standsAlone = isStacked || (code >= 0x590 && RIGHT_TO_LEFT.test(text));
     if (
@@ -115,8 +132,10 @@ export function readCharacters(engine: Pdfium, page: number, textPage: number): 
       result.byDirection[direction]!.push(piece);
       if (standsAlone) piece = undefined;
     }
+    if (isUnderLine) struck = result.byDirection[0]!.at(-1);
     followsSpace = followsGuess = false;
   }
+  if (struck) struck.text += "~~";
   return result;
 }
 

@@ -20,6 +20,7 @@ import {
   withPage,
   withPdf,
 } from "./pdfium.ts";
+import { strikesOn } from "./strikes.ts";
 
 const BLANK = "[blank page]\n";
 const DYNAMIC_FORM = 2;
@@ -65,7 +66,11 @@ function readPages(pdf: Pdf, reading: Reading): [starts: PageStart[], texts: str
 function pageText(pdf: Pdf, page: number, layout: Layout): [text: string, flaw?: Flaw] {
   const { engine, engine: { api } } = pdf;
   const textPage = api.FPDFText_LoadPage(page);
-  const { byDirection, count, unknown } = readCharacters(engine, page, textPage);
+  const plain = readCharacters(engine, page, textPage);
+  const strikes = strikesOn(engine, page, plain.byDirection[0]!);
+  const { byDirection, count, unknown } = strikes.length > 0
+    ? readCharacters(engine, page, textPage, strikes)
+    : plain;
   const lengths = byDirection.map((pieces) =>
     pieces.reduce((sum, { text }) => sum + text.length, 0)
   );
