@@ -4,6 +4,7 @@
  */
 
 import type { Buffer } from "node:buffer";
+import { basename } from "node:path";
 import { FILE_CHANGED, type OpenFile } from "./file.ts";
 import { compressionOf, type Format } from "./formats.ts";
 import type { FileInput } from "./input.ts";
@@ -20,6 +21,7 @@ import { HEAD_BYTES, headOf, markedEncoding, markLengthOf } from "./spans.ts";
 const BINARY = "it is binary (or UTF-16 with no BOM, which needs --encoding)";
 const RECORDING = "it is a recording, which needs a transcript";
 const UNNAMED_PDF = "it is a PDF, which is read only under a name that ends in .pdf";
+const UNNAMED_ARCHIVE = "it is an archive or an office file, and needs its extension to be read";
 const DATABASE = "it is a SQLite database, for sqlite3.connect";
 export const PARQUET = "it is Parquet, which only sql() reads";
 
@@ -55,6 +57,8 @@ export async function openFile(input: FileInput, file: number): Promise<OpenFile
     return Object.assign(opened, { start, isJson });
   }
   if (isDatabase(head)) return { ...opened, problem: DATABASE, warning: DATABASE };
+  const isUnnamedArchive = !basename(name).includes(".") && isArchive(head);
+  if (isUnnamedArchive && !unread) return withoutText(opened, UNNAMED_ARCHIVE);
   const problem = unread ?? (format.isRecording ? RECORDING : BINARY);
   const isGap = !unread && shouldHaveText(format, head, input);
   return isGap ? withoutText(opened, problem) : { ...opened, problem };
@@ -73,6 +77,11 @@ function shouldHaveText(format: Format, head: Buffer, { isInRepository }: FileIn
   if (format.isRecording) return !isInRepository;
   if (format.mayLackText === "unlessZip") return head.toString("latin1", 0, 2) === "PK";
   return !format.mayLackText || looksWide(head);
+}
+
+function isArchive(head: Buffer): boolean {
+  return head.toString("latin1", 0, 4) === "PK\x03\x04" ||
+    head.toString("latin1", 257, 262) === "ustar";
 }
 
 /** Marks a file that should have had text as having none, which makes it a gap. */

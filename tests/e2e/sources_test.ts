@@ -88,7 +88,7 @@ Deno.test("a quote is whole words and numbers, and stands for one place", async 
     "in/a.txt":
       "It was unprofitable, a non-profit with 15 million, -5% on 2019-2020, -$7 or 3.25.\n" +
       "We can't say. Acme's tenant pays the rent monthly in Mu\u0308nchen. ___Jo Doe___\n" +
-      "Rest 1/4 day, or work 9½ hours.\n" +
+      "Rest 1/4 day, or work 9½ hours. Pay 1 200 for 10⁶ il\u200blegal acts at 11:45.\n" +
       "本合同自双方签字之日起\n生效，有效期三年。\n",
     "in/b.log": Array.from({ length: 147 }, (_, n) => `12:${n} link down\n`).join(""),
   };
@@ -105,6 +105,11 @@ Deno.test("a quote is whole words and numbers, and stands for one place", async 
     "4 day",
     "Rest 1",
     "work 9",
+    "200 for",
+    "Pay 1",
+    "for 10",
+    "legal acts",
+    "at 11",
   ];
   const found = [
     "unprofitable",
@@ -114,6 +119,7 @@ Deno.test("a quote is whole words and numbers, and stands for one place", async 
     "Acme",
     "München",
     "Jo Doe",
+    "1 200 for 10⁶",
     "之日起生效",
   ];
   const run = await runOn(

@@ -27,6 +27,7 @@ const UNSPACED = String
 const IS_UNSPACED = new RegExp(UNSPACED, "u");
 const LETTER = String.raw`[[\p{L}\p{M}]--${UNSPACED}]`;
 const IN_WORD = String.raw`[${LETTER}\p{Nd}]`;
+const INVISIBLE = String.raw`[\u200b-\u200d\u2060]`;
 const IN_NUMBER = String.raw`[.,'\/\u2044\u2019\u00a0\u202f]`;
 /** A number's sign. A dash after a word or a number, as in 2019-2020, is not one. */
 const SIGN = String.raw`(?<![\p{L}\p{N}%\)\-])[\-+\u2212\u2013]`;
@@ -37,6 +38,13 @@ const INSIDE = new RegExp(
     String.raw`(?<=\d)(?=${IN_NUMBER}\d)|(?<=\d${IN_NUMBER})(?=\d)|(?<=(?<![\p{L}.])\.)(?=\d)`,
     String.raw`(?<=${SIGN})(?=[\p{Sc}.]?\d)|(?<=${SIGN}\p{Sc})(?=\d)`,
     String.raw`(?<=\d)(?=[\u00bc-\u00be\u2150-\u215e])`,
+    // A time, and the power in 10⁶. After any other number, a raised digit marks a footnote.
+    String
+      .raw`(?<=(?<!:)\b\d\d?)(?=:\d\d\b)|(?<=\b\d\d?:)(?=\d\d\b)|(?<=\b10)(?=[\u00b2\u00b3\u00b9\u2070-\u207b])`,
+    // Thousands that a space sets apart, as in 1 200. In a log, 502 166 is two numbers.
+    String
+      .raw`(?<=(?<![\w.,:\/\-])\d\d? )(?=\d{3}(?!\d|,\d{3}))|(?<=(?<![\w.,:\/\-])\d\d?)(?= \d{3}(?!\d|,\d{3}))`,
+    `(?<=${LETTER})(?=${INVISIBLE}${LETTER})|(?<=${LETTER}${INVISIBLE})(?=${LETTER})`,
     // "non-profit" and "can't" are words, but "Acme's" holds the word "Acme".
     `(?<=${LETTER})(?=${HYPHEN}(?:${LINE_END})?${LETTER})`,
     `(?<=${LETTER}${HYPHEN}(?:${LINE_END})?)(?=${LETTER})`,
