@@ -361,3 +361,17 @@ FINAL(0)`;
   assert.deepEqual(sheets[0].rows.map(([, n]) => n), ["n", 1.5, null, -20]);
   assert.deepEqual([sheets[0].rows[0][0], sheets[0].rows[1][0]], ["a_x0020_b", "_x000D_"]);
 });
+
+Deno.test("an empty table is saved in every format, and a row is as high as its text", async () => {
+  const run = await extract(
+    `for kind in ("csv", "parquet"): save_table(f"none.{kind}", [])
+FINAL(save_table("a.xlsx", {"None": [], "Long": [{"text": "word " * 30}, {"text": "x"}]}))`,
+    { files: { "in/a.txt": "x" } },
+  );
+  assertExit(run, 0);
+  assert.equal(run.json.files.length, 3);
+  const book = readFileSync(run.json.files.find((path) => path.endsWith("a.xlsx")));
+  const [none, long] = (await readXlsx(book)).sheets;
+  assert.deepEqual(none.rows, [["no rows"]]);
+  assert.deepEqual([...long.rowDefs].map(([row, { height }]) => [row, height]), [[1, 45]]);
+});

@@ -47,6 +47,8 @@ Deno.test("with agreement, a classifier labels most rows, and its labels never p
   assert.equal(sentTo(again).length, 0);
   const whole = await label([rows(6000), map(), TALLY], { cache });
   assert.equal(sentTo(whole).length, 6000 - read);
+  const last = await label([rows(6000), map(", agreement=0.95"), TALLY], { cache });
+  assertMentions(last.json.notes.join(), "read all 6,000");
 });
 
 Deno.test("what words cannot learn is labelled in full, or stops at the budget with a gap", async () => {

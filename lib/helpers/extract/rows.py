@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ...repl.look_words import clip
 
-ROWS_SHOWN = 10
+ROWS_SHOWN = 20
 DOUBTS_SHOWN = 20
 QUOTES_SHOWN_UP_TO = 5
 

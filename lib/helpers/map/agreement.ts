@@ -56,15 +56,23 @@ export async function labelByClassifier(
       },
     }).learn();
     const guesses = new Map<string, JsonText>();
-    learned?.items.forEach((number, n) =>
-      guesses.set(items[number]!, choices[learned.labels[n]!]!)
-    );
+    results.takeFromCache(items);
+    learned?.items.forEach((number, n) => {
+      const item = items[number]!;
+      // An earlier map may have paid for the model's own label.
+      if (results.get(item) === undefined) guesses.set(item, choices[learned.labels[n]!]!);
+    });
     remark(
       results,
       "agreement",
       scope,
-      learned?.items.length
-        ? describe(learned, { count: items.length, choices, agreement })
+      learned && guesses.size > 0
+        ? describe(learned.audit, {
+          count: items.length,
+          guessed: guesses.size,
+          choices,
+          agreement,
+        })
         : `the model read all ${
           countOf(items.length, "distinct item")
         }, since a classifier would not have saved enough`,
@@ -79,9 +87,10 @@ export async function labelByClassifier(
 }
 
 function describe(
-  { items, audit }: Learned,
-  { count, choices, agreement }: {
+  audit: Learned["audit"],
+  { count, guessed, choices, agreement }: {
     count: number;
+    guessed: number;
     choices: JsonText[];
     agreement: number;
   },
@@ -90,7 +99,7 @@ function describe(
   const rare = choices.filter((_, choice) =>
     audit.labels.filter((label) => label === choice).length < LEAST_VOUCHED
   );
-  return `the model read ${formatCount(count - items.length)} of ${
+  return `the model read ${formatCount(count - guessed)} of ${
     countOf(count, "distinct item")
   }, and a classifier trained on its labels did the rest. ` +
     (length > 0

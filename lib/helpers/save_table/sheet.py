@@ -62,7 +62,8 @@ def columns_of(table: Iterable[Mapping[str, Any]]) -> list[Column]:
         for name in dict.fromkeys(chain.from_iterable(rows))
     }
     if not columns:
-        raise ValueError("there are no rows to save. Say so in the answer")
+        # An empty week must not stop a job, and every format needs a column.
+        return [Column("no rows", [])]
     for name, cells in cells_of(rows).items() if extracted else ():
         for index, cell in cells.items():
             sources = [Source(cell.file, page, line, text) for text, page, line in cell.quotes]

@@ -37,14 +37,15 @@ interface Table {
 
 const LIMITS = { rows: 1_048_575, columns: 16_384, cellLength: 32_767, nameLength: 31 };
 /** In characters. A longer text wraps. */
-const WIDTH = { least: 9, most: 60, date: 11, time: 19, filterButton: 4 };
+const WIDTH = { least: 9, most: 60, date: 11, time: 19, filterButton: 4, lostToWrapping: 4 };
 const ROWS_MEASURED = 1000;
+const [LINE_POINTS, MOST_LINES] = [15, 20];
 const COMMENT_LENGTH = 1000;
 
 const fillOf = (rgb: string): CellStyle => ({
   fill: { type: "pattern", pattern: "solid", fgColor: { rgb } },
 });
-const HEADER: CellStyle = { ...fillOf("E4E8EF"), font: { bold: true } };
+const HEADER: CellStyle = { ...fillOf("E4E8EF"), font: { bold: true, name: "Calibri", size: 11 } };
 const TINTS = { doubt: fillOf("FFEFC2"), failure: fillOf("FAD4D4") };
 
 export async function workbookOf(tables: Table[]): Promise<Uint8Array> {
@@ -99,10 +100,29 @@ function sheetOf({ name, columns }: Table): WriteSheet {
     columns: layouts,
     rows: [columns.map(({ name }) => name), ...rows],
     cells,
+    rowDefs: heightsOf(rows, layouts),
     freezePane: { rows: 1 },
     autoFilter: { range: `A1:${cellRef(height, columns.length - 1)}` },
     pageSetup: { orientation: "landscape", fitToPage: true, fitToWidth: 1, fitToHeight: 0 },
   };
+}
+
+/** With no height given, LibreOffice lets wrapped text run into the next row. */
+function heightsOf(
+  rows: CellValue[][],
+  layouts: { width: number }[],
+): Map<number, { height: number }> {
+  const heights = new Map<number, { height: number }>();
+  rows.forEach((row, index) => {
+    const lines = row.reduce<number>((most, value, n) => {
+      const isWrapped = typeof value === "string" && layouts[n]!.width === WIDTH.most;
+      return isWrapped
+        ? Math.max(most, Math.ceil(value.length / (WIDTH.most - WIDTH.lostToWrapping)))
+        : most;
+    }, 1);
+    if (lines > 1) heights.set(index + 1, { height: LINE_POINTS * Math.min(lines, MOST_LINES) });
+  });
+  return heights;
 }
 
 function valueAt({ name, values }: Column, row: number): CellValue {
