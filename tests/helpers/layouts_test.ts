@@ -54,9 +54,15 @@ Deno.test("totals are set aside in any language, and a sum that may be chance is
     ["k,n / a,1 / b,4 / c,7 / X,12 / d,5 / e,9 / f,2 / Y,16 / Z,28", SUM, [28, 6], /3 totals/],
     ["k,n / World,7395 / Asia,4501 / Africa,1287 / Rest,1607", SUM, [7395, 3], /row 2 "World/],
     ["k,n / N,60 / a,25 / b,35 / S,47 / c,40 / d,7 / Grand Total,107", SUM, [107, 4], /3 totals/],
-    ["k,n / a,10 / b,20 / c,30 / All,60", SUM, [60, 3], /1 total: row 5/],
+    ["k,n / a,10 / b,20 / c,30 / d,60", SUM, [120, 4], /kept as records row 5 .* may be totals/],
+    [
+      "k,n / a,412 / b,977 / c,241 / Alle,1630 / Mittel,543",
+      SUM,
+      [3803, 5],
+      /row 5 .* may be totals/,
+    ],
     ["k,n / a,10 / b,20 / c,30", SUM, [60, 3], /kept as records row 4 .* may be totals/],
-    ["k,n / a,10 / b,25 / Total,99", SUM, [35, 2], /1 summary row: row 4/],
+    ["k,n / a,10 / b,25 / c,4 / d,8 / e,3 / Total,55", SUM, [50, 5], /1 summary row: row 7/],
     ["k,n / a,10 / b,25 / c,52 / Mean,29", SUM, [116, 4], /row 5 .* may be summaries/],
     ["k,n / a,17 / Total Energies,8 / b,4", SUM, [29, 3]],
     [
@@ -83,6 +89,28 @@ Deno.test("totals are set aside in any language, and a sum that may be chance is
       /^\S+a.csv: set aside 1 total.*likewise in 1 more file \S+b.csv\)$/,
     ],
   ]));
+
+Deno.test("a clean table keeps the records that look like totals, headings or footnotes", () => {
+  const many = `k,item,n\n${linesOf(50_000, (k) => `name ${k % 9},x,2`)}`;
+  const kept = /^[^\n]*kept as records[^\n]*$/;
+  return check([
+    ["k,n / Shell,500 / BP,320 / Total,410", SUM, [1230, 3], kept],
+    ["k,n / Soap,5 / Colgate Total,5 / Tea,7", SUM, [17, 3], kept],
+    ["k,n / Ann,1000 / Bo,2000 / Total Wine,3040 / Di,4520", SUM, [10_560, 4], kept],
+    ["k,d,n / a,2026-01-02,500 / Total,2026-01-03,500 / b,2026-01-04,3", SUM, [1003, 3], kept],
+    ["d,k,n / 2026-01-01,a,5 / 2026-01-03,b,9 / 2026-02-01,c,7 / TBD,d,9", SUM, [30, 4], kept],
+    [
+      "d,n / 2026-01-01,1200.51 / 2026-01-02,100.11 / 2026-01-03,20.01 / 2026-01-04,1320.63",
+      SUM,
+      [2641.26, 4],
+      kept,
+    ],
+    ["k,note / Soap,ok / Colgate Total, / Tea, / Milk,late / Rice,", "SELECT count(*) FROM t", [5]],
+    ["k,city,n / A-1,, / A-2,Oslo,5 / A-3,Rome,7", SUM, [12, 3]],
+    [`${many}Total,x,4\n`, SUM, [100_004, 50_001], kept],
+    [`${many}name 1,,50000\n`, SUM, [150_000, 50_001]],
+  ]);
+});
 
 Deno.test("several tables in one file are joined if they are alike, and named if not", () => {
   const two = "k,n / a,1 / b,5\n\nid,x,y / 1,7,9 / 2,3,4";
@@ -271,6 +299,8 @@ Deno.test("a large file gives what a small one would, whichever query comes firs
   const text = "x".repeat(1000);
   return check([
     [part(30_000).repeat(3), "SELECT count(*) FROM t", [90_000]],
+    [`\ufeff${part(30_000)}`.repeat(3), "SELECT count(*) FROM t", [90_000]],
+    [`\ufeff${part(30_000).replace("k", '"k"')}`.repeat(3), "SELECT count(*) FROM t", [90_000]],
     [
       `Report\n\n${part(60_000)}Summa,,120000\n\nSource: a ledger\n`,
       SUM,

@@ -75,6 +75,11 @@ export function rowCheckOf(file: Layout & { table: Table }, isPadded: boolean): 
     ...typed.slice(0, 2).map((n) => `NOT regexp_matches(c${n}, '[0-9]')`),
     `c${typed[0] ?? 0} <> c${typed[1] ?? 0}`,
   ];
+  // With fewer typed columns, a header that is reordered or marked shows only by its own words.
+  const names = typed.length > 1 ? [] : header.at(-1)?.cells.filter(Boolean) ?? [];
+  const named = typed[0] ?? watched.at(-1);
+  const spellings = named === 0 ? names.flatMap((name) => [name, `\ufeff${name}`]) : names;
+  const hasName = names.length > 0 ? `c${named} IN (${spellings.map(literal)})` : "false";
   const texts = mayBeUnquoted(dialect) ? used.filter((n) => shapes[n] === "text") : [];
   const isMisshapen = [
     isPadded && `c${all.at(-1)} ISNULL`,
@@ -85,12 +90,13 @@ export function rowCheckOf(file: Layout & { table: Table }, isPadded: boolean): 
     ),
   ].filter(Boolean).join(" OR ") || "false";
 
-  const isSuspect = `CASE WHEN ${isMisshapen} OR (${areNames.join(" AND ")}) THEN true ` +
+  const isSuspect =
+    `CASE WHEN ${isMisshapen} OR ${hasName} OR (${areNames.join(" AND ")}) THEN true ` +
     `WHEN ${hasHole} THEN ${isBare} OR ${lacksLabels} OR ${hasWord} OR ${isHuge} ` +
     `WHEN ${isHuge} THEN ${labels.length < 2 || hasWord} ELSE false END`;
   // Most rows stop at the first line, whose tests are all cheap.
   return `CASE WHEN NOT (${
-    [mayBeKnown, hasHole, isLong, mayBeNames, isMisshapen].join(" OR ")
+    [mayBeKnown, hasHole, isLong, mayBeNames, hasName, isMisshapen].join(" OR ")
   }) THEN true
     WHEN ${isKnown} THEN false
     WHEN ${isSuspect} THEN error('${SUSPECT}' || filename || '${SUSPECT}') ELSE true END`;

@@ -91,9 +91,14 @@ export class Amounts {
     );
     const areWordsRare = entries.slice(0, Math.min(entries.length - closing.length, 100))
       .every((entry) => totals.has(entry) || !this.#hasWordsForKey(entry.row));
-    const start = closing.findIndex((entry) =>
-      !totals.has(entry) && (isBare(entry) || (areWordsRare && this.#hasWordsForKey(entry.row)))
-    );
+    const isWorded = ({ row }: Entry): boolean => areWordsRare && this.#hasWordsForKey(row);
+    // "Total" may be a customer, and "TBD" a record's date, so neither is enough by itself.
+    const isSummary = (entry: Entry): boolean =>
+      isBare(entry)
+        ? entry.row.isAfterGap ||
+          (!entry.isKeyed && (entry.isOdd || totals.size > 0 || outweighs(entry, entries)))
+        : isWorded(entry) && !this.#hasNames(entry.row);
+    const start = closing.findIndex((entry) => !totals.has(entry) && isSummary(entry));
     const summaries = start < 0 ? [] : closing.slice(start).filter((it) => !totals.has(it));
 
     const isRecord = (entry: Entry): boolean => !totals.has(entry) && !summaries.includes(entry);
@@ -102,7 +107,8 @@ export class Amounts {
     const apart = [
       ...isFooted ? afterTotal : [],
       ...closing.filter((entry, n) =>
-        this.#lacksLabels(entry) || closing.slice(0, n + 1).some(({ row }) => row.isAfterGap)
+        this.#lacksLabels(entry) || isWorded(entry) ||
+        closing.slice(0, n + 1).some(({ row }) => row.isAfterGap)
       ),
       ...totals.size === 0 ? averagesIn(entries) : [],
     ];
@@ -133,7 +139,7 @@ export class Amounts {
         ...kept("sum", maybe, "which may be totals: they equal the sum of the rows beside them"),
         ...kept(
           "label",
-          this.columns.length > 0 ? unproved : [],
+          this.columns.length > 0 ? unproved.filter((it) => !maybe.includes(it)) : [],
           "which may be totals, though no rows add up to them",
         ),
         ...kept("apart", apart.filter((it) => !it.isLabelled), "which may be summaries"),
@@ -163,6 +169,12 @@ export class Amounts {
     );
   }
 
+  /** Whether the table has columns of text, and the row fills them all. */
+  #hasNames({ cells }: Row): boolean {
+    const texts = this.#usual.filter((column) => this.shapes[column] === "text");
+    return texts.length > 0 && texts.every((column) => cells[column]);
+  }
+
   #lacksLabels({ row }: Entry): boolean {
     const labels = this.#labels.filter((column) =>
       this.#entries.slice(0, 100).every((other) =>
@@ -189,6 +201,15 @@ export function hasTotalWord({ cells }: Row): boolean {
   return cells.some((cell, n) =>
     n < 4 && cell.length < MAX_LABEL_LENGTH && HAS_TOTAL_WORD.test(cell)
   );
+}
+
+/** In some column it nearly equals all of many other rows together, as a stale total does. */
+function outweighs(entry: Entry, entries: Entry[]): boolean {
+  const others = entries.filter((other) => other !== entry);
+  return others.length >= 5 &&
+    entry.figures.some((figure, n) =>
+      figure > 0.8 * others.reduce((sum, { figures }) => sum + Math.abs(figures[n] || 0), 0)
+    );
 }
 
 /** It starts with the word "Total" alone, and has figures. */

@@ -71,7 +71,7 @@ export class Body {
   constructor(
     titles: Row[],
     header: Row[],
-    ahead: Row[],
+    private readonly ahead: Row[],
     private readonly setting: Setting,
     private readonly isExact = false,
   ) {
@@ -166,19 +166,37 @@ export class Body {
     const { shapes } = this;
     if (row.cells.some((cell, column) => isValueOf(shapes[column], cell))) return false;
     const width = shapes.filter((shape) => shape !== "none").length;
+    if (isLone(row) && this.#isRecordWithHoles(row)) return false;
     if (isLone(row)) return width > 1 || this.#table.header.some(({ cells }) => cells.length > 1);
     if (!shapes.some(isTyped)) return false;
     return filledOf(row).length <= width / 2 || row.cells.find(Boolean)!.endsWith(":");
   }
 
+  /** A row of one cell that is written as records are: with every delimiter, and a value like theirs. */
+  #isRecordWithHoles(row: Row): boolean {
+    if (row.isAfterGap || this.#held.length > 0 || row.length !== this.#checks?.length) {
+      return false;
+    }
+    const [column, cell] = [leftOf(row), row.cells.at(-1)!];
+    const formOf = (text = ""): string => text.replace(/\d/g, "0");
+    // A heading in the first column may repeat a label of the rows below it.
+    const isLikeOthers = (column > 0 || /\d/.test(cell)) &&
+      this.ahead.some(({ cells }) => formOf(cells[column]) === formOf(cell));
+    // Headings stand over figures. In a table of text, empty cells alone show nothing.
+    return isLikeOthers ||
+      (!this.shapes.some(isTyped) && !REMARK.test(cell) && !SENTENCE.test(cell) &&
+        !!this.names?.cells[column]);
+  }
+
   /** Whether anything but its empty cells says that a loose row is no record. */
   #standsOut(row: Row): boolean {
-    const column = this.shapes[leftOf(row)];
+    const [column, shape] = [this.shapes[leftOf(row)], shapeOf(row.cells[leftOf(row)])];
     const isShort = row.length === 1 && (this.#checks?.length ?? 0) > 1;
     return (row.isAfterGap && !this.#isSparse) || isShort ||
       this.setting.merges.spansColumns(row) ||
-      isTyped(column) !== isTyped(shapeOf(row.cells[leftOf(row)])) || column === "none" ||
-      (this.#previous !== undefined && hasTotalWord(this.#previous));
+      isTyped(column) !== isTyped(shape) || column === "none" ||
+      (this.#amounts.columns.length > 0 && this.#previous !== undefined &&
+        hasTotalWord(this.#previous));
   }
 
   #settleAmongRecords(): void {
@@ -289,5 +307,6 @@ export class Body {
 }
 
 function keyOf({ cells }: Row): string {
-  return cells.join("\0").toLowerCase().replace(/^\ufeff/, "");
+  // In files joined by `cat`, a byte order mark keeps the first name's quotes from being read.
+  return cells.join("\0").toLowerCase().replace(/^"([^"\0]*)"/, "$1");
 }

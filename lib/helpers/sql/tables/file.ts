@@ -6,6 +6,7 @@
 
 import type { Span } from "../../../files/spans.ts";
 import type { Range } from "../../../files/places.ts";
+import { hasTotalWord } from "./amounts.ts";
 import type { Setting } from "./body.ts";
 import { type Locale, localeOf } from "./columns.ts";
 import { overruled, tablesOf } from "./layout.ts";
@@ -20,7 +21,7 @@ import {
   rowsOf,
   SHEET_DIALECT,
 } from "./rows.ts";
-import { figureOf, shapesOf } from "./shapes.ts";
+import { figureOf, filledOf, shapesOf } from "./shapes.ts";
 import { FOOT, type Overrule, type Table } from "./table.ts";
 
 export interface TableText extends Span {
@@ -170,6 +171,17 @@ function layoutOfEnds(text: TableText, dialect: Dialect): Layout | undefined {
     figureOf(ends!.sample.at(-1)?.cells[column], setting.usualMark) > 2 * limit
   );
   if (isLastHuge) return undefined;
+  // A record can be huge too. A total is plainly marked, or near what the file's size predicts.
+  const scale = (text.end - text.start) / TAIL_BYTES * tail.length / sample.length;
+  const isSure = (row: Row): boolean =>
+    (hasTotalWord(row) && filledOf(row).length < filledOf(ends!.sample.at(-1)!).length) ||
+    limits.some((limit, column) =>
+      Math.abs(figureOf(row.cells[column], setting.usualMark) / (2 * limit * scale) - 1) < 0.2
+    );
+  const totals = footer.filter(({ row, reason }) =>
+    reason === "total" || (reason === "summary" && hasTotalWord(row))
+  );
+  if (!totals.every(({ row }) => isSure(row))) return undefined;
   const guesses = new Map([...table!.guesses, ...ends!.guesses].map((it) => [it.kind, it]));
   const whole = { ...table!, aside: [...aside, ...footer], guesses: [...guesses.values()] };
   return { dialect, tables: [whole], limits, hasBlankRows };

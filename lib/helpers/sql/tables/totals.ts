@@ -38,6 +38,8 @@ const MAX_SEARCHED_ROWS = 3000;
 const MAX_GROUP = 200;
 /** A match in so many digits is hardly chance. */
 const STRONG_DIGITS = 6;
+/** Round or small figures, such as 10, 20, 30 and 60, match in fewer. */
+const FAIR_DIGITS = 3;
 const MIN_COVER = 0.6;
 
 interface Sum {
@@ -46,7 +48,11 @@ interface Sum {
   parts: number;
   digits: number;
   columns: number;
+  /** How many columns do not add up. */
+  missed: number;
   isExact: boolean;
+  /** Its parts start where a group does. */
+  isBoundary: boolean;
 }
 
 /** `keys` are the columns of labels. */
@@ -78,9 +84,23 @@ function totalsAmong(entries: Entry[], needsProof: boolean): TotalRows {
 
 function totalsAfterParts(entries: Entry[], needsProof: boolean): TotalRows {
   const labelled = entries.some(({ isLabelled }) => isLabelled)
-    ? sumsIn(entries, Infinity).sums
-    : [];
-  const totals = new Set(labelled.map(({ entry }) => entry));
+    ? sumsIn(entries, Infinity)
+    : { sums: [], loose: 0 };
+  const totals = new Set(labelled.sums.map(({ entry }) => entry));
+  // Where as many rows have the word and are no sums, a weak match is likely chance.
+  const isCommon = entries.filter(({ isLabelled }) => isLabelled).length >= 2 * totals.size;
+  const isWordProved = labelled.sums.some((sum) =>
+    provesLabel(sum, labelled.loose) && (!isCommon || sum.digits >= FAIR_DIGITS)
+  );
+  if (totals.size > 0 && !isWordProved) {
+    const originals = new Map(entries.map((entry) => [{ ...entry, isLabelled: false }, entry]));
+    const found = totalsAfterParts([...originals.keys()], needsProof);
+    const own = (copy: Entry): Entry => originals.get(copy)!;
+    return {
+      totals: new Set(found.totals.values().map(own)),
+      maybe: [...totals, ...found.maybe.map(own)],
+    };
+  }
   const count = entries.reduce((sum, { weight }) => sum + weight, 0);
   let maybe: Entry[] = [];
   /** Stands unless another way to group the rows needs no rounding. */
@@ -95,19 +115,40 @@ function totalsAfterParts(entries: Entry[], needsProof: boolean): TotalRows {
     const digits = unlabelled.reduce((sum, { digits }) => sum + digits, 0);
     const [{ entry, parts, columns }] = unlabelled as [Sum];
     const isMoreThanAPair = unlabelled.some(({ entry, parts }) => parts > 2 || entry.isOdd);
+    const standsOut = unlabelled.every(({ entry }) => entry.isOdd) &&
+      entries.filter((it) => it.isOdd && !all.has(it)).length <= count / 10;
     const isPlausible = isMoreThanAPair && (unlabelled.length > 1 || !entry.isKeyed) &&
-      (!needsProof || digits >= 3);
-    const isProved = digits >= STRONG_DIGITS && (parts > 2 || columns > 1 || unlabelled.length > 1);
+      (digits >= FAIR_DIGITS ||
+        (!needsProof && (standsOut || (unlabelled.length === 1 && digits > 1))));
+    // A dated row that equals those before it may be the payment of a balance.
+    const mayBePayment = entry.isKeyed && !entry.isOdd && !needsProof;
+    const isProved = digits >= STRONG_DIGITS &&
+      ((parts > 2 && !mayBePayment) || columns > 1 || unlabelled.length > 1);
     if (loose === 0 ? isProved || isPlausible : isProved && loose <= count * (1 - MIN_COVER)) {
       if (sums.every(({ isExact }) => isExact)) return { totals: all, maybe: [] };
       rounded ??= all;
     }
     const isWorthAWord = ({ entry, parts, digits, columns }: Sum): boolean =>
       loose === 0 || (parts > 2 && digits >= STRONG_DIGITS && columns > 2 && !entry.isKeyed) ||
-      (entry.isOdd && digits >= 3 && parts > 1 && !entry.isKeyed);
+      (entry.isOdd && digits >= FAIR_DIGITS && parts > 1 && !entry.isKeyed) ||
+      // Rows such as an average or a tax may follow a total.
+      (parts > Math.max(loose, 2) && digits > 1 && !entry.isKeyed);
     if (maybe.length === 0) maybe = unlabelled.filter(isWorthAWord).map(({ entry }) => entry);
   }
   return rounded ? { totals: rounded, maybe: [] } : { totals, maybe };
+}
+
+/**
+ * Whether a sum shows that "total" means one in this table, and is no name such as "Colgate Total".
+ * `loose` counts the records that are under no total.
+ */
+function provesLabel(sum: Sum, loose: number): boolean {
+  const { entry: { isKeyed, isOdd }, parts, digits, missed, isExact, isBoundary } = sum;
+  if (parts === 1) return loose === 0 && missed === 0 && (isOdd || !isKeyed);
+  if (digits >= STRONG_DIGITS || (loose === 0 && digits >= FAIR_DIGITS)) return true;
+  if (isKeyed) return loose === 0 && missed === 0 && isExact;
+  if (loose === 0) return missed === 0 || parts > 2;
+  return isExact && (digits >= FAIR_DIGITS || (isBoundary && missed === 0 && parts >= loose));
 }
 
 /** A record, or a total with all its parts. The rest of its fields count the records before it. */
@@ -194,10 +235,9 @@ function sumOf(entry: Entry, from: Running, to: Running, isBoundary: boolean): S
   if (columns === 0) return undefined;
   const isMuch = 2 * columns >= missed;
   const isStrong = isMuch && columns > 1 && digits >= STRONG_DIGITS;
-  const isEnough = entry.isLabelled
-    ? isMuch || (digits >= 3 * columns && parts > 1)
-    : isStrong || (isBoundary && (missed === 0 || (isMuch && (entry.isOdd || digits >= 3))));
-  return isEnough ? { entry, parts, digits, columns, isExact } : undefined;
+  const isEnough = entry.isLabelled ? isMuch || (digits >= 3 * columns && parts > 1) : isStrong ||
+    (isBoundary && (missed === 0 || (isMuch && (entry.isOdd || digits >= FAIR_DIGITS))));
+  return isEnough ? { entry, parts, digits, columns, missed, isExact, isBoundary } : undefined;
 }
 
 function isEqual(figure: number, sum: number): boolean {
