@@ -22,7 +22,11 @@ export interface MapRecord extends Rows {
   labellers: Map<number, Labeller>;
   /** The items that never got a result. */
   lost: [item: string, reason: string][];
-  /** How often each row occurs, and then each lost item, if one list held all of them. */
+  /** How many more never got one. A log names only so many. */
+  unnamed: number;
+  /** How many different lists it was given. An estimate or a filter gives one in each round. */
+  lists: number;
+  /** How often each row occurs, and then each lost item, if just one list held all of them. */
   occurrences?: number[];
 }
 
@@ -42,6 +46,8 @@ export function mapsIn(events: RunEvent[]): MapRecord[] {
       results: [],
       labellers: new Map(),
       lost: [],
+      unnamed: 0,
+      lists: 0,
     });
     for (const item of items) map.items.push(item);
     for (const result of results) map.results.push(result);
@@ -72,12 +78,20 @@ function completed(map: MapRecord, events: RunEvent[]): MapRecord {
   }
   const lists = events.filter((event) => event.event_type === "map_list");
   const lost = [...new Map(lists.flatMap(({ lost }) => lost))].filter(([item]) => !rows.has(item));
-  const whole = lists.findLast(({ count }) => count === rows.size + lost.length);
+  const named = rows.size + lost.length;
+  const longest = lists.reduce((most, { count }) => Math.max(most, count), named);
+  const different = new Map(
+    lists.map((list) => [`${list.count} ${list.repeats.toSorted()}`, list]),
+  );
+  const wholes = [...different.values()].filter(({ count }) => count === longest);
+  const whole = wholes.length === 1 && longest === named ? wholes[0] : undefined;
   const repeats = new Map(whole?.repeats);
   return {
     ...map,
     items: map.items.map(withoutHash),
     lost: lost.map(([item, reason]) => [withoutHash(item), reason]),
+    unnamed: lost.length > 0 ? longest - named : 0,
+    lists: different.size,
     occurrences: whole &&
       [...map.items, ...lost.map(([item]) => item)].map((item) => repeats.get(item) ?? 1),
   };

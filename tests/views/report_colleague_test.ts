@@ -39,6 +39,28 @@ FINAL(1)`;
   assert.equal(readFileSync(await saved.path(), "utf8").match(/"row /g).length, 1500);
 });
 
+offlineTest(
+  "a map's counts hold for several lists, and for more lost items than a log names",
+  async () => {
+    const code = `LABELS = {"enum": ["a", "b"]}
+await llm_map(["a1"] * 9 + ["b1"], "By month", LABELS)
+await llm_map(["a1"] + ["b1"] * 9, "By month", LABELS)
+for rows in (["a1"], ["a1"] * 9 + ["b1"], ["a1"] * 9 + ["b1"]):
+    await llm_map(rows, "After a trial", LABELS)
+await llm_map(["a1"], "Hopeless", LABELS)
+try: await llm_map(["a1"] + [f"x{n}" for n in range(10_500)], "Hopeless", LABELS)
+except Exception: pass
+FINAL(1)`;
+    const ask = mapping((item) => item[0]);
+    const run = await fastRlm(["q"], { model: [repl(code), repl("FINAL(1)")], ask });
+    await using report = await openReportOf(run);
+    const [months, trial, hopeless] = await report.page.locator(".map").allTextContents();
+    assertMentions(months, "2 distinct items, each counted once", "a150.0%", "b150.0%");
+    assertMentions(trial, "10 items, of which 2", "asked of 2 lists", "a990.0%");
+    assertMentions(hopeless, "10,501 distinct items", "No result10,500", "10,000 of 10,500");
+  },
+);
+
 offlineTest("links lead to each section and back, and the keyboard keeps its place", async () => {
   const code = `import os
 for year in ("2024", "2025"):
@@ -50,7 +72,7 @@ FINAL(f"_Both_ ~~old~~ R&amp;D {cite('red')}{cite('blue')}, again [1, 2], not [1
   const { page } = report;
   assert.equal(
     await page.innerText(".document p"),
-    "Both old R&D [1][2], again [1][2], not [1, 9].",
+    "Both old R&D [1][2], again [1, 2], not [1, 9].",
   );
   assert.deepEqual(await page.locator(".document :is(em, del)").allInnerTexts(), ["Both", "old"]);
   assert.equal(await page.locator("a.marker").count(), 4);

@@ -71,9 +71,9 @@ export default function operations(): Operations {
         overrides.get(item) ?? guesses.get(item) ?? results.get(item);
       const lost = distinct.filter((item) => resultOf(item) === undefined);
       results.logList(counts, lost, fault);
+      results.logOverrides("example", examples);
       if (lost.length > 0) throw unfinished(items.map(resultOf), fault);
       results.logOverrides("classifier", guesses);
-      results.logOverrides("example", examples);
 
       if (job.asksDoubt) {
         for (const item of [...guesses.keys(), ...overrides.keys()]) counts.delete(item);

@@ -63,20 +63,25 @@ function markerLinks({ citations, agents }: RunRecord, linked: Set<number>): Wri
   const known = new Set(citations.map(({ n }) => n));
   const steps = [...agents.values()].flatMap(({ steps }) => [...steps.values()]);
   const code = steps.map(({ result }) => result?.code).join("\n");
-  return (written) => {
-    const text = written.replace(JOINED_MARKERS, (list) => {
-      const numbers = list.match(/\d+/g)!;
-      return numbers.every((n) => known.has(Number(n))) ? `[${numbers.join("][")}]` : list;
+  return (text) => {
+    const alone = citingMarkers(text, code).filter(({ n }) => known.has(n))
+      .map(({ n, index }) => ({ n, index, end: text.indexOf("]", index) + 1 }));
+    // The text stays as it was written, since such a list may be data.
+    const joined = [...text.matchAll(JOINED_MARKERS)].flatMap(({ 0: list, index: start }) => {
+      const numbers = [...list.matchAll(/\d+/g)].map(({ 0: digits, index }) => (
+        { n: Number(digits), index: start + index, end: start + index + digits.length }
+      ));
+      return numbers.every(({ n }) => known.has(n)) ? numbers : [];
     });
     let done = 0;
-    const pieces = citingMarkers(text, code).flatMap(({ n, index }) => {
-      if (!known.has(n)) return [];
+    const markers = [...alone, ...joined].sort((a, b) => a.index - b.index);
+    const pieces = markers.flatMap(({ n, index, end }) => {
       const before = text.slice(done, index);
-      done = text.indexOf("]", index) + 1;
+      done = end;
       const isFirst = !linked.has(n);
       linked.add(n);
       // deno-fmt-ignore
-      return [before, html`<a class="marker"${isFirst && html` id="marker-${n}"`} href="#source-${n}">[${n}]</a>`];
+      return [before, html`<a class="marker"${isFirst && html` id="marker-${n}"`} href="#source-${n}">${text.slice(index, end)}</a>`];
     });
     return [...pieces, text.slice(done)];
   };

@@ -41,7 +41,8 @@ export function mapsOf(maps: MapRecord[]): Part[] {
     const file = map.items.length <= mostToSave && download(`map${number}.csv`, csvOf(map));
     const content = html`
       <blockquote dir="auto">${map.instruction}</blockquote>
-      <p class="note">${factsOf(map, total)} ${file}</p>
+      <p class="note">${factsOf(map, total)} ${file &&
+        html`${file} has each distinct item once.`}</p>
       ${groups[index]!.map((group) => groupOf(group, map, { room, total }))}
     `;
     return { name: `Map${number}`, subtitle: "judged item by item", content, kind: "map" };
@@ -49,16 +50,20 @@ export function mapsOf(maps: MapRecord[]): Part[] {
 }
 
 function factsOf(
-  { items, lost, occurrences, cached, labellers }: MapRecord,
+  { items, lost, unnamed, lists, occurrences, cached, labellers }: MapRecord,
   total: number,
 ): string {
-  const distinct = items.length + lost.length;
+  const distinct = items.length + lost.length + unnamed;
   return joinFacts([
     occurrences
-      ? `${countOf(total, "item")}${
+      ? `This was asked of ${countOf(total, "item")}${
         total > distinct ? `, of which ${formatCount(distinct)} are distinct` : ""
       }.`
-      : `${countOf(distinct, "distinct item")}, each counted once however often it occurs.`,
+      : `This was asked of ${
+        countOf(distinct, "distinct item")
+      }, each counted once however often it occurs.`,
+    occurrences && lists > 1 &&
+    `It was asked of ${lists} lists, and the counts are those of the one that held every item.`,
     cached > 0 && `${formatCount(cached)} came from the cache.`,
     ...[...Map.groupBy(labellers.values(), (by) => by)].map(([by, { length }]) =>
       `${formatCount(length)} are marked "${by}": ${LABELLERS[by]}.`
@@ -68,14 +73,14 @@ function factsOf(
 }
 
 /** The lost items first, and then the commonest result. */
-function groupsOf({ results, lost, occurrences }: MapRecord): Group[] {
-  const group = (label: string, rows: number[]): Group => ({
+function groupsOf({ results, lost, unnamed, occurrences }: MapRecord): Group[] {
+  const group = (label: string, rows: number[], more = 0): Group => ({
     label,
     rows,
-    count: rows.reduce((sum, row) => sum + (occurrences?.[row] ?? 1), 0),
+    count: rows.reduce((sum, row) => sum + (occurrences?.[row] ?? 1), more),
   });
   const missing = lost.length > 0
-    ? [group("No result", lost.map((_, n) => results.length + n))]
+    ? [group("No result", lost.map((_, n) => results.length + n), unnamed)]
     : [];
   const groups = [...Map.groupBy(results.keys(), (row) => resultText(results[row]!))]
     .map(([result, rows]) => group(excerpt(result, LABEL_LENGTH) || "(empty)", rows))
@@ -100,12 +105,13 @@ function groupOf({ label, rows, count }: Group, map: MapRecord, { room, total }:
     }</td></tr>`;
   });
   const isLost = rows[0]! >= items.length;
+  const distinct = rows.length + (isLost ? map.unnamed : 0);
   return html`<details${isLost && html` class="lost"`}><summary><b dir="auto">${label}</b><span class="share">${
     shareBar(count, total)
   }</span><small>${formatCount(count)}</small><small>${(100 * count / total).toFixed(1)}%</small></summary><div>${
-    length < rows.length && html`<p class="note">This page has room for ${formatCount(length)} of ${
-      countOf(rows.length, "distinct item")
-    }, evenly spread.</p>`
+    length < distinct && html`<p class="note">This page has room for ${formatCount(length)} of ${
+      countOf(distinct, "distinct item")
+    }${distinct === rows.length && ", evenly spread"}.</p>`
   }<table class="records"><thead><tr><th>Item</th><th>${isLost ? "Why" : "Result"}</th></tr></thead><tbody>${
     lines
   }</tbody></table></div></details>`;
