@@ -43,6 +43,13 @@ for (const [name, way, headers, before] of WAYS) {
   });
 }
 
+offlineTest("an empty reply that was paid for as extra usage is not tried again", async () => {
+  const model = [{ text: CODE }, ...Array(4).fill({ text: " ", headers: codexAt("100") })];
+  const run = await runOn("codex", [], { model });
+  assertExit(run, 3);
+  assert.equal(run.requests.length, 2);
+});
+
 offlineTest("only the user can allow extra usage, and no reply is paid for twice", async () => {
   const model = ({ messages }) => ({ text: messages.at(-1).text.at(-1), headers: CLAUDE });
   const stopped = await runOn("claude-code", [], { model: [{ text: CODE, headers: CLAUDE }] });

@@ -114,12 +114,12 @@ export class Calls {
     const cutOff = AbortSignal.any([signal, timeout.signal]);
     try {
       const reply = await call.chat.reply(history, cutOff);
+      if (reply.stopReason) this.#halt.abort(new Stop(reply.stopReason));
       if (!reply.text.trim() && !reply.truncated) {
         throw new ModelError("transient", `${model.name} gave an empty reply`, reply);
       }
       const { text, truncated, usage: spent, model: answered_by } = reply;
       emit({ ...record, answered_by, reply: text, truncated, spent });
-      if (reply.stopReason) this.#halt.abort(new Stop(reply.stopReason));
       permit.succeeded();
       settle(reply);
       return reply;
