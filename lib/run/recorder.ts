@@ -128,9 +128,11 @@ function masked(event: RunEvent, mask: Mask): RunEvent {
   switch (event.event_type) {
     case "run_start": {
       // A resume needs the recipe's paths as they are, and the recipe holds no private setting.
-      const { query, recipe, recipe: { job } } = event;
+      const { query, recipe, recipe: { job, settings } } = event;
       const hidden = job && { ...job, code: exact(job.code) };
-      return { ...event, query: exact(query), recipe: { ...recipe, job: hidden } };
+      // Only a model reads the instruction, and it gets the masked one anyway.
+      const shown = { ...settings, ...mask.hide({ instruction: settings.instruction }) };
+      return { ...event, query: exact(query), recipe: { ...recipe, job: hidden, settings: shown } };
     }
     case "model_call":
       return { ...mask.hide(event), reply: event.reply && exact(event.reply) };

@@ -193,7 +193,8 @@ Deno.test("the log grows with the replies, not with the square of the history", 
 
 Deno.test("masked values change nothing in a replay, and every log line stays JSON", async () => {
   const variables = ["--env-variables", '{"STAGE": "production", "ACCOUNT": 123456789}'];
-  const first = await fastRlm(["Count production", "--input-file", "a.txt", ...variables], {
+  const question = ["Count production", "a.txt", "--instruction", "Only production counts"];
+  const first = await fastRlm([...question, ...variables], {
     files: { "a.txt": "production production [env:STAGE]" },
     model: [
       repl(`counts = [context.count("production"), context.count("[env:STAGE]")]
