@@ -10,7 +10,7 @@ from typing import Any
 from ._result import Result
 
 HOW_TO_INSTALL = (
-    "This package needs the fast-rlm command, 0.2 or later, on PATH. "
+    "This package needs the fast-rlm command, 0.3 or later, on PATH. "
     'In a checkout of fast-rlm, run: npm install --global "./$(npm pack --silent)"'
 )
 

@@ -2,6 +2,7 @@
 
 import datetime
 import decimal
+import json
 import math
 import os
 import uuid
@@ -73,7 +74,8 @@ def _repeats_columns(frame: Any) -> bool:
 def _name(key: Any) -> str:
     if isinstance(key, tuple):
         return " ".join(map(_name, key)).strip()
-    return str(plain(key))
+    name = plain(key)
+    return name if isinstance(name, str) else json.dumps(name)
 
 
 def _record(pairs: list[tuple[Any, Any]]) -> dict[str, Any]:

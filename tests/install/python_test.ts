@@ -45,7 +45,7 @@ offlineTest("the Python client works from a wheel, outside the checkout", async 
   await t.step("with no command, or an old one, it says how to install it", async () => {
     assertMentions((await script("run('q')")).stderr, "npm install --global");
     install("exit 2");
-    assertMentions((await script("run('q' * 10**6)")).stderr, "0.2 or later");
+    assertMentions((await script("run('q' * 10**6)")).stderr, "0.3 or later");
   });
   install(`exec '${Deno.execPath()}' run -A '${ROOT}/main.ts' "$@"`);
 
@@ -156,6 +156,7 @@ got = run({"a": frame.to_dict("records"), "b": frame.convert_dtypes()[1:], "c": 
           instruction="Echo", config="own.yaml")["results"]
 assert got == {"a": rows, "b": rows[1:], "c": [3, "2024-05-01", 1.1, None, "inf"],
                "d": [{"id": "<b>", "n": 1}, {"id": "c", "n": 1}], "e": rows}, got
+assert run({True: 1, None: 2}, instruction="Echo", config="own.yaml")["results"] == {"true": 1, "null": 2}
 try: run(frame[["n", "n"]], config=config)
 except ValueError as error: print(error)`);
       assertAnswer(run, "Two columns or keys are both named 'n': rename one");
