@@ -112,6 +112,17 @@ Deno.test("a clean table keeps the records that look like totals, headings or fo
   ]);
 });
 
+Deno.test("an empty cell in a list does not make a title of the rows above it", () => {
+  const count = "SELECT count(k) FROM t";
+  return check([
+    ["k / Ann\n\nBob / Cy", count, [3], /took row 1 "k" for its header, not row 4 "Bob"/],
+    ["n / 5 / late\n\nlate / 7 / 9", SUM, [21, 5], /'late'/],
+    ["Weights\n\nn / 5 / 7 / 1", SUM, [13, 3]],
+    [`k\n${linesOf(90_000, (n) => n % 50 ? "some words" : "")}`, count, [88_200]],
+    [`k\n${linesOf(90_000, (n) => n === 50_000 ? "k" : "some words")}`, count, [90_000]],
+  ]);
+});
+
 Deno.test("several tables in one file are joined if they are alike, and named if not", () => {
   const two = "k,n / a,1 / b,5\n\nid,x,y / 1,7,9 / 2,3,4";
   const beside = "k,n,,k,n / a,1,,c,5 / b,3,,d,7 / Total,4,,e,11";
@@ -316,6 +327,8 @@ Deno.test("a large file gives what a small one would, whichever query comes firs
       [308_000, 77_000],
       /2 totals/,
     ],
+    [`${part(60_000)} , , \n${part(9000)}`, "SELECT count(*) FROM t", [69_000]],
+    [`${part(60_000)}---,---,---\n${part(9000)}`, "SELECT count(*) FROM t", [69_000]],
     [`${part(60_000)},,\n${part(9000)}`, "SELECT count(*) FROM t", [69_000]],
     [`${part(60_000, "")}a,x,95\nb,x,1200\n`, "SELECT max(n) FROM t", [1200]],
     [`${part(60_000)}a,x,TBD\n${part(9000)}`, SUM, [138_000, 69_001], /'TBD'/],

@@ -30,7 +30,8 @@ export function rowCheckOf(file: Layout & { table: Table }, isPadded: boolean): 
   const typed = watched.filter((n) => isTyped(shapes[n]));
 
   const known = [
-    ...header.map(({ cells }) => cells),
+    // In a list of words, one that equals the header is a record.
+    ...all.length > 1 || typed.length > 0 ? header.map(({ cells }) => cells) : [],
     ...aside.filter(({ row }) => row.number >= FOOT).map(({ row }) => row.cells),
     ...file.hasBlankRows || all.length === 1 ? [[]] : [],
   ];
@@ -84,6 +85,8 @@ export function rowCheckOf(file: Layout & { table: Table }, isPadded: boolean): 
   const isMisshapen = [
     isPadded && `c${all.at(-1)} ISNULL`,
     ...all.filter((n) => !used.includes(n)).map((n) => `c${n} <> ''`),
+    // A row of spaces, or a line that is drawn.
+    full.includes(key) && `c${key} < '.' AND regexp_full_match(c${key}, ' +|-{3,}')`,
     // A stray quote joins rows.
     ...texts.map((n) =>
       `contains(c${n}, chr(10)) AND contains(c${n}, ${literal(dialect.delimiter)})`

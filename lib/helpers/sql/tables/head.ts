@@ -156,11 +156,9 @@ function isLikeRecords(first: Row, others: Row[]): boolean {
 
 /** A table of one column. */
 function headOfList(rows: Row[]): Head {
-  const top = rows.slice(0, 4);
-  const afterTitle = top.findLastIndex((row, n) =>
-    row.isAfterGap && !hasTypedCell(top[n - 1] ?? row)
-  );
-  const start = afterTitle > 0 && !hasTypedCell(top[afterTitle]!) ? afterTitle : 0;
+  // Here a blank row may be an empty cell, so it ends a title only above a name for figures.
+  const name = rows.slice(0, 5).findIndex(hasTypedCell) - 1;
+  const start = name > 0 && rows[name]!.isAfterGap && isHeader(rows, name) ? name : 0;
   const first = rows[start]!;
   const isRecord = hasTypedCell(first) || isLikeRecords(first, rows.slice(start + 1));
   return { start, end: isRecord && !isHeader(rows, start) ? start : start + 1 };

@@ -163,6 +163,12 @@ function headerGuesses({ header, sample, columns }: Table): Guess[] {
     const names = listOf(columns.map(({ name }) => `"${excerpt(name, 50)}"`), 3);
     return guess(`took rows ${first.number} to ${header.at(-1)!.number} for its header: ${names}`);
   }
+  const gaps = sample.filter(({ isAfterGap }) => isAfterGap);
+  const mayBeTitle = columns.length === 1 && gaps.length === 1 && sample.indexOf(gaps[0]!) < 3 &&
+    !hasTypedCell(gaps[0]!);
+  if (mayBeTitle) {
+    return guess(`took ${quoteRows([first])} for its header, not ${quoteRows(gaps)}`);
+  }
   const isUnsure = first.cells.some((cell) => shapeOf(cell) === "number") ||
     (sample.length > 0 && !hasTypedCell(first) && blendsIn(first, sample.slice(0, ROWS_AHEAD)) &&
       !hasCategories(sample));
