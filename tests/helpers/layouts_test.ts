@@ -77,6 +77,15 @@ Deno.test("totals are set aside in any language, and a sum that may be chance is
       [32, 4],
       /one total 2 times/,
     ],
+    [
+      {
+        "t.html": "<table><thead><tr><th>k<th>n<tbody><tr><td><b>a<td>12<tr><td>b<th>30" +
+          "<tfoot><tr><td>Total<td>42</table>",
+      },
+      SUM,
+      [42, 2],
+      /1 total/,
+    ],
     ["k,n, / a,1, / ,,0 / b,5,", SUM, [6, 2], /1 stray cell: row 3/],
     ["id,n / 1,5 / 2,7 / 3,1", SUM, [13, 3]],
     ["k,n / a,1 / b,5 / Total,6 / , / (a) A remark., / (b) More.,", SUM, [6, 2], /2 footnotes/],

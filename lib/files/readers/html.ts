@@ -172,13 +172,24 @@ function table(element: Element): string {
   return descendants(element, "caption").map(write).join("") + block(tableText(cells).trimEnd());
 }
 
+/** Where end tags are left out, as HTML allows, the parser may put a row or a cell inside the last. */
+function unnested(parent: Element, ...tags: string[]): Element[] {
+  const alone = (element: Element): Element => ({
+    ...element,
+    children: element.children.filter(({ tag }) => !tags.includes(tag)).map(alone),
+  });
+  return descendants(parent, ...tags).flatMap((element) => {
+    const inner = unnested(element, ...tags);
+    return inner.length > 0 ? [alone(element), ...inner] : [element];
+  });
+}
+
 /** Undefined for a table that holds no data. */
 function cellsOf(element: Element): Cell[][] | undefined {
-  const rows = descendants(element, "tr").map((row) => descendants(row, "td", "th"));
   // Mail and old pages use tables to place their paragraphs.
-  const isLayout = rows.every((cells) => cells.length < 2) ||
-    descendants(element, "table").length > 0;
-  if (isLayout) return undefined;
+  if (descendants(element, "table").length > 0) return undefined;
+  const rows = unnested(element, "tr").map((row) => unnested(row, "td", "th"));
+  if (rows.every((cells) => cells.length < 2)) return undefined;
   /** For each column, the first row that no cell above reaches into. */
   const freeFrom: number[] = [];
   return rows.map((cells, row) => {
