@@ -16,7 +16,11 @@ const bodies = (run) => run.requests.map(({ body }) => JSON.parse(body));
 
 const BACK_ENDS = {
   "gpt-5": (url) => ({ RLM_MODEL_BASE_URL: `${url}/v1`, RLM_MODEL_API_KEY: KEY }),
-  "anthropic/claude-sonnet-4-6": (url) => ({ ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: KEY }),
+  "anthropic/claude-sonnet-4-6": (url) => ({
+    RLM_MODEL_BASE_URL: undefined,
+    ANTHROPIC_BASE_URL: url,
+    ANTHROPIC_API_KEY: KEY,
+  }),
 };
 
 for (const [agent, envOf] of Object.entries(BACK_ENDS)) {

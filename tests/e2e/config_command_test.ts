@@ -42,9 +42,9 @@ Deno.test("without a terminal, nothing is asked and no agent is picked", async (
   assertRefused(await fastRlm(["setup"], options), "terminal");
 });
 
-Deno.test("the help opens with examples and ten flags, and completion offers commands and flags", async () => {
+Deno.test("the help opens with examples and twelve flags, and completion offers commands and flags", async () => {
   const { stdout } = await fastRlm(["--help"]);
-  assert.equal(stdout.match(/Common options:\n([^]*?)\n\n/)[1].match(/^ {2}-/gm).length, 10);
+  assert.equal(stdout.match(/Common options:\n([^]*?)\n\n/)[1].match(/^ {2}-/gm).length, 12);
   assert.ok(stdout.indexOf("Examples:") < stdout.indexOf("Usage:"));
   assertMentions((await fastRlm(["completion", "bash"])).stdout, "fast-rlm complete --");
   assertMentions((await fastRlm(["complete", "--", "res"])).stdout, /^resume\t/m);

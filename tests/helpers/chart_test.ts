@@ -72,7 +72,7 @@ Deno.test("a mistake says what is wrong, and a spec that has no end costs only i
     'chart("a", bars(x="m"))': "it would be empty",
     'chart("a", bars(mark="pie"))': "not valid Vega-Lite",
     'chart("a.png", bars())': "name it 'a.svg'",
-    'chart("../a", bars())': "a name under /output",
+    'chart("../a", bars())': "a file under /output",
     'chart("a", "{}")': "as a dict",
     [`chart("a", ${endless})`]: "more than 300 MB",
   };

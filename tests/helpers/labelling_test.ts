@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { csvOf, sharedCache } from "./support.ts";
+import { Loopback } from "../support/loopback.ts";
 import { scripted } from "../support/scripted_agent.ts";
 import {
   assertExit,
@@ -134,20 +135,19 @@ Deno.test("doubtful and frequent items get the primary model's label, in a secon
 });
 
 Deno.test("rows go to a primary model of another service only when the user asks", async () => {
+  await using elsewhere = await Loopback.start(mapping(teamOf));
+  const env = { RLM_ANTHROPIC_BASE_URL: elsewhere.url, RLM_ANTHROPIC_API_KEY: "dummy-key-123456" };
   const audited = async (sub, flags) => {
-    const prepare = ({ url }) => ({
-      env: { ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: "dummy-key-123456" },
-    });
     const run = await label([rows(600), map(), TALLY], {
       config: { sub_agent: sub },
-      prepare,
+      env,
       flags,
     });
     assertExit(run, 0);
     return sentTo(run, "root").length;
   };
-  assert.equal(await audited("anthropic/claude-haiku-4-5", []), 0);
-  assert.equal(await audited("anthropic/claude-haiku-4-5", ["--audit"]), 40);
+  assert.equal(await audited("claude-haiku-4-5", []), 0);
+  assert.equal(await audited("claude-haiku-4-5", ["--audit"]), 40);
   assert.equal(await audited("google/small", []), 0);
   assert.equal(await audited(scripted("sub"), ["--no-audit"]), 0);
 });
