@@ -73,6 +73,14 @@ class Watch:
         ]
         return {"used": sorted(self._used), "changed": sorted(changed)}
 
+    def _defaults_of(self, name: str) -> set[str]:
+        """A restored function takes its defaults from the variables before any block runs."""
+        if not inspect.isfunction(function := self._namespace.get(name)) or name in self._assigned:
+            return set()
+        defaults = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
+        held = {id(value) for value in defaults if value is not None}
+        return {each for each in self._names if id(self._namespace.get(each)) in held}
+
     def _on_start(self, code: CodeType, _offset: int) -> object:
         if sys._getframe(1).f_globals is self._namespace:
             sys.monitoring.set_local_events(TOOL, code, EVENTS.INSTRUCTION)
@@ -83,6 +91,7 @@ class Watch:
         if operation.startswith("LOAD"):
             self._read.add(name)
             self.note_used({name, *code.co_consts} if name in REFLECTION else {name})
+            self.note_used(self._defaults_of(name))
         # In a class's body, a name that is set is the class's own.
         elif operation and ("GLOBAL" in operation or sys._getframe(1).f_locals is self._namespace):
             self._assigned.add(name)

@@ -12,6 +12,7 @@ Deno.test("after the input has grown, any way of reading an old variable is a ga
   const { run, cwd } = newFolder();
   const first = `n = len(context.split())
 def twice(): return 2 * n
+def thrice(k=n): return 3 * k
 for line in context.split(): pass
 rows = [{"n": n}]
 FINAL(n)`;
@@ -22,6 +23,7 @@ FINAL(n)`;
   const cases = {
     "by name": [["FINAL(n)"], 2, "n"],
     "in a function": [["FINAL(twice())"], 4, "n"],
+    "as a default": [["FINAL(thrice())"], 6, "n"],
     "through globals": [["FINAL(globals()['n'])"], 2, "n"],
     "as a table": [["FINAL(sql('SELECT n FROM rows')[0]['n'])"], 2, "rows"],
     "past an assignment that does not run": [[`if 'n' not in dir(): ${fresh}\nFINAL(n)`], 2, "n"],
