@@ -20,6 +20,7 @@ FINAL(n)`;
   const [{ id }] = (await run(["runs", "--json"])).json;
   appendFileSync(join(cwd, "a.log"), "three\n");
   const fresh = "n = len(context.split())";
+  // Ten at most: the variables of only the last ten runs are kept.
   const cases = {
     "by name": [["FINAL(n)"], 2, "n"],
     "in a function": [["FINAL(twice())"], 4, "n"],
@@ -29,11 +30,10 @@ FINAL(n)`;
     "past an assignment that does not run": [[`if 'n' not in dir(): ${fresh}\nFINAL(n)`], 2, "n"],
     "through a new variable": [["m = n + 1", fresh, "FINAL(m)"], 3, "m"],
     "through a list": [["out = []", "out.append(n)", fresh, "FINAL(out)"], [2], "out"],
-    "not once it is computed afresh": [[
-      `for line in context.split(): line\n${fresh}\nFINAL(twice())`,
+    "not by a local of that name, or once it is computed afresh": [[
+      `(lambda n: n)(1) + sum(n for n in [1])\nfor line in context.split(): line\n${fresh}\nFINAL(twice())`,
     ], 6],
     "nor once the model has heeded the gap": [["FINAL(n)", `${fresh}\nFINAL(n)`], 3],
-    "nor by a local of that name": [["FINAL((lambda n: n)(1) + sum(n for n in [1]))"], 2],
   };
   for (const [name, [blocks, answer, doubted]] of Object.entries(cases)) {
     await step(name, async () => {
