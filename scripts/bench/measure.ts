@@ -17,7 +17,7 @@ export interface Measurement {
 }
 
 const SAMPLE_EVERY_MS = 10;
-const TIMEOUT_MS = 90_000;
+const TIMEOUT_MS = 180_000;
 
 export async function measure(
   [command, ...args]: Argv,
