@@ -13,6 +13,8 @@ import {
   isBinary,
   isDatabase,
   isPdf,
+  isTar,
+  isZip,
   leadingHoleOf,
   looksWide,
 } from "./plain_text.ts";
@@ -57,7 +59,7 @@ export async function openFile(input: FileInput, file: number): Promise<OpenFile
     return Object.assign(opened, { start, isJson });
   }
   if (isDatabase(head)) return { ...opened, problem: DATABASE, warning: DATABASE };
-  const isUnnamedArchive = !basename(name).includes(".") && isArchive(head);
+  const isUnnamedArchive = !basename(name).includes(".") && (isZip(head) || isTar(head));
   if (isUnnamedArchive && !unread) return withoutText(opened, UNNAMED_ARCHIVE);
   const problem = unread ?? (format.isRecording ? RECORDING : BINARY);
   const isGap = !unread && shouldHaveText(format, head, input);
@@ -77,11 +79,6 @@ function shouldHaveText(format: Format, head: Buffer, { isInRepository }: FileIn
   if (format.isRecording) return !isInRepository;
   if (format.mayLackText === "unlessZip") return head.toString("latin1", 0, 2) === "PK";
   return !format.mayLackText || looksWide(head);
-}
-
-function isArchive(head: Buffer): boolean {
-  return head.toString("latin1", 0, 4) === "PK\x03\x04" ||
-    head.toString("latin1", 257, 262) === "ustar";
 }
 
 /** Marks a file that should have had text as having none, which makes it a gap. */

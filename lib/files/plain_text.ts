@@ -22,6 +22,14 @@ export function isDatabase(head: Buffer): boolean {
   return head.toString("latin1", 0, 16) === "SQLite format 3\0";
 }
 
+export function isZip(head: Buffer): boolean {
+  return head.toString("latin1", 0, 4) === "PK\x03\x04";
+}
+
+export function isTar(head: Buffer): boolean {
+  return head.toString("latin1", 257, 262) === "ustar";
+}
+
 export function isPdf(head: Buffer): boolean {
   return head.toString("latin1", 0, 5) === "%PDF-";
 }

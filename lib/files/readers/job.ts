@@ -6,6 +6,7 @@
 import type { Buffer } from "node:buffer";
 import { checkSize, MAX_WHOLE_FILE_BYTES, type TempSpace } from "../limits.ts";
 import type { Page, SheetFacts } from "../places.ts";
+import { isZip } from "../plain_text.ts";
 import { blocksOf as blocksOfSpan, type FileBytes, headOf, markedEncoding } from "../spans.ts";
 
 export { type FileBytes, headOf, markedEncoding };
@@ -65,6 +66,6 @@ export function bytesOf(source: FileBytes): Buffer {
 
 /** What a file is packed in, whatever its name says. OLE holds Office's formats before 2007. */
 export function containerOf(source: FileBytes): "zip" | "ole" | null {
-  const start = headOf(source, 4).toHex();
-  return start === "504b0304" ? "zip" : start === "d0cf11e0" ? "ole" : null;
+  const head = headOf(source, 4);
+  return isZip(head) ? "zip" : head.toHex() === "d0cf11e0" ? "ole" : null;
 }
