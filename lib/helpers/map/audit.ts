@@ -84,7 +84,8 @@ export async function audit(items: string[], results: MapResults, scope: Scope):
   const checked = primaryResults(results, "audit", scope);
   const fault = await relabel(strata.flatMap(({ drawn }) => drawn), checked, scope);
   if (fault) {
-    return remark(results, "audit", scope, `the audit of its labels failed: ${fault}`), true;
+    remark(results, "audit", scope, `the audit of its labels failed: ${fault}`);
+    return true;
   }
 
   const tallies = strata.map((stratum) => {

@@ -109,13 +109,13 @@ export function readCharacters(
     const shift = text === "f" && right - left > 0.35 * size ? doubles.after(index, size) : 0;
     if (shift) [text, right] = ["ff", right + shift];
 
-    const isUnderLine = strikes.length > 0 && direction === 0 &&
+    const isCrossed = strikes.length > 0 && direction === 0 &&
       isStruck(strikes, { left, right, y, size });
-    if (struck && !(isUnderLine && Math.abs(struck.y - y) < 0.1 * size)) {
+    if (struck && !(isCrossed && Math.abs(struck.y - y) < 0.1 * size)) {
       struck.text += "~~";
       struck = undefined;
     }
-    if (isUnderLine && !struck) text = `~~${text}`;
+    if (isCrossed && !struck) text = `~~${text}`;
 
     // Each character of a right-to-left script is a piece, to be put in order by its place.
     const standsAlone = isStacked || (code >= 0x590 && RIGHT_TO_LEFT.test(text));
@@ -132,7 +132,7 @@ export function readCharacters(
       result.byDirection[direction]!.push(piece);
       if (standsAlone) piece = undefined;
     }
-    if (isUnderLine) struck = result.byDirection[0]!.at(-1);
+    if (isCrossed) struck = result.byDirection[0]!.at(-1);
     followsSpace = followsGuess = false;
   }
   if (struck) struck.text += "~~";
