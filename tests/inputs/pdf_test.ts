@@ -223,3 +223,56 @@ Deno.test("a line drawn through text strikes it, and an underline or a grid line
     "A label",
   ]);
 });
+
+Deno.test("so it is in turned text, in an embedded drawing, and among other lines of one path", async () => {
+  const text = at(50, 0, "Pay 200 180 now");
+  const struck = `${text} 74 753 18 0.6 re f\n`;
+  const pages = [
+    ...["0 1 -1 0 800 0", "-1 0 0 -1 612 792", "0 -1 1 0 -300 700"].map((
+      turn,
+    ) => [`${turn} cm ${struck}`]),
+    ["0.5 0 0 0.5 40 90 cm /X Do"],
+    ["0 1 -1 0 800 0 cm /X Do"],
+    [text, "74 753 m 92 753 l 50 600 m 300 600 l S"],
+  ];
+  const lines = await linesOf("a.pdf", pdfOf(pages, { font: COURIER, form: struck }));
+  assert.deepEqual(lines.filter((_, n) => n % 2), pages.map(() => "Pay ~~200~~ 180 now"));
+});
+
+Deno.test("a rule strikes no text that is clipped out of sight", async () => {
+  const clipped = (y) =>
+    [`q 40 ${y} 200 20 re W n`, at(50, 0, "Terms"), "Q 50 753 30 0.6 re f"].map((part) =>
+      `${part}\n`
+    );
+  assert.deepEqual(await textOf(clipped(700), { font: COURIER }), ["Terms"]);
+  assert.deepEqual(await textOf(clipped(745), { font: COURIER }), ["~~Terms~~"]);
+});
+
+Deno.test("a button gives its caption, and a picture among text is marked, unless it is a logo", async () => {
+  const picture = (side) =>
+    `q ${side} 0 0 ${side} 0 0 cm BI /W 1 /H 1 /CS /G /BPC 8 /F /AHx ID 80> EI Q\n`;
+  const page =
+    "/Annots [<< /Subtype /Widget /FT /Btn /Ff 65536 /T (b) /AP << /N 4 0 R >> /Rect [50 600 90 620] >>]";
+  const button = Buffer.from(pdfOf([[at(50, 0, "Terms")]], { page, form: at(50, 0, "Accept") }))
+    .toString()
+    .replace("/Pages 2 0 R", "/Pages 2 0 R /AcroForm << /Fields [] >>");
+  assert.equal((await linesOf("a.pdf", button)).at(-1), "[button: Accept]");
+  assert.deepEqual(await textOf([picture(40), at(50, 0, "Fees")]), ["Fees"]);
+  assert.deepEqual(await textOf(["/X Do\n", at(50, 0, "Fees")], { form: picture(300) }), [
+    "Fees",
+    "[picture]",
+  ]);
+});
+
+Deno.test("a font whose table names the wrong letters is a gap", async () => {
+  const missingWith = async (table) => {
+    const form = `begincmap 1 beginbfrange <61> <7A> <${table}> endbfrange endcmap`;
+    const font = "/Subtype /Type1 /BaseFont /Helvetica /ToUnicode 4 0 R";
+    const lines = [0, 1, 2, 3, 4].map((n) => at(50, 14 * n, "the loan will fall due in march"));
+    return (await converted({ "a.pdf": pdfOf([lines], { font, form }) }))["a.pdf"].missing;
+  };
+  assert.equal(await missingWith("0061"), undefined);
+  for (const table of ["0062", "0064", "E000"]) {
+    assert.equal(await missingWith(table), "text that cannot be decoded on 1 of 1 page");
+  }
+});

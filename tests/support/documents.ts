@@ -12,21 +12,23 @@ const OFFICE_TYPE = "application/vnd.openxmlformats-officedocument";
 /**
  * Each page's text is ASCII, and a tab in it leaves a wide gap. An empty one gives a scan,
  * and `drawn` is a page's content as it is to be written. `font` and `page` are PDF source, for the font's dictionary and each page's.
+ * `form` is the content of a drawing, which is `/X` on a page, and is object 4.
  */
 export function samplePdf(
   pages: (string | { drawn: string })[],
-  { font = "/Subtype /Type1 /BaseFont /Helvetica", page = "" } = {},
+  { font = "/Subtype /Type1 /BaseFont /Helvetica", page = "", form = "" } = {},
 ): Uint8Array {
-  const kids = pages.map((_, index) => `${4 + 2 * index} 0 R`).join(" ");
+  const kids = pages.map((_, index) => `${5 + 2 * index} 0 R`).join(" ");
+  const resources = "/Resources << /Font << /F 3 0 R >> /XObject << /X 4 0 R >> >>";
   const objects = [
     "<< /Type /Catalog /Pages 2 0 R >>",
     `<< /Type /Pages /Count ${pages.length} /Kids [${kids}] /MediaBox [0 0 612 792] >>`,
     `<< /Type /Font ${font} >>`,
+    `<< /Subtype /Form /BBox [0 0 612 792] ${resources} /Length ${form.length} >>\nstream\n${form}\nendstream`,
     ...pages.flatMap((text, index) => {
       const stream = typeof text === "string" ? pageContent(text) : text.drawn;
-      const resources = "/Resources << /Font << /F 3 0 R >> >>";
       return [
-        `<< /Type /Page /Parent 2 0 R /Contents ${5 + 2 * index} 0 R ${resources} ${page} >>`,
+        `<< /Type /Page /Parent 2 0 R /Contents ${6 + 2 * index} 0 R ${resources} ${page} >>`,
         `<< /Length ${stream.length} >>\nstream\n${stream}\nendstream`,
       ];
     }),

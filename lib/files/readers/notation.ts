@@ -89,7 +89,7 @@ export function remark(kind: string, text: string, author?: string): string {
   return `[${kind}${by}: ${text.trim().replace(/\s+/g, " ")}]`;
 }
 
-export function picture(description: string | undefined): string {
+export function picture(description?: string): string {
   return description?.trim() ? remark("picture", description) : "[picture]";
 }
 

@@ -4,9 +4,8 @@
  */
 
 import { remark, showsAddress, TICKED, UNTICKED } from "../notation.ts";
-import { turned } from "./characters.ts";
-import type { Pdf, Pdfium } from "./pdfium.ts";
-import type { Piece } from "./piece.ts";
+import { type Pdf, type Pdfium, withPage } from "./pdfium.ts";
+import { around, type Piece, turned } from "./piece.ts";
 
 export interface Annotations {
   /** They take their place in the text, beside their labels. */
@@ -68,12 +67,6 @@ export function readAnnotations(
   return result;
 }
 
-/** The left, top, right and bottom of some points, which a file may give in any order. */
-function around(points: Float32Array): number[] {
-  const [xs, ys] = [0, 1].map((axis) => points.filter((_, at) => at % 2 === axis));
-  return [Math.min(...xs!), Math.max(...ys!), Math.max(...xs!), Math.min(...ys!)];
-}
-
 /** A mark that runs over several lines has a box for each. */
 function coveredText(
   engine: Pdfium,
@@ -89,13 +82,32 @@ function coveredText(
   ).join(" ").trim();
 }
 
+/** PDFium reads a button's text only as a page of its own. */
+function captionOf(engine: Pdfium, annotation: number): string {
+  const { api } = engine;
+  const document = api.EPDFAnnot_ExportAppearanceAsDocument(annotation);
+  if (!document) return "";
+  const caption = withPage({ engine, document, form: 0 }, 0, (page) => {
+    const textPage = api.FPDFText_LoadPage(page);
+    const length = api.FPDFText_CountChars(textPage);
+    const text = Array.from(
+      { length },
+      (_, at) => String.fromCharCode(api.FPDFText_GetUnicode(textPage, at)),
+    ).join("");
+    api.FPDFText_ClosePage(textPage);
+    return text;
+  });
+  api.FPDF_CloseDocument(document);
+  return caption?.trim() ? remark("button", caption) : "";
+}
+
 /** Empty for a field that has not been filled in. */
 function fieldText(pdf: Pdf, annotation: number, entry: (key: string) => string): string {
   const { engine, engine: { api }, form } = pdf;
   const kind = api.FPDFAnnot_GetFormFieldType(form, annotation);
   const ask = (call: (...args: number[]) => number, ...more: number[]): string =>
     engine.text((to, size) => call(form, annotation, ...more, to, size));
-  if (kind === BUTTON) return "";
+  if (kind === BUTTON) return captionOf(engine, annotation);
   if (kind === SIGNATURE) {
     return api.FPDFAnnot_HasKey(annotation, engine.name("V")) ? "[signed]" : "";
   }

@@ -4,17 +4,21 @@
  */
 
 import { fromSymbolFont } from "../notation.ts";
+import { isClippedAway } from "./art.ts";
 import { DroppedDoubles } from "./dropped_doubles.ts";
 import type { Pdfium } from "./pdfium.ts";
-import { EAST_ASIAN, type Piece, RIGHT_TO_LEFT } from "./piece.ts";
+import { DOWN, EAST_ASIAN, type Piece, RIGHT_TO_LEFT, SLANTED, turned } from "./piece.ts";
+import { LetterWidths } from "./scrambled.ts";
 import { isStruck, type Rule } from "./strikes.ts";
 
 export interface Characters {
   /** By the way that the text runs: right, up, left and down, then slanted, as a watermark is. */
   byDirection: Piece[][];
   count: number;
-  /** How many characters the file gives no Unicode value for. */
+  /** How many characters the file gives no Unicode value for, or only a private one. */
   unknown: number;
+  /** A font's table names the wrong letters. */
+  isScrambled?: boolean;
 }
 
 interface Style {
@@ -28,32 +32,20 @@ interface Font {
   mayBeRenumbered: boolean;
   /** Its name, if it draws symbols in the place of letters. */
   symbols?: string;
+  widths?: LetterWidths;
 }
 
-export const [DOWN, SLANTED] = [3, 4];
 /** In parts of the font's size. A wider gap may part two cells, so it ends a piece. */
 const MAX_GAP = 0.45;
 /** PDFium's stand-in for a hyphen at the end of a line. */
 const LINE_END_HYPHEN = 2;
 
-/** A rectangle in PDFium's order (left, top, right, bottom), as text in `direction` sees it. */
-export function turned(
-  box: ArrayLike<number>,
-  direction: number,
-): [number, number, number, number] {
-  const [left, top, right, bottom] = [box[0]!, box[1]!, box[2]!, box[3]!];
-  if (direction === 1) return [bottom, left, top, right];
-  if (direction === 2) return [-right, bottom, -left, top];
-  if (direction === DOWN) return [-top, -right, -bottom, -left];
-  return [left, -top, right, -bottom];
-}
-
-/** Text under any of the `strikes` is put between `~~`, line by line. */
+/** Text under any of the `strikes` for its direction is put between `~~`, line by line. */
 export function readCharacters(
   engine: Pdfium,
   page: number,
   textPage: number,
-  strikes: Rule[] = [],
+  strikes?: Rule[][],
 ): Characters {
   const { api, out } = engine;
   const total = api.FPDFText_CountChars(textPage);
@@ -87,7 +79,8 @@ export function readCharacters(
     }
     const isUnmapped = api.FPDFText_HasUnicodeMapError(textPage, index) === 1;
     let text = characterOf(code, style.font, isUnmapped);
-    if (text === "\ufffd" || (isUnmapped && style.font.mayBeRenumbered)) result.unknown++;
+    const isUnknown = text === "\ufffd" || (code >= 0xe000 && isPrivate(text));
+    if (isUnknown || (isUnmapped && style.font.mayBeRenumbered)) result.unknown++;
     result.count++;
 
     const isStacked = code >= 0x2e80 && style.direction === 0 &&
@@ -103,14 +96,15 @@ export function readCharacters(
       : turned([origin[0]!, origin[1]!, origin[0]!, origin[1]!], direction);
     const [left, y] = [start[0], (start[1] + start[3]) / 2];
     let right = edges[2];
+    if (direction !== SLANTED) style.font.widths?.add(text, (right - left) / size);
 
     // An italic f leans over the space after it, so there PDFium's guess is better than the gap.
     followsSpace ||= followsGuess && piece?.text.at(-1) === "f" && piece.text.at(-2) !== "f";
     const shift = text === "f" && right - left > 0.35 * size ? doubles.after(index, size) : 0;
     if (shift) [text, right] = ["ff", right + shift];
 
-    const isCrossed = strikes.length > 0 && direction === 0 &&
-      isStruck(strikes, { left, right, y, size });
+    const isCrossed = strikes && isStruck(strikes[direction]!, { left, right, y, size }) &&
+      !isClippedAway(engine, object);
     if (struck && !(isCrossed && Math.abs(struck.y - y) < 0.1 * size)) {
       struck.text += "~~";
       struck = undefined;
@@ -132,11 +126,17 @@ export function readCharacters(
       result.byDirection[direction]!.push(piece);
       if (standsAlone) piece = undefined;
     }
-    if (isCrossed) struck = result.byDirection[0]!.at(-1);
+    if (isCrossed) struck = result.byDirection[direction]!.at(-1);
     followsSpace = followsGuess = false;
   }
   if (struck) struck.text += "~~";
+  result.isScrambled = fonts.values().some(({ widths }) => widths?.isScrambled);
   return result;
+}
+
+/** U+F020 to U+F0FF are left out, since symbol fonts put their bullets and ticks there. */
+function isPrivate(character: string): boolean {
+  return /\p{Co}/u.test(character) && !/[\uf020-\uf0ff]/.test(character);
 }
 
 /** Many files hold no spaces, only gaps. East Asian text is often spread out, and has no words. */
@@ -198,7 +198,7 @@ function styleAt(
     const symbols = name.match(/(?<=^|\+)(Symbol(MT)?$|W(ing|eb)dings.*)/)?.[0];
     api.FPDFFont_GetFontData(handle, 0, 0, out);
     const hasProgram = engine.bytes(out, 4).some(Boolean);
-    return { mayBeRenumbered: hasProgram && !symbols, symbols };
+    return { mayBeRenumbered: hasProgram && !symbols, symbols, widths: new LetterWidths() };
   });
   return {
     size: realSize(engine, at, Math.abs(fontSize) * scale),

@@ -6,23 +6,18 @@
 import { typeOf } from "../../formats.ts";
 import type { Flaw } from "../../places.ts";
 import type { DocumentPiece, FileBytes, PageStart, Reading } from "../job.ts";
-import { remark } from "../notation.ts";
+import { picture, remark } from "../notation.ts";
 import { readAnnotations } from "./annotations.ts";
-import { readCharacters, SLANTED } from "./characters.ts";
+import { artOf } from "./art.ts";
+import { readCharacters } from "./characters.ts";
 import { rejoinWords } from "./hyphens.ts";
 import { Layout } from "./layout.ts";
-import {
-  FORM_OBJECT,
-  IMAGE_OBJECT,
-  PATH_OBJECT,
-  type Pdf,
-  TEXT_OBJECT,
-  withPage,
-  withPdf,
-} from "./pdfium.ts";
-import { strikesOn } from "./strikes.ts";
+import { type Pdf, withPage, withPdf } from "./pdfium.ts";
+import { SLANTED } from "./piece.ts";
+import { strikesAmong } from "./strikes.ts";
 
 const BLANK = "[blank page]\n";
+const PICTURE = `${picture()}\n`;
 const DYNAMIC_FORM = 2;
 /** A scan may bear a stamp, a page number or its scanner's name as text. */
 const MAX_STAMP_LENGTH = 100;
@@ -67,8 +62,9 @@ function pageText(pdf: Pdf, page: number, layout: Layout): [text: string, flaw?:
   const { engine, engine: { api } } = pdf;
   const textPage = api.FPDFText_LoadPage(page);
   const plain = readCharacters(engine, page, textPage);
-  const strikes = strikesOn(engine, page, plain.byDirection[0]!);
-  const { byDirection, count, unknown } = strikes.length > 0
+  const { pictureShare, lines: rules, shapes, textObjects } = artOf(engine, page);
+  const strikes = strikesAmong(rules, plain.byDirection);
+  const { byDirection, count, unknown, isScrambled } = strikes.some(({ length }) => length > 0)
     ? readCharacters(engine, page, textPage, strikes)
     : plain;
   const lengths = byDirection.map((pieces) =>
@@ -87,50 +83,29 @@ function pageText(pdf: Pdf, page: number, layout: Layout): [text: string, flaw?:
     .replace(/^\t*\ufffd[\ufffd\s]*\n/gm, "\ufffd\n") +
     [...slanted ? [remark("slanted text", slanted)] : [], ...new Set(remarks), ""].join("\n");
 
-  if (unknown > Math.max(count / 10, 3)) return [text, "text that cannot be decoded"];
+  if (isScrambled || unknown > Math.max(count / 10, 3)) {
+    return [text, "text that cannot be decoded"];
+  }
   const isWide = api.FPDF_GetPageWidthF(page) > api.FPDF_GetPageHeightF(page);
   const lines = text.split("\n").filter((line) => line && !remarks.includes(line)).length;
   const isShort = count <= MAX_STAMP_LENGTH;
-  if (!isShort && lines > MAX_STAMP_LINES[isWide ? "wide" : "upright"]) return [text];
-  const { pictureShare, shapes, drawsText, hasOcr } = artOf(pdf, page);
-  if (drawsText && !hasCharacters) return [text, "text that cannot be decoded"];
-  if (count > 0) {
-    const isPicture = pictureShare > 0.6 && (isShort || !hasOcr);
-    return [text, isPicture ? "mostly a picture, with little text" : undefined];
-  }
-  if (pictureShare > MAX_LOGO_SHARE || shapes > MAX_BLANK_SHAPES) return [text, "no text layer"];
-  return [text || (pictureShare > 0 ? "[picture]\n" : BLANK)];
-}
-
-/** How much of a page its pictures cover, and what else is drawn on it. */
-function artOf(
-  { engine }: Pdf,
-  page: number,
-): { pictureShare: number; shapes: number; drawsText: boolean; hasOcr: boolean } {
-  const { api } = engine;
-  let [area, shapes, drawsText, hasOcr] = [0, 0, false, false];
-  function areaOf(object: number): number {
+  const hasFewLines = lines <= MAX_STAMP_LINES[isWide ? "wide" : "upright"];
+  const isDrawn = (object: number): boolean => {
     const [left, bottom, right, top] = engine.boundsOf(object);
-    return (right - left) * (top - bottom);
+    return right > left && top > bottom;
+  };
+  if (!hasCharacters && textObjects.some(isDrawn)) return [text, "text that cannot be decoded"];
+  if (count === 0) {
+    if (pictureShare > MAX_LOGO_SHARE || shapes > MAX_BLANK_SHAPES) return [text, "no text layer"];
+    return [text || (pictureShare > 0 ? PICTURE : BLANK)];
   }
-  /** Says whether the object is or holds a picture. */
-  function visit(object: number): boolean {
-    const type = api.FPDFPageObj_GetType(object);
-    if (type === TEXT_OBJECT) drawsText ||= areaOf(object) > 0;
-    // OCR lays the text that it has read over the scan, unseen.
-    if (type === TEXT_OBJECT) hasOcr ||= api.FPDFTextObj_GetTextRenderMode(object) === INVISIBLE;
-    if (type === PATH_OBJECT) shapes += api.FPDFPath_CountSegments(object) / 5;
-    if (type !== FORM_OBJECT) return type === IMAGE_OBJECT;
-    const length = api.FPDFFormObj_CountObjects(object);
-    return Array.from({ length }, (_, at) => visit(api.FPDFFormObj_GetObject(object, at)))
-      .includes(true);
+  if (pictureShare <= MAX_LOGO_SHARE) return [text];
+  // OCR lays the text that it has read over the scan, unseen.
+  const hasOcr = textObjects.some((each) => api.FPDFTextObj_GetTextRenderMode(each) === INVISIBLE);
+  if (pictureShare > 0.6 && (isShort || hasFewLines && !hasOcr)) {
+    return [text, "mostly a picture, with little text"];
   }
-  for (let at = 0; at < api.FPDFPage_CountObjects(page); at++) {
-    const object = api.FPDFPage_GetObject(page, at);
-    if (visit(object)) area += areaOf(object);
-  }
-  const pageArea = api.FPDF_GetPageWidthF(page) * api.FPDF_GetPageHeightF(page);
-  return { pictureShare: area / pageArea, shapes, drawsText, hasOcr };
+  return [hasOcr ? text : text + PICTURE];
 }
 
 function attachmentLines({ engine, engine: { api }, document }: Pdf, reading: Reading): string {

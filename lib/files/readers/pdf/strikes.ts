@@ -3,15 +3,12 @@
  * @module
  */
 
-import { PATH_OBJECT, type Pdfium } from "./pdfium.ts";
-import { type HorizontalRange, overlap, type Piece } from "./piece.ts";
+import { type Box, type HorizontalRange, overlap, type Piece, SLANTED, turned } from "./piece.ts";
 
 export interface Rule extends HorizontalRange {
   y: number;
 }
 
-/** In points. The bounds of a stroked line include twice its width. */
-const MAX_THICKNESS = 3;
 /** Above the baseline, in parts of the font's size. An underline is lower. */
 const RISE = { least: 0.15, most: 0.5 };
 /** A table's rule or a chart's grid line runs on beyond any text that it meets. */
@@ -20,25 +17,27 @@ const LEAST_COVERED = 0.8;
 const SPACE = 0.6;
 /** Some files draw a hyphen as a line, which is no wider than this. */
 const HYPHEN = 0.42;
+/** A row of dashes or other signs may lie on a line. */
+const ORNAMENT = /^[^\p{L}\p{N}]{5,}$/u;
 /** A page with more is a drawing. */
 const MAX_RULES = 2000;
 
-/** `pieces` are those that run from left to right. */
-export function strikesOn(engine: Pdfium, page: number, pieces: Piece[]): Rule[] {
-  const { api } = engine;
-  const rules: Rule[] = [];
-  for (let at = api.FPDFPage_CountObjects(page); at-- > 0;) {
-    const object = api.FPDFPage_GetObject(page, at);
-    if (api.FPDFPageObj_GetType(object) !== PATH_OBJECT) continue;
-    const [left, bottom, right, top] = engine.boundsOf(object);
-    if (top - bottom < MAX_THICKNESS && right - left > MAX_THICKNESS) {
-      if (rules.push({ left, right, y: -(top + bottom) / 2 }) > MAX_RULES) return [];
-    }
-  }
+/** The strikes among a page's lines, for each direction that its text runs in. */
+export function strikesAmong(lines: Box[], byDirection: Piece[][]): Rule[][] {
+  return byDirection.map((pieces, direction) => {
+    if (pieces.length === 0 || direction === SLANTED) return [];
+    const rules = lines.map((line) => turned(line, direction))
+      .filter(([left, top, right, bottom]) => right - left > bottom - top)
+      .map(([left, top, right, bottom]) => ({ left, right, y: (top + bottom) / 2 }));
+    return rules.length > MAX_RULES ? [] : through(rules, pieces);
+  });
+}
+
+function through(rules: Rule[], pieces: Piece[]): Rule[] {
   return rules.filter((rule) => {
     let covered = 0;
     for (const piece of pieces) {
-      if (!isThrough(rule, piece)) continue;
+      if (!isThrough(rule, piece) || ORNAMENT.test(piece.text)) continue;
       const withSpace = { left: piece.left, right: piece.right + SPACE * piece.size };
       covered += Math.max(0, overlap(rule, withSpace));
     }
