@@ -10,7 +10,7 @@ import { copyFile } from "node:fs/promises";
 import { join } from "node:path";
 import { messageOf } from "../core/errors.ts";
 import type { Coverage } from "../core/coverage.ts";
-import type { Want } from "../core/gaps.ts";
+import type { Gap, Want } from "../core/gaps.ts";
 import type { SourceFile } from "../core/input.ts";
 import type { Image } from "../core/model.ts";
 import type { AgentScope } from "../core/operations/operation.ts";
@@ -31,6 +31,8 @@ export interface ImageName {
   page: number | null;
 }
 
+const STILL_MISSING = "Note: a file that did not load stays a gap after search or sql. If the " +
+  'answer rests on nothing that skipped it, call FINAL(value, despite="why").';
 const MAX_WARNINGS = 5;
 const MANY_FILES = 1000;
 const SMALL_JSON_BYTES = 20e6;
@@ -44,9 +46,7 @@ export class Catalog implements Disposable {
   readonly #input?: FileInput;
   readonly #opened = new Map<number, Promise<OpenFile>>();
   readonly #unescaped = new WeakMap<OpenFile, Promise<OpenFile>>();
-  /**
-   * Files whose gap closes once code reads them whole another way, such as Parquet through `sql`.
-   */
+  /** Files that did not load, and whose gap closes once code reads them to their end. */
   readonly #recoverable = new Set<number>();
   /** By file, the pages that a model has seen as images. */
   readonly #seen = new Map<number, Set<number>>();
@@ -117,11 +117,12 @@ export class Catalog implements Disposable {
       const missing = isParquet && use === "table" ? "" : this.missingOf(opened);
       if (missing) this.#openGap(name, missing, scope);
       if (use !== "none" && (!opened.problem || !missing && isParquet)) this.#used.add(file);
-      if (isParquet) this.#recoverable.add(file);
-      else if (missing) this.#recoverable.delete(file);
-      // A search makes up for a failed load only if the model chose it, knowing of the failure.
-      const isMadeUp = use === "table" || use === "text" && this.#isKnownGap(file, scope);
-      if (!missing && isMadeUp) this.noteReadWhole([file], scope);
+      if (missing) this.#recoverable.delete(file);
+      else if (isParquet) this.#closeGap(file, scope);
+      // A search or a query may be only a look at the trouble, and mends no earlier result.
+      else if ((use === "text" || use === "table") && this.#gapOf(file, scope)?.isShown) {
+        scope.warn(STILL_MISSING);
+      }
       if (warning && warnings++ < MAX_WARNINGS) scope.warn(`Note on ${name}: ${warning}.`);
     }
   }
@@ -209,8 +210,13 @@ export class Catalog implements Disposable {
     this.#input?.conversions.startDocuments();
   }
 
+  /** Until the model knows of a failed load, code may read the file by chance, as `texts()` does. */
   noteReadWhole(files: number[], scope: AgentScope): void {
-    for (const file of files) if (this.#recoverable.has(file)) this.#closeGap(file, scope);
+    for (const file of files) {
+      if (this.#recoverable.has(file) && this.#gapOf(file, scope)?.isShown !== false) {
+        this.#closeGap(file, scope);
+      }
+    }
   }
 
   /** Tells the user a fact that opens no gap. `fact` follows the file's name. */
@@ -266,11 +272,11 @@ export class Catalog implements Disposable {
     run.gaps.open(agent.place.run_id, wantOf(name), { reason });
   }
 
-  /** Whether the file has a gap that a further reading can close, and the model has been shown it. */
-  #isKnownGap(file: number, { run, agent }: AgentScope): boolean {
-    if (!this.#recoverable.has(file)) return false;
+  /** This agent's gap from a failed load of the file. */
+  #gapOf(file: number, { run, agent }: AgentScope): Gap | undefined {
+    if (!this.#recoverable.has(file)) return;
     const { subject } = wantOf(this.files[file]!.name);
-    return run.gaps.of(agent.place.run_id).some((gap) => gap.isShown && gap.subject === subject);
+    return run.gaps.of(agent.place.run_id).find((gap) => gap.subject === subject);
   }
 
   #closeGap(file: number, { run, agent }: AgentScope): void {

@@ -4,7 +4,7 @@ import { Buffer } from "node:buffer";
 import { constants, gzipSync, zstdCompressSync } from "node:zlib";
 import { tempFolder } from "../sandbox/harness.ts";
 import { samplePdf } from "../support/documents.ts";
-import { assertExit, assertMentions, fastRlm, lastText, writeFiles } from "../support/mod.ts";
+import { assertExit, assertMentions, fastRlm, lastText, repl, writeFiles } from "../support/mod.ts";
 import { git, runOn, select, zipOf } from "./support.ts";
 
 const ROWS = "id,word\n1,needle\n";
@@ -124,10 +124,21 @@ Deno.test("a file that did not parse is not hidden by a search, or by another tr
   const files = { "a.json": "[1]", "bad.json": "[2," };
   const sum = "total = sum(v[0] for v in context.values() if isinstance(v, list))";
   // A large folder's parsed values are dropped in the same way.
-  for (const then of ["search('x')", `context._parsed.clear()\n${sum}`]) {
+  for (const then of ["search('x')", "list(context.texts())", `context._parsed.clear()\n${sum}`]) {
     const run = await runOn(["."], `${sum}\n${then}\nFINAL(total)`, { files });
     assertMentions(lastText(run.requests[1]), "bad.json (it is not valid JSON");
   }
+});
+
+Deno.test("a look at a file that did not parse leaves its gap open, and reading it closes that", async () => {
+  const files = { "in/a.json": "[1]", "in/bad.json": "[2," };
+  const sum = repl("total = sum(v[0] for v in context.values() if isinstance(v, list))");
+  const runWith = (...then) =>
+    fastRlm(["q", "in"], { files, model: [sum, ...then.map((code) => repl(code))] });
+  const looked = await runWith("search('2')", "FINAL(total)");
+  assertMentions(lastText(looked.requests[2]), "stays a gap");
+  assertExit(looked, 3);
+  assertExit(await runWith("FINAL(total + int(context['bad.json'].read_text()[1]))"), 0);
 });
 
 Deno.test("a repository's sounds are no gap, and a log with a hole in it is text", async () => {
