@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
 import { utils, write } from "@e965/xlsx";
 import * as fc from "fast-check";
+import { unzipSync } from "fflate";
 import { parseFormat, showNumber } from "../../lib/files/readers/office/number_format.ts";
 import { sampleDocx, sampleWorkbook } from "../support/documents.ts";
 import { assertMentions } from "../support/mod.ts";
@@ -103,6 +105,56 @@ for (const [extension, bookType] of Object.entries({ xlsx: "xlsx", xlsb: "xlsb",
     ]);
   });
 }
+
+// LibreOffice saved this file. Its last string is too long for one record.
+Deno.test("XLS: struck and raised text, symbols, text boxes and tick boxes are read", async () => {
+  assert.deepEqual(await linesOf("a.xls.gz", saved("prices.xls.gz")), [
+    "--- Sheet First (2 rows) ---",
+    "Plain\t[box in A1: ☒ Pets]",
+    "\t[box in A2: ☐ Smoking]",
+    "--- Sheet Prices (6 rows) ---",
+    "Item\tOld\tNew",
+    "Desk\t~~200~~\t180\t[note on A2: Oak]",
+    "Lamp\t~~40~~ 35\t✓",
+    "Below 10⁶",
+    "",
+    "\t\t\t[text box: Prices exclude tax]",
+    "--- Sheet Long (1 row) ---",
+    `${"é".repeat(2500)}~~gone~~${"日".repeat(2500)}~~too~~`,
+  ]);
+});
+
+Deno.test("a struck font is read in XLSB, and is a gap in Excel's XML", async () => {
+  const book = utils.book_new(utils.aoa_to_sheet([["Desk", 200]]), "S");
+  const parts = unzipSync(write(book, { bookType: "xlsb", type: "buffer" }));
+  const styles = parts["xl/styles.bin"];
+  // The only font's flags stand before its weight, which is 400.
+  styles[Buffer.from(styles).indexOf("\x90\x01", 0, "latin1") - 2] |= 8;
+  assert.equal((await linesOf("a.xlsb", zipOf(parts)))[1], "~~Desk~~\t~~200~~");
+
+  const xml = write(book, { bookType: "xlml", type: "string" });
+  const files = await converted({ "a.xls": xml, "b.xls": xml.replace("Desk", "<S>Desk</S>") });
+  assert.equal(files["a.xls"].missing, undefined);
+  assertMentions(files["b.xls"].missing, "struck");
+});
+
+Deno.test("XLSX: a run's own font overrules its cell's, a rule that strikes is named, and an ActiveX box is a gap", async () => {
+  const book = zipOf({
+    "_rels/.rels": relations(["officeDocument", "book.xml"]),
+    "book.xml": '<w><sheet name="S" r:id="r0"/></w>',
+    "_rels/book.xml.rels": relations(["worksheet", "s.xml"], ["styles", "styles.xml"]),
+    "styles.xml": '<s><fonts><font><strike/></font></fonts><cellXfs><xf fontId="0"/></cellXfs>' +
+      "<dxfs><dxf><font><strike/></font></dxf></dxfs></s>",
+    "s.xml": '<w><row><c t="inlineStr"><is><r><t>40</t></r><r><rPr/><t> 35</t></r></is></c></row>' +
+      '<conditionalFormatting sqref="A1:A9"><cfRule type="expression" dxfId="0">' +
+      "<formula>$B1=1</formula></cfRule></conditionalFormatting></w>",
+    "_rels/s.xml.rels": relations(["control", "box.xml"]),
+    "box.xml": '<ax:ocx ax:classid="{8BD21D40-EC42-11CE-9E0D-00AA006002F3}"/>',
+  });
+  const { "a.xlsx": { text, missing } } = await converted({ "a.xlsx": book });
+  assertMentions(text, "\n~~40~~ 35\t[A1:A9 struck out where: $B1=1]\n");
+  assertMentions(missing, "tick boxes");
+});
 
 Deno.test("hidden rows and columns are marked", async () => {
   const sheet = utils.aoa_to_sheet([["Desk", 200, 180], ["Lamp", 40]]);
@@ -237,11 +289,12 @@ Deno.test("RTF keeps its raised digits, hidden text, boxes and scripts", async (
   ]);
 });
 
-// LibreOffice saved both files, from text that was written for this test.
+// LibreOffice saved these files, from text that was written for this test.
 Deno.test("DOC and PPT are read, and say what their old formats lose", async () => {
   const files = await converted({
     "a.doc.gz": saved("report.doc.gz"),
     "b.ppt.gz": saved("slides.ppt.gz"),
+    "c.ppt.gz": saved("figures.ppt.gz"),
   });
   assertMentions(
     files["a.doc.gz"].text,
@@ -253,6 +306,8 @@ Deno.test("DOC and PPT are read, and say what their old formats lose", async () 
   );
   assertMentions(files["a.doc.gz"].missing, "symbols", "boxes", "equations");
   assertMentions(files["b.ppt.gz"].text, "slides are not marked", "Sales rose in März");
+  assert.equal(files["b.ppt.gz"].missing, undefined);
+  assertMentions(files["c.ppt.gz"].missing, "charts", "raised digits", "tables' columns");
 });
 
 Deno.test("an EPUB's chapters come in reading order, as a browser shows them", async () => {

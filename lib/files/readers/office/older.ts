@@ -10,6 +10,7 @@ import { tableText } from "../grid.ts";
 import { bytesOf, type FileBytes, type Reading } from "../job.ts";
 import { linked, picture, styled, TICKED, UNTICKED } from "../notation.ts";
 import { spell } from "./numbering.ts";
+import { lossesOfPpt } from "./ppt_records.ts";
 
 anydoc.initSync({
   module: Deno.readFileSync(
@@ -17,8 +18,7 @@ anydoc.initSync({
   ),
 });
 
-const PPT_LIMITS = "[In this old PowerPoint format, slides are not marked, a table's cells come " +
-  "one to a line, raised digits look level, and charts are left out]\n";
+const NO_SLIDE_MARKS = "[In this old PowerPoint format, slides are not marked]\n";
 
 /** For each style that anydoc does not report, an edit of the file that strikes out such text. */
 type Markers = Record<"raised" | "hidden" | "symbol", (file: string) => string>;
@@ -108,8 +108,8 @@ export function* readRtf(source: FileBytes, reading: Reading): Generator<string>
   if (/\\objemb\b/.test(rtf)) reading.missing(lost("embedded objects"));
 }
 
-function lost(what: string): string {
-  return `its ${what} are not read, as they would be from a DOCX file`;
+function lost(what: string, newer = "DOCX"): string {
+  return `its ${what} are not read, as they would be from a ${newer} file`;
 }
 
 /** A result of 25 means that the box is as it was made. */
@@ -117,8 +117,17 @@ function isTicked(options: string): boolean {
   return /\\ffres1\b/.test(options) || (!/\\ffres0\b/.test(options) && /\\ffdefres1/.test(options));
 }
 
-export function* readPpt(source: FileBytes): Generator<string> {
-  yield PPT_LIMITS + new Writer(parse(bytesOf(source), "ppt")).text();
+export async function* readPpt(source: FileBytes, reading: Reading): AsyncGenerator<string> {
+  const bytes = bytesOf(source);
+  yield NO_SLIDE_MARKS +
+    withoutSymbols(
+      new Writer(parse(bytes, "ppt")).text(),
+      () => reading.missing(lost("symbols", "PPTX")),
+    );
+  // Its library is slow to load, and DOC and RTF do without it.
+  const { streamOf } = await import("./ole.ts");
+  const losses = [...lossesOfPpt(streamOf(bytes, "PowerPoint Document"))].sort();
+  if (losses.length > 0) reading.missing(lost(losses.join(", "), "PPTX"));
 }
 
 function parse(bytes: Uint8Array, format: Format): Document {
@@ -155,12 +164,18 @@ function textOf(
     if (twin.text === plain.text) places[style] = twin.struck.difference(plain.struck);
     else reading.missing(`${style} text may look like any other`);
   }
-  // Without its font, which anydoc does not give, such a code may be ≥ or a tick.
-  return new Writer(document, places).text().replace(/^[\uf020-\uf0ff](?=\s)/gm, "-")
-    .replace(/[\uf020-\uf0ff]/g, () => {
-      reading.missing(lost("symbols"));
-      return "\ufffd";
-    });
+  return withoutSymbols(
+    new Writer(document, places).text(),
+    () => reading.missing(lost("symbols")),
+  );
+}
+
+/** Without its font, which anydoc does not give, such a code may be ≥ or a tick. */
+function withoutSymbols(text: string, onLoss: () => void): string {
+  return text.replace(/^[\uf020-\uf0ff](?=\s)/gm, "-").replace(/[\uf020-\uf0ff]/g, () => {
+    onLoss();
+    return "\ufffd";
+  });
 }
 
 function charactersOf(document: Document): { text: string; struck: Set<number> } {

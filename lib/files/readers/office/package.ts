@@ -5,6 +5,7 @@
  * @module
  */
 
+import { Buffer } from "node:buffer";
 import { basename, dirname, join } from "node:path/posix";
 import { unescape } from "node:querystring";
 import { isDamage } from "../../limits.ts";
@@ -46,6 +47,15 @@ export class Package implements Disposable {
 
   has(part = ""): boolean {
     return this.#parts.has(part.toLowerCase());
+  }
+
+  /** Of all its parts, unpacked. */
+  get size(): number {
+    return this.#parts.values().reduce((sum, { size }) => sum + size, 0);
+  }
+
+  async bytes(part = ""): Promise<Buffer> {
+    return Buffer.concat(await Array.fromAsync(this.#parts.get(part.toLowerCase())?.read() ?? []));
   }
 
   async *text(part = "", progress?: ReportProgress): AsyncGenerator<string> {

@@ -3,31 +3,30 @@
  * @module
  */
 
-import { Buffer } from "node:buffer";
+import type { Buffer } from "node:buffer";
 import { type CellObject, read, set_cptable, SSF, utils } from "@e965/xlsx";
 import * as codePages from "@e965/xlsx/dist/cpexcel";
 import { messageOf } from "../../../core/errors.ts";
 import { checkSize, MAX_WHOLE_FILE_BYTES } from "../../limits.ts";
-import { openZip } from "../archives/zip.ts";
 import { cellName, Grid } from "../grid.ts";
 import { bytesOf, containerOf, type DocumentPiece, type FileBytes, type Reading } from "../job.ts";
 import { remark } from "../notation.ts";
 import { type NumberFormat, parseFormat, showNumber } from "./number_format.ts";
+import { streamOf } from "./ole.ts";
+import { openPackage } from "./package.ts";
+import { extrasOfXls } from "./xls_records.ts";
+import { type Extras, Styles } from "./xls_styles.ts";
+import { extrasOfXlsb } from "./xlsb_records.ts";
 
 set_cptable(codePages);
 
-/** The record of a raised font, by its number, weight and position, in XLS and in XLSB. */
-// deno-lint-ignore no-control-regex
-const RAISED_FONT = /(\x31\0.\0.{6}|\x2b.{5})(\x90\x01|\xbc\x02)\x01\0/s;
+/** In Excel's XML of 2003, as a cell's style or within its text. */
+const STRUCK_OR_RAISED = /StrikeThrough="1"|VerticalAlign="Superscript"|<(\w+:)?(S|Sup)>/;
 
 export async function* readXls(source: FileBytes, reading: Reading): AsyncGenerator<DocumentPiece> {
   const bytes = bytesOf(source);
-  const fonts = containerOf(source) === "zip" ? await stylesOfXlsb(source) : bytes;
+  const { styles, remarks } = await extrasOf(source, bytes, reading);
   const book = parse(bytes);
-  // The library does not say which characters are in that font.
-  if (RAISED_FONT.test(fonts.toString("latin1", 0, 2 ** 20))) {
-    reading.missing("its raised digits look level, as they would not in an XLSX file");
-  }
   const from1904 = Boolean(book.Workbook?.WBProps?.date1904);
   const formats = new Map<string, NumberFormat>();
 
@@ -49,7 +48,7 @@ export async function* readXls(source: FileBytes, reading: Reading): AsyncGenera
       cells?.forEach((cell, column) => {
         if (!cell) return;
         const text = cellText(cell);
-        if (text) texts[column] = text;
+        if (text) texts[column] = styles.apply([index, row, column], text);
         const place = (): string => cellName(row, column);
         for (const note of cell.c ?? []) grid.addRemark(row, remark(`note on ${place()}`, note.t));
         const address = cell.l?.Target ?? "#";
@@ -57,6 +56,7 @@ export async function* readXls(source: FileBytes, reading: Reading): AsyncGenera
       });
       grid.setRow(row, texts, sheet["!rows"]?.[row]?.hidden);
     });
+    for (const [at, row, text] of remarks) if (at === index) grid.addRemark(row, text);
     sheet["!cols"]?.forEach((column, at) => column?.hidden && grid.hideColumns(at, at));
     for (const { s: start, e: end } of sheet["!merges"] ?? []) {
       grid.merge({ top: start.r, left: start.c, bottom: end.r, right: end.c });
@@ -66,12 +66,18 @@ export async function* readXls(source: FileBytes, reading: Reading): AsyncGenera
 }
 
 /** Also checks the size that the library would unpack. */
-async function stylesOfXlsb(source: FileBytes): Promise<Buffer> {
-  using zip = await openZip(source);
-  const size = zip.members.reduce((sum, { size }) => sum + size, 0);
-  checkSize("unpacks to", size, 2 * MAX_WHOLE_FILE_BYTES);
-  const styles = zip.members.find(({ name }) => name.endsWith("styles.bin"));
-  return Buffer.concat(await Array.fromAsync(styles?.read() ?? []));
+async function extrasOf(source: FileBytes, bytes: Buffer, reading: Reading): Promise<Extras> {
+  const container = containerOf(source);
+  if (container === "ole") return extrasOfXls(streamOf(bytes, "Workbook", "Book"), reading);
+  if (container === "zip") {
+    using file = await openPackage(source);
+    checkSize("unpacks to", file.size, 2 * MAX_WHOLE_FILE_BYTES);
+    return await extrasOfXlsb(file, reading);
+  }
+  if (STRUCK_OR_RAISED.test(bytes.toString("latin1"))) {
+    reading.missing("its struck or raised text looks like any other, as it would not in XLSX");
+  }
+  return { styles: new Styles(), remarks: [] };
 }
 
 function parse(bytes: Uint8Array): ReturnType<typeof read> {

@@ -11,7 +11,18 @@ import { remark, TICKED, UNTICKED } from "../notation.ts";
 import { allText, child, descendants, type Element, isTrue } from "../xml.ts";
 import { drawingText, referredBy } from "./drawing.ts";
 import { openPackage, type Package, type Relations } from "./package.ts";
-import { cellStyles, cellText, stringText, type Workbook } from "./xlsx_cells.ts";
+import {
+  cellStyles,
+  cellText,
+  conditionalStrikes,
+  richText,
+  shown,
+  type Workbook,
+} from "./xlsx_cells.ts";
+
+export const UNREAD_BOXES = "some of its text boxes or tick boxes are not read";
+/** The classes of a text box, a check box and an option button. */
+const ACTIVEX_BOX = /8BD21D[145]0-EC42/i;
 
 export async function* readXlsx(
   source: FileBytes,
@@ -28,9 +39,11 @@ export async function* readXlsx(
     { tags: ["si"] },
     reading.progress,
   );
+  const styles = await file.all(ofType("styles")[0], ["numFmts", "fonts", "cellXfs", "dxfs"]);
   const book: Workbook = {
-    strings: await Array.fromAsync(strings, stringText),
-    styles: cellStyles(await file.all(ofType("styles")[0], ["numFmts", "fonts", "cellXfs"])),
+    strings: await Array.fromAsync(strings, richText),
+    styles: cellStyles(styles),
+    strikes: conditionalStrikes(styles.find(({ tag }) => tag === "dxfs")),
     from1904: isSet("date1904"),
     isUncalculated: isSet("fullCalcOnLoad"),
   };
@@ -43,7 +56,7 @@ export async function* readXlsx(
     const sheet = { file, part, relations: await file.relationsOf(part), reading };
     const grid = await readCells(sheet, book);
     await addNotes(grid, sheet);
-    await addShapes(grid, sheet);
+    for await (const [row, text] of shapeRemarks(sheet)) grid.addRemark(row, text);
     yield* grid.asSheet(name, state !== "visible");
   }
 }
@@ -58,10 +71,10 @@ interface Sheet {
 async function readCells({ file, part, relations, reading }: Sheet, book: Workbook): Promise<Grid> {
   const grid = new Grid();
   const shared = new Map<unknown, string>();
-  const wanted = { tags: ["col", "row", "mergeCell", "hyperlink"] };
+  const wanted = { tags: ["col", "row", "mergeCell", "hyperlink", "conditionalFormatting"] };
   let row = -1;
   for await (const element of file.elements(part, wanted, reading.progress)) {
-    const { r, hidden, min, max, ref, id } = element.attributes;
+    const { r, hidden, min, max, ref, id, sqref = "" } = element.attributes;
     if (element.tag === "row") {
       // The anchor of a control has a `row` too, which holds a number and no cells.
       if (element.children.length === 0 && element.text.trim()) continue;
@@ -70,7 +83,16 @@ async function readCells({ file, part, relations, reading }: Sheet, book: Workbo
     } else if (element.tag === "col") {
       if (isTrue(hidden)) grid.hideColumns(Number(min) - 1, Number(max) - 1);
     } else if (element.tag === "mergeCell") grid.merge(rangeOf(ref));
-    else if (relations.byId.has(id)) {
+    else if (element.tag === "conditionalFormatting") {
+      for (const rule of element.children) {
+        const { dxfId, type, operator = "" } = rule.attributes;
+        if (!book.strikes[Number(dxfId)]) continue;
+        const test = `${type === "expression" ? "" : operator || type} ${
+          rule.children.map(allText).join(", ")
+        }`;
+        grid.addRemark(rangeOf(sqref.split(" ")[0]).top, remark(`${sqref} struck out where`, test));
+      }
+    } else if (relations.byId.has(id)) {
       grid.addRemark(rangeOf(ref).top, remark(`link in ${ref}`, relations.byId.get(id)!));
     }
   }
@@ -106,13 +128,20 @@ async function addNotes(grid: Grid, { file, relations }: Sheet): Promise<void> {
     for (const note of await file.all(part, ["comment"])) {
       const { ref } = note.attributes;
       // Excel puts a paragraph for its older versions before a threaded comment.
-      const text = stringText(child(note, "text")).replace(/^\[Threaded[^]*?\nComment:/, "");
+      const text = shown(richText(child(note, "text"))).replace(/^\[Threaded[^]*?\nComment:/, "");
       grid.addRemark(rangeOf(ref).top, remark(`note on ${ref}`, text));
     }
   }
 }
 
-async function addShapes(grid: Grid, { file, relations, reading }: Sheet): Promise<void> {
+/** A sheet's text boxes and tick boxes. */
+export async function* shapeRemarks(
+  { file, relations, reading }: Sheet,
+): AsyncGenerator<[row: number, text: string]> {
+  for (const part of relations.ofType("control")) {
+    const [control] = await file.all(part, ["ocx"]);
+    if (ACTIVEX_BOX.test(control?.attributes.classid ?? "")) reading.missing(UNREAD_BOXES);
+  }
   for (const part of relations.ofType("drawing")) {
     const referred = await referredBy(file, part, reading);
     for (const anchor of await file.all(part, ["twoCellAnchor", "oneCellAnchor"])) {
@@ -121,7 +150,7 @@ async function addShapes(grid: Grid, { file, relations, reading }: Sheet): Promi
         .filter((shape) => !isTrue(child(shape, "nvSpPr", "cNvPr")?.attributes.hidden))
         .map((shape) => drawingText(shape, referred)).join("");
       const row = Number(child(anchor, "from", "row")?.text);
-      if (text.trim()) grid.addRemark(row, remark("text box", text));
+      if (text.trim()) yield [row, remark("text box", text)];
     }
   }
   for (const part of relations.ofType("vmlDrawing")) {
@@ -129,9 +158,13 @@ async function addShapes(grid: Grid, { file, relations, reading }: Sheet): Promi
       const control = child(shape, "ClientData");
       if (!/^(Checkbox|Radio)$/.test(control?.attributes.ObjectType ?? "")) continue;
       const [column = 0, , row = 0] = allText(child(control, "Anchor")).split(",").map(Number);
-      const box = allText(child(control, "Checked")).trim() === "1" ? TICKED : UNTICKED;
+      const isTicked = allText(child(control, "Checked")).trim() === "1";
       const label = allText(child(shape, "textbox"));
-      grid.addRemark(row, remark(`box in ${cellName(row, column)}`, `${box} ${label}`));
+      yield [row, boxRemark(row, column, isTicked, label)];
     }
   }
+}
+
+export function boxRemark(row: number, column: number, isTicked: boolean, label: string): string {
+  return remark(`box in ${cellName(row, column)}`, `${isTicked ? TICKED : UNTICKED} ${label}`);
 }

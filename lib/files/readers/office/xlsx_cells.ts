@@ -8,12 +8,17 @@ import { child, type Element, isTrue, setting } from "../xml.ts";
 import { builtInCode, type NumberFormat, parseFormat, showNumber } from "./number_format.ts";
 
 export interface Workbook {
-  strings: string[];
+  strings: RichText[];
   styles: CellStyle[];
+  /** For each conditional format, whether it strikes text. */
+  strikes: boolean[];
   from1904: boolean;
   /** A script wrote it, and left a 0 for each result that Excel is to work out. */
   isUncalculated: boolean;
 }
+
+/** A run that has no font of its own takes its cell's. */
+type RichText = string | [text: string, style: TextStyle | undefined][];
 
 interface CellStyle {
   number: NumberFormat;
@@ -34,24 +39,40 @@ export function cellStyles(sections: Element[]): CellStyle[] {
   }));
 }
 
-/** Undefined for a font that changes no meaning, as nearly all do. */
+/** `section` is the `dxfs` of the styles part. */
+export function conditionalStrikes(section: Element | undefined): boolean[] {
+  return section?.children.map((format) => Boolean(textStyle(child(format, "font"))?.isStruck)) ??
+    [];
+}
+
 function textStyle(font: Element | undefined): TextStyle | undefined {
   const alignment = setting(font, "vertAlign");
   const position = ({ superscript: "raised", subscript: "lowered" } as const)[alignment as never];
   const isStruck = child(font, "strike") && isTrue(setting(font, "strike") ?? "1");
   const name = setting(font, "name") ?? setting(font, "rFont") ?? "";
-  const isSymbols = /^Symbol$|dings/i.test(name);
-  return position || isStruck || isSymbols ? { position, isStruck, font: name } : undefined;
+  return meaningful({ position, isStruck, font: name });
+}
+
+/** Undefined for a font that changes no meaning, as nearly all do. */
+export function meaningful(style: TextStyle): TextStyle | undefined {
+  const isSymbols = /^Symbol$|dings/i.test(style.font ?? "");
+  return style.position || style.isStruck || isSymbols ? style : undefined;
 }
 
 /** Leaves out the phonetic guides of Japanese text. */
-export function stringText(string: Element | undefined): string {
-  const runs = string?.children.map((run) => {
-    if (run.tag !== "r") return run.tag === "t" ? run.text : "";
-    return styled(child(run, "t")?.text ?? "", textStyle(child(run, "rPr")) ?? {});
+export function richText(string: Element | undefined): RichText {
+  const unescaped = (text = ""): string =>
+    text.replace(/_x([\dA-F]{4})_/g, (_, code) => String.fromCharCode(parseInt(code, 16)));
+  if (!child(string, "r")) return unescaped(child(string, "t")?.text);
+  return string!.children.filter(({ tag }) => tag === "r" || tag === "t").map((run) => {
+    const font = child(run, "rPr");
+    return [unescaped((child(run, "t") ?? run).text), font && (textStyle(font) ?? {})];
   });
-  return (runs ?? []).join("")
-    .replace(/_x([\dA-F]{4})_/g, (_, code) => String.fromCharCode(parseInt(code, 16)));
+}
+
+export function shown(text: RichText, cellStyle?: TextStyle): string {
+  if (typeof text === "string") return cellStyle ? styled(text, cellStyle) : text;
+  return text.map(([run, style]) => shown(run, style ?? cellStyle)).join("");
 }
 
 /** `shared` holds the sheet's formulas that later cells repeat. */
@@ -66,10 +87,9 @@ export function cellText(cell: Element, book: Workbook, shared: Map<unknown, str
     const hasResult = value === "" ? type === "str" : !(book.isUncalculated && value === "0");
     if (!hasResult) return text ? `=${text}` : shared.get(si) ?? "=";
   }
-  const text = type === "inlineStr" ? stringText(child(cell, "is")) : valueText();
-  return style?.text ? styled(text, style.text) : text;
+  return shown(type === "inlineStr" ? richText(child(cell, "is")) : valueText(), style?.text);
 
-  function valueText(): string {
+  function valueText(): RichText {
     if (value === "") return "";
     if (type === "b") return isTrue(value) ? "TRUE" : "FALSE";
     if (type === "n") return showNumber(value, style?.number, book.from1904);
