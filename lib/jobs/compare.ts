@@ -1,11 +1,12 @@
 /**
  * Tells whether a job's results are those of its run. Values and tables must be equal. Prose may be
- * worded anew, so only its figures, and the tables in it, are compared.
+ * worded anew, so only its figures, names and tables are compared.
  * @module
  */
 
 import { stringifyExactly } from "../core/json.ts";
 import { excerpt, listOf } from "../core/text.ts";
+import { phrasesIn, type RunNames, wordingOf, wordsIn } from "./names.ts";
 
 /** A text of fewer words is a value, such as a name. */
 const PROSE_WORDS = 6;
@@ -19,10 +20,13 @@ const ENTRY_NUMBER = /^[ \t#*]*\d{1,2}[.)]\** /gm;
 const FIGURE = /(?:(?<![\p{L}\d%)])[-−])?\d+(?:,\d{3}(?!\d))*(?:\.\d+)?/gu;
 
 export interface Leeway {
-  /** Figures that the job says it leaves out, as one-off remarks. */
-  leftOut: Set<string>;
-  /** Those of earlier answers, which a job may give too. */
-  earlier: Set<string>;
+  /** What the job says it leaves out, as one-off remarks. */
+  leftOut: string;
+  /** The earlier answers, whose figures and names a job may give too. */
+  earlier: string;
+  /** The job's code and its sub-calls' replies. Any other word in its prose came from the data. */
+  written: string[];
+  names: RunNames;
 }
 
 /** In one spelling each: `1,200.50` is `1200.5`. */
@@ -62,12 +66,16 @@ export function compareAnswers(run: unknown, job: unknown, leeway: Leeway): stri
 }
 
 export function compareProse(run: string, job: string, leeway: Leeway): string | undefined {
-  const [before, after] = [new Set(figuresIn(run)), new Set(figuresIn(job))];
+  const figuresOf = (text: string): Set<string> => new Set(figuresIn(text));
+  const [before, after] = [figuresOf(run), figuresOf(job)];
   const missing = before.difference(after);
   // A figure that is left out must not be replaced by the one that a follow-up corrected.
-  const added = after.difference(missing.size === 0 ? before.union(leeway.earlier) : before);
-  const lacking = missing.size === before.size ? missing : missing.difference(leeway.leftOut);
-  const list = (figures: Set<string>): string => listOf([...figures], FIGURES_SHOWN);
+  const added = after.difference(
+    missing.size === 0 ? before.union(figuresOf(leeway.earlier)) : before,
+  );
+  const lacking = missing.size === before.size
+    ? missing
+    : missing.difference(figuresOf(leeway.leftOut));
   const faults = [
     lacking.size > 0 && `the job lacks the run's figures ${list(lacking)}`,
     added.size > 0 && `the job has the figures ${list(added)}, which the run has not`,
@@ -77,7 +85,25 @@ export function compareProse(run: string, job: string, leeway: Leeway): string |
   const [[lost], [extra]] = [runRows.difference(jobRows), jobRows.difference(runRows)];
   if (lost) return `the job lacks the run's table row ${show(lost)}`;
   if (extra && runRows.size > 0) return `the run has no table row ${show(extra)}`;
-  return findSwap(run, job);
+  return findSwap(run, job) ?? (run === job ? undefined : compareNames(run, job, leeway));
+}
+
+function compareNames(run: string, job: string, leeway: Leeway): string | undefined {
+  const names = leeway.names.in(run);
+  const given = new Set(phrasesIn(job).filter((phrase) => names.has(phrase)));
+  const missing = names.difference(given);
+  const lacking = missing.difference(new Set(phrasesIn(leeway.leftOut)));
+  if (lacking.size > 0) return `the job lacks the run's names ${list(lacking)}`;
+  const known = wordingOf([run, ...leeway.written, missing.size === 0 ? leeway.earlier : ""]);
+  const added = new Set(wordsIn(job)).difference(known);
+  if (added.size > 0) return `the job has the names ${list(added)}, which the run has not`;
+  const inOrder = names.difference(missing);
+  if (`${[...given]}` === `${[...inOrder]}`) return;
+  return `the job's names come as ${list(given)}, and the run's as ${list(inOrder)}`;
+}
+
+function list(items: Set<string>): string {
+  return listOf([...items], FIGURES_SHOWN);
 }
 
 /** Of answers that `compareAnswers` accepts: whether some text has other words. */
@@ -118,10 +144,6 @@ function tableRowsIn(text: string): string[] {
     .map((row) =>
       row.replace(MARKER, "").replace(/\*|(?<=\d),(?=\d{3})/g, "").replace(/ *\| */g, "|")
     );
-}
-
-function wordsIn(text: string): string[] {
-  return text.toLowerCase().match(/\p{L}+/gu) ?? [];
 }
 
 function isContainer(value: unknown): value is Record<string, unknown> {

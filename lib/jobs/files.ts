@@ -6,7 +6,6 @@
 import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { extname, join } from "node:path";
-import type { Settings } from "../config/settings.ts";
 import { JSON_STRING } from "../core/sources.ts";
 import { Catalog } from "../files/catalog.ts";
 import { selectInput } from "../files/select/select.ts";
@@ -18,6 +17,7 @@ import { compareLines, compareProse, type Leeway } from "./compare.ts";
 type Content = Pick<Delivered, "path" | "size">;
 
 const MAX_BYTES = 200e6;
+const MAX_FILES = 20;
 const PROSE = /\.(md|markdown|txt|html?)$/i;
 const STRING_OR_LIST = new RegExp(`${JSON_STRING.source}|\\[`, "g");
 const TABLE = /\.(csv|tsv|jsonl?|ndjson|xlsx|parquet)$/i;
@@ -33,12 +33,12 @@ export function whyNotCompared(name: string, { path, stamp, size }: Delivered): 
 export async function compareFiles(
   name: string,
   contents: { run: Content; job: Content },
-  { settings, leeway }: { settings: Settings; leeway: Leeway },
+  leeway: Leeway,
 ): Promise<string | undefined> {
   if (contents.job.size > 2 * MAX_BYTES) return `${name} is far larger than the run's`;
   const textOf = ({ path, size }: Content): Promise<string> | string => {
     const bytes = fs.readFileSync(path).subarray(0, size);
-    if (/\.xlsx$/i.test(name)) return textOfWorkbook(bytes, settings);
+    if (/\.xlsx$/i.test(name)) return textOfWorkbook(bytes);
     if (/\.parquet$/i.test(name)) return bytes.toBase64();
     // A list of one number must not be taken for a citation's marker.
     if (/json/i.test(extname(name))) {
@@ -54,23 +54,37 @@ export async function compareFiles(
 }
 
 /** Its bytes hold the time that it was written, so it is read as an input would be. */
-async function textOfWorkbook(bytes: Uint8Array, settings: Settings): Promise<string> {
+async function textOfWorkbook(bytes: Uint8Array): Promise<string> {
+  using temp = fs.mkdtempDisposableSync(join(tmpdir(), "fast-rlm-"));
+  fs.writeFileSync(join(temp.path, "book.xlsx"), bytes);
+  return (await textsOf(["book.xlsx"], temp.path)).join();
+}
+
+/** Reads the first files at these paths as a run would, each up to `length` bytes. */
+export async function textsOf(
+  paths: string[],
+  cwd: string,
+  { only = /./, length = Infinity } = {},
+): Promise<string[]> {
   using temp = fs.mkdtempDisposableSync(join(tmpdir(), "fast-rlm-"));
   const folder = temp.path;
-  fs.writeFileSync(join(folder, "book.xlsx"), bytes);
-  const input = (await selectInput({
-    paths: ["book.xlsx"],
-    cwd: folder,
-    settings: { ...settings, cache: false },
+  const input = await selectInput({
+    paths,
+    cwd,
+    settings: { hidden: false, no_ignore: false, cache: false },
     folder,
     notify() {},
     progress() {},
     signal: new AbortController().signal,
-  }))!;
+  });
+  if (!input) return [];
   try {
     using catalog = new Catalog(input, folder, () => {});
-    const opened = await catalog.open(0);
-    return opened.problem ?? readSpan(opened);
+    const files = input.files.flatMap(({ name }, file) => only.test(name) ? file : []);
+    const opened = await Promise.all(files.slice(0, MAX_FILES).map((file) => catalog.open(file)));
+    return opened.map((file) =>
+      file.problem ?? readSpan({ ...file, end: Math.min(file.end, file.start + length) })
+    );
   } finally {
     input.conversions.converter.close();
   }

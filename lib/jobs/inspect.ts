@@ -5,13 +5,16 @@
  */
 
 import { basename } from "node:path";
+import { stringsIn } from "../core/sources.ts";
 import { countOf, excerpt, listOf } from "../core/text.ts";
 import { figuresIn } from "./compare.ts";
+import { phrasesIn, quotedIn, wordsIn } from "./names.ts";
 import { prompt, type SourceRun } from "./source.ts";
 
 const READS_INPUT =
   /\b(context|original_context|sql|table|search|page|lines|history|llm_extract|llm_ask)\b|\/input/;
 const LEAVES_OUT = /^# Leaves out:(.*)$/m;
+const KEY = /(?<=\[|\.get\()(["']).*?\1/g;
 /** Such a figure may be in any program. */
 const COMMONPLACE = /^-?(\d|10+|(19|20)\d\d)$/;
 /** A shorter item, such as a country, is a category as much as a row. */
@@ -35,11 +38,16 @@ export function faultInCode(
   if (!READS_INPUT.test(body)) return "It does not read the input. Compute the answer from it";
   const { held, all } = heldFigures(body, source);
   if (held.length > all / 2) return `It holds the old results ${listOf(held)}. Compute them`;
+  const constants = quotedIn(body);
+  const fixed = heldNames(body, source).filter((name) => !constants.has(name));
+  if (fixed.length === 0) return;
+  return `It spells out ${listOf(fixed)}, which came from this data. Compute each name. ` +
+    "If one is no result, such as a unit, make it a constant of its own";
 }
 
-/** The figures that the job says were one-off remarks. */
-export function leftOutBy(code: string): Set<string> {
-  return new Set(figuresIn(code.match(LEAVES_OUT)?.[1] ?? ""));
+/** The figures and names that the job says were one-off remarks. */
+export function leftOutBy(code: string): string {
+  return code.match(LEAVES_OUT)?.[1]!.trim() ?? "";
 }
 
 /** What the user should know before they rely on the job, or share it. */
@@ -57,8 +65,9 @@ export function notesOnCode(code: string, source: SourceRun): string[] {
   }));
   const names = Object.keys(source.origin.recipe.fingerprints)
     .filter((name) => literals.has(name) || literals.has(basename(name)));
-  const { held } = heldFigures(withoutComments(code), source);
-  const leftOut = [...leftOutBy(code)];
+  const body = withoutComments(code);
+  const held = [...heldFigures(body, source).held, ...heldNames(body, source)];
+  const leftOut = leftOutBy(code);
   return [
     rows.size > 0 &&
     `The job holds text from ${countOf(rows.size, "row")} of your data, such as ` +
@@ -66,7 +75,7 @@ export function notesOnCode(code: string, source: SourceRun): string[] {
     names.length > 0 && `The job names these files of your data: ${listOf(names)}`,
     held.length > 0 &&
     `The job's code has ${listOf(held)}, as the answer has. Check that it is no fixed result`,
-    leftOut.length > 0 && `The job leaves out these figures of the answer: ${listOf(leftOut, 20)}`,
+    leftOut.length > 0 && `The job leaves this out of the answer: ${excerpt(leftOut, 200)}`,
   ].filter((note) => note !== false);
 }
 
@@ -78,6 +87,16 @@ function heldFigures(body: string, source: SourceRun): { held: string[]; all: nu
   // A list such as [120,340] is not one figure.
   const written = new Set([...figuresIn(body), ...figuresIn(body.replace(/[,[\]]/g, " "))]);
   return { held: figures.filter((figure) => written.has(figure)), all: figures.length };
+}
+
+/** The answer's names that the code has, unless they are from a question, a category or a key. */
+function heldNames(body: string, source: SourceRun): string[] {
+  const phrasesOf = (text: string): Set<string> =>
+    new Set(phrasesIn(text.replace(/\\[nrt]/g, " ")));
+  const keys = body.match(KEY) ?? [];
+  const given = phrasesOf([source.question, ...source.maps, ...keys].join("\n"));
+  const answer = stringsIn(source.last.answer!).join("\n");
+  return [...source.names.in(answer).intersection(phrasesOf(body)).difference(given)];
 }
 
 function withoutComments(code: string): string {

@@ -3,7 +3,6 @@
  * @module
  */
 
-import { basename } from "node:path";
 import { type Ledger, readLedger } from "../core/calls/ledger.ts";
 import { UsageError } from "../core/errors.ts";
 import type { RunEvent, RunRecipe } from "../core/events.ts";
@@ -15,12 +14,15 @@ import { clip, listOf } from "../core/text.ts";
 import { readLog } from "../state/log/reader.ts";
 import { type Outputs, type RunFacts, SavedRun, shortId } from "../state/runs.ts";
 import { parseJob } from "./format.ts";
+import { handsBack } from "./handed_back.ts";
+import { RunNames } from "./names.ts";
 import prompts from "./prompt.md" with { type: "text" };
 
 export const prompt = promptsIn(prompts);
 
 const SHOWN = { query: 4000, output: 400, answer: 8000, maps: 20 };
 const JSON_ROW = /\{(?:[^"{}]|"(?:[^"\\]|\\.)*")*\}/g;
+const JSON_KEY = /"[^"]*":/g;
 const USES_RANDOM = /\brandom\b/;
 
 interface Step {
@@ -39,8 +41,11 @@ interface PastRun {
 }
 
 export class SourceRun {
-  /** The earliest first. */
-  private constructor(readonly runs: PastRun[]) {}
+  /**
+   * `runs` has the earliest first. A job is proved on the input of `origin`, which is never a table
+   * that was handed back.
+   */
+  private constructor(readonly runs: PastRun[], readonly origin: PastRun) {}
 
   static async read(cwd: string, last: RunFacts): Promise<SourceRun> {
     if (!last.isAnswered) {
@@ -54,21 +59,13 @@ export class SourceRun {
       runs.unshift(pastRun(facts, await readLog(facts.logFile)));
       facts = facts.after === undefined ? undefined : SavedRun.of(cwd, facts.after).facts;
     }
-    return new SourceRun(runs);
+    let origin = runs[0]!;
+    for (const run of runs) if (!await handsBack(run.facts, origin.facts, cwd)) origin = run;
+    return new SourceRun(runs, origin);
   }
 
   get last(): PastRun {
     return this.runs.at(-1)!;
-  }
-
-  /** The run whose input a job is proved on. A table that was handed back is not such an input. */
-  get origin(): PastRun {
-    return this.runs.reduce((origin, run) => {
-      const delivered = Object.keys(run.facts.outputsBefore ?? {}).map((name) => basename(name));
-      const isHandedBack = run.facts.paths
-        .some((path) => !origin.facts.paths.includes(path) && delivered.includes(basename(path)));
-      return isHandedBack ? origin : run;
-    });
   }
 
   get #events(): RunEvent[] {
@@ -111,6 +108,27 @@ export class SourceRun {
     );
   }
 
+  get names(): RunNames {
+    const steps = this.runs.flatMap(({ steps }) => steps);
+    const queries = this.#events.filter((event) => event.event_type === "query");
+    return new RunNames({
+      written: [this.question, ...steps.map(({ code }) => code), ...this.replies],
+      printed: [
+        ...steps.map(({ output }) => output.replace(/^Note\b.*/gm, "")),
+        ...queries.map(({ rows }) => rows),
+      ],
+      columns: queries.flatMap(({ sql, rows }) => [
+        ...rows.match(JSON_KEY) ?? [],
+        ...sql.replace(/'[^']*'/g, "").match(/"[^"]*"|\w+/g) ?? [],
+      ]),
+    });
+  }
+
+  /** What sub-calls wrote in their own words. */
+  get replies(): string[] {
+    return this.#events.flatMap(freeReplyIn);
+  }
+
   /** Each map's instruction and schema. The code may never have spelled them out. */
   get maps(): string[] {
     const maps = this.#events.flatMap((event) => {
@@ -151,6 +169,12 @@ export class SourceRun {
       work: paragraphs(...questions, maps && prompt("maps", { maps })),
     });
   }
+}
+
+/** The reply to an `llm_ask`, or a child agent's answer. */
+export function freeReplyIn(event: RunEvent): string[] {
+  if (event.event_type === "model_call") return event.kind === "ask" ? [event.reply ?? ""] : [];
+  return event.event_type === "final_result" && event.depth > 0 ? [event.result] : [];
 }
 
 function seedOf({ recipe: { job }, facts }: Pick<PastRun, "recipe" | "facts">): string {

@@ -19,7 +19,7 @@ import { compareFiles, whyNotCompared } from "../jobs/files.ts";
 import { type Header, withHeader } from "../jobs/format.ts";
 import { faultInCode, leftOutBy, notesOnCode } from "../jobs/inspect.ts";
 import { Shares } from "../jobs/shares.ts";
-import { prompt, type SourceRun } from "../jobs/source.ts";
+import { freeReplyIn, prompt, type SourceRun } from "../jobs/source.ts";
 import type { StagedFile } from "./output_staging.ts";
 import type { Saving } from "./question.ts";
 import type { Workspace } from "./workspace.ts";
@@ -88,6 +88,7 @@ export class JobWriter implements Saving {
     const place = { run_id: `${parent_run_id}-${++this.#tries}`, parent_run_id, depth: 1 };
     const shares = new Shares();
     let hasPaid = false;
+    const written = [code, ...source.replies];
     const trial: Run = {
       ...run,
       // The views show a try as the writer's child, which must not cost the job a level.
@@ -95,6 +96,7 @@ export class JobWriter implements Saving {
       sandboxes: shares.watch(run.sandboxes),
       observe(event) {
         hasPaid ||= event.event_type === "model_call";
+        written.push(...freeReplyIn(event));
         run.observe(event);
       },
     };
@@ -114,34 +116,32 @@ export class JobWriter implements Saving {
     const gap = describeGaps(run.gaps.of(place.run_id))
       .find((gap) => !source.last.gaps.includes(gap));
     const staged = this.#workspace.output.take();
-    const fault = gap ?? await this.#compare(code, answer, staged);
+    const earlier = source.runs.slice(0, -1).map(({ answer = "" }) =>
+      answer.replace(/\\(u....|.)/g, " ")
+    ).join("\n");
+    const leeway = { leftOut: leftOutBy(code), earlier, written, names: source.names };
+    const fault = gap ?? await this.#compare(answer, staged, leeway);
     if (fault) return hasPaid ? `${fault}\n${prompt("paid")}` : fault;
     const text = withHeader(code, { ...header, ...shares.toHeader() });
     this.proved = { text, notes: [...notesOnCode(code, source), ...this.#limitsOfProof(answer)] };
   }
 
   async #compare(
-    code: string,
     answer: JsonText,
     staged: StagedFile[],
+    leeway: Leeway,
   ): Promise<string | undefined> {
-    const { runs, last, files } = this.source;
-    const earlier = runs.slice(0, -1).map(({ answer = "" }) => answer.replace(/\\(u....|.)/g, " "));
-    const leeway: Leeway = {
-      leftOut: leftOutBy(code),
-      earlier: new Set(earlier.flatMap(figuresIn)),
-    };
+    const { last, files } = this.source;
     const values = [this.#mask.revealJson(last.answer!), answer].map((json) =>
       parseExactly(json, BigInt)
     );
     const fault = compareAnswers(values[0], values[1], leeway);
     if (fault) return `${fault}. The job's answer: ${clip(answer, ANSWER_SHOWN)}`;
-    const { settings } = this.#workspace.plan;
     for (const [name, run] of Object.entries(last.facts.outputs ?? {})) {
       const job = staged.find((file) => file.name === name);
       if (!job && name in files) return `It does not write /output/${name}`;
       if (!job || whyNotCompared(name, run)) continue;
-      const fault = await compareFiles(name, { run, job }, { settings, leeway });
+      const fault = await compareFiles(name, { run, job }, leeway);
       if (fault) return fault;
     }
   }
@@ -156,7 +156,7 @@ export class JobWriter implements Saving {
     if (isOnlyProse && notes.length === Object.keys(files).length) {
       notes.push("The answer has no figure or table to compare, so read what the job gives");
     } else if (isReworded(JSON.parse(this.#mask.revealJson(answer!)), JSON.parse(jobAnswer))) {
-      notes.push("The job words its answer anew. Its figures were compared, but not its names");
+      notes.push("The job words its answer anew. Its figures and names were compared");
     }
     if (runs.some(({ facts }) => `${facts.paths}` !== `${paths}`)) {
       notes.push(`The questions had several inputs. The job is for input like ${listOf(paths)}`);

@@ -3,6 +3,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { compareAnswers } from "../../lib/jobs/compare.ts";
 import { parseJob, withHeader } from "../../lib/jobs/format.ts";
+import { RunNames } from "../../lib/jobs/names.ts";
 import { seededRandom } from "../../lib/samples/random.ts";
 import {
   assertAnswer,
@@ -152,6 +153,44 @@ FINAL(labels)`;
   assertAnswer(await run(["run", "j.py", "2.txt"], { ask: topicOf }), ["fees", "other"]);
 });
 
+Deno.test("a table that is handed back under a new name is known by its columns", async () => {
+  const table = (...texts) => ["id,text", ...texts.map((text, n) => `${n},${text}`)].join("\n");
+  const code = repl(
+    `rows = [r | {"label": r["text"][0]} for r in sql("SELECT id, text FROM context")]
+save_table("labels.xlsx", rows)
+FINAL(len(rows))`,
+  );
+  const inputOfJob = async (name, prepare) => {
+    const { cwd, run } = newFolder({ "1.csv": table("a", "b"), "2.csv": table("c", "d") });
+    await run(["Topics?", "1.csv", "-o", "out"], { model: code });
+    prepare?.(cwd);
+    assertAnswer(await run(["-c", "And this.", name], { model: code }), 2);
+    const { stderr } = await run(["save", "j.py"], { model: [code] });
+    return stderr.match(/for input like (\S+)/)?.[1];
+  };
+  const edited = (cwd) => writeFiles(cwd, { "fixed.csv": "Labels;;\nid;text;Label\n0;a;x\n1;b;y" });
+  assert.equal(await inputOfJob("fixed.csv", edited), "1.csv");
+  const renamed = (cwd) => Deno.renameSync(join(cwd, "out/labels.xlsx"), join(cwd, "v2.xlsx"));
+  assert.equal(await inputOfJob("v2.xlsx", renamed), "1.csv");
+  assert.equal(await inputOfJob("2.csv"), "2.csv");
+});
+
+Deno.test("a name that the model copied into its answer must be computed, and be the same", async () => {
+  const { run } = newFolder({ "sales.csv": TABLE });
+  const query =
+    `rows = sql("SELECT region, sum(amount) AS total FROM context GROUP BY ALL ORDER BY 2")\n`;
+  const model = [`${query}print(rows)`, `FINAL("The best region is south, with a total of 345.")`];
+  assertExit(await run(["Best?", "sales.csv"], { model: model.map(repl) }), 0);
+  const job = (name) => repl(`${query}FINAL(f"Best region: ${name}, total {rows[-1]['total']}.")`);
+  const saved = await run(["save", "j.py"], {
+    model: ["south", "{rows[0]['region']}", "{rows[-1]['region']}"].map(job),
+  });
+  assertAnswer(saved, "j.py");
+  assertMentions(lastText(saved.requests[1]), "It spells out south,");
+  assertMentions(lastText(saved.requests[2]), "lacks the run's names south");
+  assert.doesNotMatch(saved.stderr, /fixed result/);
+});
+
 Deno.test("a list of one number in a JSON file is compared", async () => {
   const { run } = newFolder();
   const write = (more) =>
@@ -172,9 +211,16 @@ Deno.test("a run on piped input is saved with its schema", async () => {
 });
 
 Deno.test("prose may be worded anew, but no figure, name or table may change", () => {
+  // The code has every word but the vendors' names.
+  const wording = (text) => [String(text).replace(/Acme|Beta|Gamma/g, "")];
   const differs = (run, job, leftOut = [], earlier = []) =>
-    compareAnswers(run, job, { leftOut: new Set(leftOut), earlier: new Set(earlier) }) !==
-      undefined;
+    compareAnswers(run, job, {
+      leftOut: `${leftOut}`,
+      earlier: earlier.join(" "),
+      written: wording(job),
+      names: new RunNames({ written: wording(run), printed: ["{'late fee': 3}"], columns: [] }),
+    }) !== undefined;
+  const top = "Of all the vendors, Acme sold more than Beta.";
   const moved = "I moved 12 of them, so fees now has 340.";
   const same = [
     ["1. Sales were 1,200.50 in all [3].", "Total: 1200.5 [1]"],
@@ -182,10 +228,17 @@ Deno.test("prose may be worded anew, but no figure, name or table may change", (
     ["| a | 1,000 |\n|---|--:|", "Totals:\n|**a**|1000|\n|-|-|"],
     [moved, "Moved: 12. Fees: 340 of 900", [], ["900"]],
     [moved, "Fees: 340", ["12"]],
+    [top, "Acme leads Beta"],
+    [top, "Acme leads", ["Beta"]],
   ];
   for (const pair of same) assert.ok(!differs(...pair), String(pair[1]));
   const others = [
     ["Acme", "Beta"],
+    [top, "Acme leads"],
+    [top, "Beta leads Acme"],
+    [top, "Acme leads Beta and Gamma"],
+    [top, "Acme leads Gamma", ["Beta"]],
+    ["The commonest theme is the late fee.", "The commonest theme is the lost card."],
     ["It fell by -5 in all.", "It fell by 5 in all."],
     ["fees: 340, cards: 120", "cards: 340, fees: 120"],
     ["| a | 1 |\n| b | 2 |", "| a | 1 |\n| c | 2 |"],
