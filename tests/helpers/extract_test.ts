@@ -337,7 +337,7 @@ Deno.test("passages are found in Japanese, and fit a small model's window", asyn
   });
 });
 
-Deno.test("evidence follows a renamed column into a follow-up, and never a value that is equal by chance", async () => {
+Deno.test("evidence follows a renamed column or a long table into a follow-up, and never a value that is equal by chance", async () => {
   const { cwd, run } = newFolder({
     "in/a.txt": "a term of 3 years, the law of Ohio, see note [1]",
     "in/b.txt": "a term of 7 years",
@@ -346,6 +346,9 @@ Deno.test("evidence follows a renamed column into a follow-up, and never a value
   assertExit(await run(["q", "in"], { ask: reader, model }), 0);
   const code = `from decimal import Decimal
 save_table("r.csv", [{"Name": r["file"], "Law": r["law"], "rank": 3 + n} for n, r in enumerate(rows)])
+save_table("long.csv", [{"file": r["file"], "field": n.title(), "value": 9 if c.value == 7 else c.value}
+    for r in rows for n, c in r.cells.items()])
+save_table("worded.csv", [{"file": r["file"], "q": q, "a": r[n]} for r in rows for n, q in (("law", "Where?"), ("years", "How long?"))])
 save_table("t.csv", [{"text": context["a.txt"].split(", ")[-1]}])
 save_table("n.xlsx", [{"a_x0020_b": "_x000D_", "n": Decimal(text)} for text in ("1.500000000000000000", "NaN", "-20")])
 FINAL(0)`;
@@ -355,6 +358,17 @@ FINAL(0)`;
     "Name,Law,rank,Law_state,Law_quote,Law_line",
     "a.txt,Ohio,3,found,the law of Ohio,1",
     "b.txt,,4,absent,,",
+  ]);
+  assert.deepEqual(linesOf("long.csv"), [
+    "file,field,value,value_state,value_quote,value_line,value_note",
+    "a.txt,Law,Ohio,found,the law of Ohio,1,",
+    "a.txt,Years,3,found,a term of 3 years,1,",
+    "b.txt,Law,,absent,,,",
+    "b.txt,Years,9,unclear,a term of 7 years,1,Changed after it was read. The document gave 7",
+  ]);
+  assert.deepEqual(linesOf("worded.csv").slice(3), [
+    "b.txt,Where?,,absent,,",
+    "b.txt,How long?,7,found,a term of 7 years,1",
   ]);
   assert.deepEqual(linesOf("t.csv"), ["text", "see note [1]"]);
   const { sheets } = await readXlsx(readFileSync(`${cwd}/out/n.xlsx`));

@@ -1,7 +1,7 @@
 """The rows that `llm_extract` gives: plain dicts, which carry the evidence for each value."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -10,6 +10,8 @@ from ...repl.look_words import clip
 ROWS_SHOWN = 20
 DOUBTS_SHOWN = 20
 QUOTES_SHOWN_UP_TO = 5
+# Every pair of columns is tried, so a wider table is not taken for a long one.
+MOST_LONG_COLUMNS = 12
 
 
 class Quote(NamedTuple):
@@ -84,30 +86,76 @@ extracted: dict[str, dict[str, Cell]] = {}
 
 # By the row's index: a column's value, and a field's cell.
 type Pairs = dict[int, tuple[object, Cell]]
+# A row's index, the row, and the cells of its file.
+type Known = tuple[int, Mapping[str, Any], dict[str, Cell]]
 
 
 def cells_of(rows: list[Mapping[str, Any]]) -> dict[str, dict[int, Cell]]:
-    """The evidence by column and row, also for a renamed column. A changed value is in doubt."""
+    """The evidence by column and row, also for a renamed column or a table of file, field and value.
+    A changed value is in doubt."""
     known = [(index, row, cells) for index, row in enumerate(rows) if (cells := _known_of(row))]
     names = {name for _, row, _ in known for name in row}
     fields = {field for _, _, cells in known for field in cells}
+    found = {
+        name: _pairs_of(known, name, name)
+        if name in fields
+        else _renamed([_pairs_of(known, name, field) for field in fields - names])
+        for name in names
+    }
+    if long := max(_long_columns(known, names), key=lambda each: _alike(each[1]), default=None):
+        name, pairs = long
+        if _alike(pairs) > _alike(found[name]):
+            found[name] = pairs
+    return {
+        name: {index: _checked(value, cell) for index, (value, cell) in pairs.items()}
+        for name, pairs in found.items()
+    }
 
-    def pairs_of(name: str, field: str) -> Pairs:
-        return {
-            index: (row[name], cells[field])
-            for index, row, cells in known
-            if name in row and field in cells
-        }
 
-    found = {}
-    for name in names:
-        pairs = (
-            pairs_of(name, name)
-            if name in fields
-            else _renamed([pairs_of(name, field) for field in fields - names])
-        )
-        found[name] = {index: _checked(value, cell) for index, (value, cell) in pairs.items()}
-    return found
+def _long_columns(known: list[Known], names: set[str]) -> Iterator[tuple[str, Pairs]]:
+    """Each way to read the table as long: one column says which field a row is about, by its name
+    or in other words, and another has the value."""
+    fields = {_spelling(field): field for _, _, cells in known for field in cells}
+    for label in names if len(names) <= MOST_LONG_COLUMNS else ():
+        groups: dict[str, list[Known]] = {}
+        for each in known:
+            if isinstance(text := each[1].get(label), str) and text not in extracted:
+                groups.setdefault(_spelling(text), []).append(each)
+        is_named = not fields.keys().isdisjoint(groups)
+        if not (is_named or 1 < len(groups) <= len(fields) and _repeats_files(known)):
+            continue
+        for name in names - {label}:
+            pairs: Pairs = {}
+            for text, group in groups.items():
+                pairs |= (
+                    _pairs_of(group, name, fields[text])
+                    if text in fields
+                    else _renamed([_pairs_of(group, name, field) for field in fields.values()])
+                )
+            yield name, pairs
+
+
+def _repeats_files(known: list[Known]) -> bool:
+    return len({next(iter(cells.values())).file for _, _, cells in known}) < len(known)
+
+
+def _spelling(name: str) -> str:
+    return name.replace("_", " ").casefold()
+
+
+def _pairs_of(known: list[Known], name: str, field: str) -> Pairs:
+    return {
+        index: (row[name], cells[field])
+        for index, row, cells in known
+        if name in row and field in cells
+    }
+
+
+def _alike(pairs: Pairs) -> int:
+    """How many stated values are as they were read."""
+    return sum(
+        cell.value is not None and _are_alike(value, cell.value) for value, cell in pairs.values()
+    )
 
 
 def _known_of(row: Mapping[str, Any]) -> dict[str, Cell]:

@@ -68,7 +68,7 @@ def columns_of(table: Iterable[Mapping[str, Any]]) -> list[Column]:
         for index, cell in cells.items():
             sources = [Source(cell.file, page, line, text) for text, page, line in cell.quotes]
             columns[name].evidence[index] = Evidence(cell.state, cell.note, sources)
-            columns[name].asked = cell.asked
+        columns[name].asked = "; ".join(dict.fromkeys(c.asked for c in cells.values())) or None
     for column in columns.values():
         is_finite = column.types == {float} and math.isfinite(sum(filter(None, column.values)))
         if not (is_finite or column.types <= PLAIN_TYPES):
