@@ -50,6 +50,18 @@ offlineTest("an empty reply that was paid for as extra usage is not tried again"
   assert.equal(run.requests.length, 2);
 });
 
+offlineTest("extra usage that starts on a failed call stops the run before the next", async () => {
+  const error = { code: "invalid_prompt", message: "The prompt was flagged" };
+  const body = `data: ${JSON.stringify({ type: "response.failed", response: { error } })}\n\n`;
+  const headers = { ...codexAt("100"), "content-type": "text/event-stream" };
+  const text = repl("try: await llm_ask('a')\nexcept LLMError: FINAL(await llm_ask('b'))");
+  const model = [{ text }, ...Array(4).fill({ status: 200, body, headers })];
+  const run = await runOn("codex", [], { model });
+  assertExit(run, 3);
+  assertMentions(run.stderr, "--cli-allow-extra-usage");
+  assert.equal(run.requests.length, 2);
+});
+
 offlineTest("only the user can allow extra usage, and no reply is paid for twice", async () => {
   const model = ({ messages }) => ({ text: messages.at(-1).text.at(-1), headers: CLAUDE });
   const stopped = await runOn("claude-code", [], { model: [{ text: CODE, headers: CLAUDE }] });

@@ -5,7 +5,7 @@
  */
 
 import { basename } from "node:path";
-import type { Chat, ChatOptions, Model } from "../../core/model.ts";
+import { type Chat, type ChatOptions, type Model, ModelError } from "../../core/model.ts";
 import { wrapChats } from "../wrap.ts";
 import { matches } from "./match.ts";
 import { openOneShot, type TurnServices } from "./one_shot.ts";
@@ -21,8 +21,13 @@ export async function createCliModel(plan: CliPlan, services: CliServices): Prom
   const onTool = (tool: string) =>
     plan.nativeTools === "warn" && warn(describeToolUse(label, tool));
   const tellOfExtraUsage = once(services.notify);
-  /** Held until the next reply, which carries it to the loop. */
+  /** Held until a reply carries it to the loop, or a call is refused for it. */
   let stopReason: string | undefined;
+  function takeStopReason(): string | undefined {
+    const reason = stopReason;
+    stopReason = undefined;
+    return reason;
+  }
   function onExtraUsage(): void {
     tellOfExtraUsage(`${label} has moved from your plan's allowance to paid extra usage`);
     if (plan.allowsExtraUsage) return;
@@ -61,9 +66,9 @@ export async function createCliModel(plan: CliPlan, services: CliServices): Prom
     [Symbol.asyncDispose]: async () => await warm?.[Symbol.asyncDispose](),
   };
   return wrapChats(model, (chat) => async (history, signal) => {
-    const reply = { ...await chat.reply(history, signal), stopReason };
-    stopReason = undefined;
-    return reply;
+    // The call that reported it has failed, or is still going.
+    if (stopReason) throw new ModelError("usage_limit", takeStopReason()!);
+    return { ...await chat.reply(history, signal), stopReason: takeStopReason() };
   });
 }
 
