@@ -46,9 +46,17 @@ export async function servePython(pool: SandboxPool): Promise<number> {
     };
     const outcome = await (log ? resumeRun(log, caller) : startRun(question, caller));
     const { status, answer, error, log_file, usage } = outcome;
-    send({ status, answer, error, result: { log_file, usage, ...findingsOf(outcome) } });
+    const html = answer?.startsWith('"') ? await htmlOf(JSON.parse(answer)) : undefined;
+    send({ status, answer, html, error, result: { log_file, usage, ...findingsOf(outcome) } });
   } catch (error) {
     send({ [error instanceof UsageError ? "mistake" : "failure"]: messageOf(error) });
   }
   return 0;
+}
+
+/** For a notebook, whose own Markdown would load any picture that the model's text names. */
+async function htmlOf(text: string): Promise<string> {
+  const { markdownOf } = await import("../views/report/markdown.ts");
+  const { html } = await import("../views/report/markup.ts");
+  return String(await html`${markdownOf(text, (plain) => plain)}`);
 }

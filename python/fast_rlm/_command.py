@@ -1,14 +1,17 @@
 """Starts the command and reads its output. lib/cli/serve_python.ts is the other end."""
 
 import json
+import re
 import shutil
 import subprocess
 import warnings
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 from ._result import Result
 
+OLDEST_COMMAND = (0, 3)
 HOW_TO_INSTALL = (
     "This package needs the fast-rlm command, 0.3 or later, on PATH. "
     'In a checkout of fast-rlm, run: npm install --global "./$(npm pack --silent)"'
@@ -27,7 +30,11 @@ class RunError(RuntimeError):
         self.partial = partial
 
     def __str__(self) -> str:
-        return self.args[0]
+        log = self.partial["log_file"]
+        can_resume = self.status == "stopped" and log
+        return self.args[0] + (
+            f"\nTo go on, repeat the call with resume={log!r}" if can_resume else ""
+        )
 
 
 def call(request: dict[str, Any], on_step: OnStep | None) -> Result:
@@ -38,6 +45,7 @@ def call(request: dict[str, Any], on_step: OnStep | None) -> Result:
         raise RuntimeError(end["failure"])
     result = Result(end["result"])
     result["results"] = json.loads(end["answer"] or "null")
+    result.answer_html = end.get("html")
     if end["status"] != "answered":
         raise RunError(end["error"], end["status"], result)
     return result
@@ -48,6 +56,7 @@ def _exchange(request: str, on_step: OnStep | None) -> dict[str, Any]:
     command = shutil.which("fast-rlm")
     if command is None:
         raise RuntimeError(HOW_TO_INSTALL)
+    _check_version(command)
     pipe = subprocess.PIPE
     process = subprocess.Popen([command, "--serve-python"], stdin=pipe, stdout=pipe)
     assert process.stdin and process.stdout
@@ -64,8 +73,23 @@ def _exchange(request: str, on_step: OnStep | None) -> dict[str, Any]:
     finally:
         # This closes stdin, which stops a run that is still going, as after Ctrl-C.
         process.communicate()
-    ending = f"{command} ended with exit code {process.returncode}, and gave no result."
-    raise RuntimeError(f"{ending} {HOW_TO_INSTALL}" if process.returncode == 2 else ending)
+    raise RuntimeError(f"{command} ended with exit code {process.returncode}, and gave no result.")
+
+
+@cache
+def _check_version(command: str) -> None:
+    """An older command would pass over the parts of a request that it does not know."""
+    asked = subprocess.run(
+        [command, "--version"],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        text=True,
+        check=False,
+    )
+    version = re.match(r"(\d+)\.(\d+)\S*", asked.stdout)
+    if not version or (int(version[1]), int(version[2])) < OLDEST_COMMAND:
+        found = f"is version {version[0]}" if version else "gave no version"
+        raise RuntimeError(f"{command} {found}. {HOW_TO_INSTALL}")
 
 
 def _report(step: dict[str, Any], on_step: OnStep | None) -> None:

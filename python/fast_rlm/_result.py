@@ -10,12 +10,15 @@ ROWS_SHOWN = 50
 class Result(dict[str, Any]):
     """Has results, log_file, usage, gaps, notes, sources, files and coverage."""
 
+    # An answer in prose, as the command has laid it out.
+    answer_html: str | None = None
+
     def _repr_html_(self) -> str:
         cost = self["usage"]["cost"]
         spent = f"Calls: {self['usage']['calls']}." + (f" Cost: ${cost:.4f}." if cost else "")
         parts = [
             _list("Missing", self["gaps"]),
-            _answer(self["results"]),
+            _answer(self["results"], self.answer_html),
             _list("Notes", self["notes"]),
             _list("Sources", [_source(source) for source in self["sources"]]),
             _list("Files", self["files"]),
@@ -25,9 +28,9 @@ class Result(dict[str, Any]):
         return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
 
 
-def _answer(value: Any) -> str:
+def _answer(value: Any, prose: str | None) -> str:
     if not (value and isinstance(value, list) and all(isinstance(row, dict) for row in value)):
-        return f'<div style="white-space: pre-wrap">{_text(value, indent=2)}</div>'
+        return f'<div style="white-space: pre-wrap">{prose or _text(value, indent=2)}</div>'
     shown = value[:ROWS_SHOWN]
     names = list(dict.fromkeys(name for row in shown for name in row))
     head = "".join(f"<th>{_text(name)}</th>" for name in names)

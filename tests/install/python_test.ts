@@ -45,7 +45,9 @@ offlineTest("the Python client works from a wheel, outside the checkout", async 
   await t.step("with no command, or an old one, it says how to install it", async () => {
     assertMentions((await script("run('q')")).stderr, "npm install --global");
     install("exit 2");
-    assertMentions((await script("run('q' * 10**6)")).stderr, "0.3 or later");
+    assertMentions((await script("run('q')")).stderr, "gave no version", "0.3 or later");
+    install("echo 0.2.0");
+    assertMentions((await script("run('q')")).stderr, "is version 0.2.0", "npm install --global");
   });
   install(`exec '${Deno.execPath()}' run -A '${ROOT}/main.ts' "$@"`);
 
@@ -104,6 +106,7 @@ assert open(result["log_file"]).read()`);
 try: run("q", config=RLMConfig("root", max_global_calls=2))
 except RunError as error: stopped = pickle.loads(pickle.dumps(error))
 done = run("q", config=RLMConfig("root", max_global_calls=9), resume=stopped.partial["log_file"])
+assert f"resume={stopped.partial['log_file']!r}" in str(stopped)
 print(stopped.status, done["results"])`);
     assertAnswer(run, "ValueError\nValueError\nTypeError\nValueError\nstopped AB");
     assert.equal(user.loopback.requests.length - before, 3);
@@ -113,6 +116,16 @@ print(stopped.status, done["results"])`);
     writeFiles(user.dir, { "job.py": "FINAL(sum(context))" });
     assertAnswer(await script("print(run([1, 2], job='job.py', verbose=False)['results'])"), "3");
   });
+
+  await t.step(
+    "a notebook shows Markdown laid out, with no tag or picture of the text's",
+    async () => {
+      writeFiles(user.dir, { "job.py": "FINAL('**a** <img src=x> ![b](y.png)')" });
+      const { stdout } = await script("print(run([1], job='job.py', verbose=False)._repr_html_())");
+      assertMentions(stdout, "<strong>a</strong> &lt;img");
+      assert.doesNotMatch(stdout, /<img/);
+    },
+  );
 
   await t.step("a session keeps variables and functions, until it is cleared", async () => {
     user.model = inTurn(
