@@ -193,6 +193,8 @@ export type AgentEvent =
   | {
     event_type: "map_list";
     job: string;
+    /** Set if the job has no `map_results` to hold it. */
+    instruction?: string;
     count: number;
     repeats: [item: string, occurrences: number][];
     lost: [item: string, reason: string][];
@@ -207,8 +209,8 @@ export type AgentEvent =
   | { event_type: "review" } & Review
   /** The user has agreed to these higher limits. */
   | { event_type: "limits_raised"; limits: Record<string, number> }
-  /** What must be read with the answer, however quiet the run. */
-  | { event_type: "caveat"; text: string }
+  /** What must be read with the answer, however quiet the run. A shared one is on all agents' work. */
+  | { event_type: "caveat"; text: string; is_shared?: boolean }
   /** An operation has failed. `by` is the agent that later got the same thing. */
   | { event_type: "gap_open"; key: string; error: string }
   | { event_type: "gap_close"; keys: string[]; by: string }
@@ -216,7 +218,7 @@ export type AgentEvent =
   | { event_type: "gaps"; gaps: string[] }
   | { event_type: "notice"; text: string }
   /** By `stamp`, a resume tells whether the user has changed the file. */
-  | { event_type: "output_file"; path: string; stamp: string }
+  | { event_type: "output_file"; name?: string; path: string; stamp: string }
   | {
     event_type: "run_start";
     format_version: number;

@@ -3,6 +3,8 @@
  * @module
  */
 
+import type { JsonText } from "./repl.ts";
+import { JSON_STRING } from "./sources.ts";
 import { countOf } from "./text.ts";
 
 /** docs/runs.md states both limits. */
@@ -31,6 +33,22 @@ export interface OutputSink {
    * Undoes every change since the last commit, and gives the files that a new sandbox starts with.
    */
   rollBack(): (OutputName & { size: number })[];
+}
+
+/** Only the sandbox has /output, so each of its files that the answer names gets the reader's path. */
+export function withOutputPaths(answer: JsonText, paths: Map<string, string>): JsonText {
+  if (paths.size === 0 || !answer.includes("/output/")) return answer;
+  const names = [...paths.keys()].sort((a, b) => b.length - a.length).map(RegExp.escape);
+  const mention = new RegExp(`(?<![\\w./~-])/output/(${names.join("|")})(?![\\w/-]|\\.\\w)`, "g");
+  return answer.replace(
+    JSON_STRING,
+    (text) =>
+      text.includes("/output/")
+        ? JSON.stringify(
+          JSON.parse(text).replace(mention, (_: string, name: string) => paths.get(name)),
+        )
+        : text,
+  );
 }
 
 export function describeFiles(paths: string[]): string[] {

@@ -78,7 +78,7 @@ export async function deliver(
       writeFileSync(path, "", { flag: "wx" });
       renameSync(draft, path);
       const stamp = stampOf(lstatSync(path));
-      emit({ event_type: "output_file", path, stamp });
+      emit({ event_type: "output_file", name, path, stamp });
       // Each cell that was guarded has grown by one byte.
       outputs.set(name, { path, stamp, size: source.size + guarded });
       if (guarded > 0) {

@@ -11,6 +11,7 @@ import { UsageError } from "../core/errors.ts";
 import { type Ending, type Findings, findingsOf, type RunRecipe } from "../core/events.ts";
 import { type SourceFile, sourceFilesOf } from "../core/input.ts";
 import type { Mask } from "../core/mask.ts";
+import { withOutputPaths } from "../core/output.ts";
 import { paragraphs, prompt } from "../core/prompts.ts";
 import type { Sandboxes, SavingSandboxes } from "../core/repl.ts";
 import type { Assignment, RunParts } from "../core/run.ts";
@@ -136,8 +137,11 @@ export async function ask(workspace: Workspace, question: Question): Promise<Out
     coverage: coverageOf(workspace, recorder),
   });
   emit({ event_type: "run_end", status, error, ...findings, caveats, citations, total: usage });
-  await keeping.end({ ...ending, usage }, { ...keeping.outputsBefore, ...delivery.outputs });
-  return { ...ending, ...findings, caveats, log_file, usage };
+  const outputs = { ...keeping.outputsBefore, ...delivery.outputs };
+  await keeping.end({ ...ending, usage }, outputs);
+  const paths = new Map(Object.entries(outputs).map(([name, { path }]) => [name, path]));
+  const shown = answer && withOutputPaths(answer, paths);
+  return { ...ending, ...findings, answer: shown, caveats, log_file, usage };
 }
 
 function coverageOf(

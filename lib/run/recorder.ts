@@ -41,8 +41,8 @@ export class Recorder implements Disposable {
   shownBytes = 0;
   readonly notes = new Set<string>();
   /**
-   * Includes those from before a resume, since a child that is not run again does not repeat its
-   * own.
+   * Includes the children's from before a resume, since a child is not run again. The root is, and
+   * repeats those of its own that still hold.
    */
   readonly caveats = new Set<string>();
   /** All that the models have written, in this run and its replay. */
@@ -64,7 +64,13 @@ export class Recorder implements Disposable {
     this.mask = new Mask(options.settings.env_variables);
     this.place = { run_id: options.earlier?.id ?? crypto.randomUUID(), depth: 0 };
     this.emit = emitterFor(this.place, this.observe);
-    for (const event of options.earlier?.events ?? []) this.#tally(event);
+    const events = options.earlier?.events ?? [];
+    const hadChild = events.some(({ depth }) => depth > 0);
+    for (const event of events) {
+      if (event.event_type !== "caveat" || event.depth > 0 || event.is_shared && hadChild) {
+        this.#tally(event);
+      }
+    }
   }
 
   /** Opens on first use, so that a run which is refused leaves no log. */

@@ -22,15 +22,21 @@ export function mapAsCsv(run: RunRecord, number?: number): string {
   return csvOf(chooseMap(run, number));
 }
 
-export function csvOf({ items, results, labellers }: MapRecord): string {
-  const rows = items.map((item, index) => [
-    item,
-    resultText(results[index]!).replace(INNER_FORMULA, "'"),
-    ...labellers.size > 0 ? [labellers.get(index) ?? "model"] : [],
-  ]);
+export function csvOf({ items, results, labellers, lost, occurrences }: MapRecord): string {
+  const columns: [name: string, isNeeded: unknown, cellOf: (row: number) => unknown][] = [
+    ["item", true, (row) => items[row] ?? lost[row - items.length]![0]],
+    ["result", true, (row) => resultText(results[row] ?? "").replace(INNER_FORMULA, "'")],
+    ["occurrences", occurrences?.some((count) => count > 1), (row) => occurrences![row]],
+    ["labelled_by", labellers.size, (row) => results[row] && (labellers.get(row) ?? "model")],
+    ["error", lost.length, (row) => lost[row - items.length]?.[1].replace(INNER_FORMULA, "'")],
+  ];
+  const shown = columns.filter(([, isNeeded]) => isNeeded);
   const table = {
-    fields: ["item", "result", ...labellers.size > 0 ? ["labelled_by"] : []],
-    data: rows,
+    fields: shown.map(([name]) => name),
+    data: Array.from(
+      { length: items.length + lost.length },
+      (_, row) => shown.map(([, , cellOf]) => cellOf(row)),
+    ),
   };
   return `${BYTE_ORDER_MARK}${Papa.unparse(table, { quotes: true, escapeFormulae: FORMULA })}\r\n`;
 }
@@ -46,9 +52,9 @@ function chooseMap({ maps, calls, recordsGaps }: RunRecord, number?: number): Ma
   }
   const map = maps[number === undefined && maps.length === 1 ? 0 : number! - 1];
   if (map) return map;
-  const choices = maps.map(({ instruction, items }, index) =>
+  const choices = maps.map(({ instruction, items, lost }, index) =>
     `  --map ${index + 1}  ${excerpt(instruction, INSTRUCTION_LENGTH)} ` +
-    `(${countOf(items.length, "item")})`
+    `(${countOf(items.length + lost.length, "item")})`
   );
   throw new UsageError(
     `This run has ${countOf(maps.length, "map")}. Choose:\n${choices.join("\n")}`,

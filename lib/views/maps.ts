@@ -34,12 +34,8 @@ export interface MapRecord extends Rows {
 export function mapsIn(events: RunEvent[]): MapRecord[] {
   const maps = new Map<string, MapRecord>();
   const replaced = new Set<string | undefined>();
-  for (const event of events) {
-    if (event.event_type !== "map_results" || event.purpose || fieldOf(event.items[0] ?? "")) {
-      continue;
-    }
-    const { job, instruction = "", items, results } = event;
-    const map = maps.getOrInsert(job, {
+  const mapOf = ({ job, instruction = "" }: { job: string; instruction?: string }): MapRecord =>
+    maps.getOrInsert(job, {
       instruction,
       cached: 0,
       items: [],
@@ -49,6 +45,12 @@ export function mapsIn(events: RunEvent[]): MapRecord[] {
       unnamed: 0,
       lists: 0,
     });
+  for (const event of events) {
+    if (event.event_type === "map_list" && event.instruction) mapOf(event);
+    if (event.event_type !== "map_results" || event.purpose || fieldOf(event.items[0] ?? "")) {
+      continue;
+    }
+    const [map, { items, results }] = [mapOf(event), event];
     for (const item of items) map.items.push(item);
     for (const result of results) map.results.push(result);
     if (event.cached) map.cached += items.length;
@@ -60,7 +62,8 @@ export function mapsIn(events: RunEvent[]): MapRecord[] {
   );
   const byJob = Map.groupBy(latest, (event) => "job" in event && event.job);
   return [...maps].filter(([job]) => !replaced.has(job))
-    .map(([job, map]) => completed(map, byJob.get(job) ?? []));
+    .map(([job, map]) => completed(map, byJob.get(job) ?? []))
+    .filter(({ items, lost }) => items.length + lost.length > 0);
 }
 
 /** Adds the results that the sub-agent did not give, and what is known of the lists. */

@@ -107,6 +107,8 @@ export class RunRecord {
   recipe?: RunRecipe;
   /** The paths of the files that the run wrote, each with the stamp that it had then. */
   readonly files = new Map<string, string>();
+  /** Their paths, by the names that they had under /output. */
+  readonly outputPaths = new Map<string, string>();
   /** Only a record that is read from a log has them. */
   maps: MapRecord[] = [];
   /** The tables that `llm_extract` has made since the latest start. */
@@ -186,6 +188,7 @@ export class RunRecord {
       this.reviews.push(event);
     } else if (event.event_type === "output_file") {
       this.files.set(event.path, event.stamp);
+      if (event.name) this.outputPaths.set(event.name, event.path);
     } else {
       const agent = this.agents.get(event.run_id) ?? this.#addAgent(event);
       this.#applyToAgent(agent, event);

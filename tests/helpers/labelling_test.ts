@@ -129,7 +129,7 @@ Deno.test("doubtful and frequent items get the primary model's label, in a secon
   const run = await label(code, options);
   assert.deepEqual(run.json.results, [100, 150, 100]);
   assert.deepEqual(sentTo(run, "root").sort(), Object.keys(unsure).sort());
-  assert.match(await csvOf(run), /"parcel late case 3","post","second opinion"/);
+  assert.match(await csvOf(run), /"parcel late case 3","post","1","second opinion"/);
   const again = await label(code, options);
   assert.deepEqual([again.json.results, sentTo(again)], [[100, 150, 100], []]);
 });

@@ -103,6 +103,19 @@ Deno.test("a job keeps to the budget, resumes for free, and cannot wave a gap aw
   assertBestEffort(gap, 1, "1 sub-call got no reply");
 });
 
+Deno.test("a resumed job has only the notes that still hold", async () => {
+  const { run } = newFolder({
+    "a.log": Array.from({ length: 900 }, (_, n) => `line ${n}`).join("\n"),
+    "j.py": 'print("hello")\nFINAL(len(await llm_map(context.splitlines(), "Which?")))',
+  });
+  const ask = mapping(() => "a");
+  const stopped = await run(["run", "j.py", "a.log", "--json", "--max-global-calls", "2"], { ask });
+  assertMentions(`${stopped.stderr}${stopped.json.error}`, "was refused");
+  const flags = ["--json", "--max-global-calls", "99"];
+  const { json } = await run(["resume", stopped.json.log_file, ...flags], { ask });
+  assert.deepEqual([json.results, json.notes], [900, ["The job printed:\n  | hello"]]);
+});
+
 Deno.test('a marked rise in "other" or in cells that are not found is a note', async () => {
   const lines = (others) =>
     Array.from({ length: 200 }, (_, n) => `${n < others ? "odd" : "fee"} ${n}`);

@@ -22,9 +22,9 @@ FINAL(await llm_map(["c"], "Second job", {"type": "integer"}))`;
     assertMentions(refused.stderr, "--map 1  First job (2 items)", "--map 2  Second job (1 item)");
   }
   assert.deepEqual(rowsIn(await csv("--map", "1")), [
-    ["item", "result"],
-    ['é, "a"', "-3"],
-    ["b".repeat(300) + "…", "-3"],
+    ["item", "result", "occurrences"],
+    ['é, "a"', "-3", "2"],
+    ["b".repeat(300) + "…", "-3", "1"],
   ]);
   assert.deepEqual(rowsIn(await csv("--map", "2"))[1], ["c", "-3"]);
 });

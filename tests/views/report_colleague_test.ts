@@ -36,7 +36,16 @@ FINAL(1)`;
 
   await tabTo(page, "[download='map.csv']");
   const [saved] = await Promise.all([page.waitForEvent("download"), page.keyboard.press("Enter")]);
-  assert.equal(readFileSync(await saved.path(), "utf8").match(/"row /g).length, 1500);
+  const csv = readFileSync(await saved.path(), "utf8");
+  assert.equal(csv.match(/"row /g).length, 1500);
+  assertMentions(csv, '"occurrences","error"', 'label 1","500"', /"cursed","","1",".*flagged/);
+
+  await tabTo(page, ".filter input");
+  const offered = await page.evaluate(() =>
+    [...document.activeElement.list.options].map(({ value, label }) => `${value}: ${label}`)
+  );
+  assert.deepEqual([offered.length, offered[0]], [1501, "cursed: No result"]);
+  assert.ok(offered.includes("row 14: a rather long label 2"));
 });
 
 offlineTest(
@@ -58,6 +67,31 @@ FINAL(1)`;
     assertMentions(months, "2 distinct items, each counted once", "a150.0%", "b150.0%");
     assertMentions(trial, "10 items, of which 2", "asked of 2 lists", "a990.0%");
     assertMentions(hopeless, "10,501 distinct items", "No result10,500", "10,000 of 10,500");
+  },
+);
+
+offlineTest(
+  "a map that lost every item is shown, and an answer names files as its reader has them",
+  async () => {
+    const code = `try: await llm_map(["a", "b", "b"], "Doomed")
+except Exception: pass
+open("/output/é 1.txt", "w").write("new")
+FINAL("See /output/é 1.txt. Not /srv/output/é 1.txt, /output/é 1.txt.gz or /output/b.")`;
+    const ask = { status: 400, body: { error: { message: "The content was flagged" } } };
+    const files = { "é 1.txt": "mine" };
+    const run = await fastRlm(["q", "-o", ".", "--json"], { model: repl(code), ask, files });
+    const rest = ". Not /srv/output/é 1.txt, /output/é 1.txt.gz or /output/b.";
+    assert.equal(run.json.results, `See ${run.dir}/é 1 (2).txt${rest}`);
+    await using report = await openReportOf(run, PHONE);
+    const { page } = report;
+    assert.equal(await page.innerText(".document p"), `See é 1 (2).txt${rest}`);
+    assertMentions(
+      await page.textContent(".map"),
+      "Doomed",
+      "No result3100.0%",
+      "b × 2",
+      "flagged",
+    );
   },
 );
 

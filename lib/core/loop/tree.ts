@@ -21,7 +21,7 @@ export async function solve(root: Assignment, parts: RunParts): Promise<Ending> 
     .finally(() => agent[Symbol.asyncDispose]().catch(() => {}));
   await run.calls.budget.idle();
   const emit = emitterFor(root.place, run.observe);
-  for (const text of run.remarks.values()) emit({ event_type: "caveat", text });
+  for (const text of run.remarks.values()) emit({ event_type: "caveat", text, is_shared: true });
   return withGaps(ending, run.gaps.of(root.place.run_id));
 }
 

@@ -86,6 +86,9 @@ export class MapResults<Job extends CachedJob = MapJob> {
     this.scope.emit({
       event_type: "map_list",
       job: this.#id,
+      instruction: this.#known.size === 0 && !this.job.purpose
+        ? this.#cachedJob.instruction
+        : undefined,
       count: counts.size,
       repeats: [...repeats.map(([item, count]): [string, number] => [this.#nameOf(item), count])],
       lost: lost.slice(0, ITEMS_PER_EVENT)

@@ -3,11 +3,13 @@
  * @module
  */
 
+import { withOutputPaths } from "../../core/output.ts";
 import type { JsonText } from "../../core/repl.ts";
 import { type Citation, citingMarkers } from "../../core/sources.ts";
 import { countOf } from "../../core/text.ts";
 import { joinFacts, remarksOn } from "../format.ts";
 import type { RunRecord } from "../record.ts";
+import type { filesOf } from "./files.ts";
 import { markdownOf, type WriteText } from "./markdown.ts";
 import { download, html, type Markup, type Part } from "./markup.ts";
 import { recordsOf } from "./records.ts";
@@ -22,7 +24,11 @@ const FLAG_ADVICE = /[;.] raise it with --[\w-]+/gi;
 const JOINED_MARKERS = /(?<![\p{L}\d_\]])\[\d+(?:, ?\d+)+\]/gu;
 
 /** Adds to `linked` the number of each marker that it shows. */
-export function answerOf(run: RunRecord, pictures: Markup[], linked: Set<number>): Part {
+export function answerOf(
+  run: RunRecord,
+  { pictures, names }: ReturnType<typeof filesOf>,
+  linked: Set<number>,
+): Part {
   const { answer, status, ending, gaps, caveats } = run;
   const remarks = [
     status === "unfinished" &&
@@ -34,7 +40,9 @@ export function answerOf(run: RunRecord, pictures: Markup[], linked: Set<number>
   const content = [
     remarks.length > 0 && html`<ul class="missing">${remarks}</ul>`,
     answer !== undefined &&
-    html`<div class="document">${bodyOf(answer, markerLinks(run, linked))}</div>`,
+    html`<div class="document">${
+      bodyOf(withOutputPaths(answer, names), markerLinks(run, linked))
+    }</div>`,
     pictures,
   ];
   return { name: answer === undefined ? "No answer" : heading, content, kind: "answer" };

@@ -7,6 +7,7 @@ import { lstatSync, readFileSync } from "node:fs";
 import { basename, dirname, extname, relative, resolve } from "node:path";
 import { stampOf } from "../../os/files.ts";
 import { formatSize } from "../format.ts";
+import type { RunRecord } from "../record.ts";
 import { dataUrl, download, html, type Markup } from "./markup.ts";
 
 /** For all the files together, so that the page still fits in a mail. */
@@ -21,8 +22,10 @@ const PICTURE_TYPES = new Map([
   [".webp", "image/webp"],
 ]);
 
-/** `stamps` are by path. */
-export function filesOf(stamps: Map<string, string>): { pictures: Markup[]; list: Markup[] } {
+/** `names` has each file's name in the page, by its name under /output. */
+export function filesOf(
+  { files: stamps, outputPaths }: RunRecord,
+): { pictures: Markup[]; list: Markup[]; names: Map<string, string> } {
   const files = [...stamps].map(([path, stamp]) => ({ path, size: sizeIfAsWritten(path, stamp) }));
   const contents = new Map<string, Uint8Array>();
   let room = ROOM_BYTES;
@@ -49,7 +52,8 @@ export function filesOf(stamps: Map<string, string>): { pictures: Markup[]; list
       ? html`<li>${download(name, bytes)} <small>${formatSize(bytes.length)}</small></li>`
       : html`<li><bdi>${name}</bdi> <small>${why}</small></li>`;
   });
-  return { pictures, list };
+  const names = new Map([...outputPaths].map(([name, path]) => [name, relative(folder, path)]));
+  return { pictures, list, names };
 }
 
 /** The check keeps a forged log from putting some other file of the user's in the page. */

@@ -16,6 +16,7 @@ const FEWEST_ROWS = 5;
 /** Rarer results share one group. */
 const MOST_GROUPS = 101;
 const LABEL_LENGTH = 80;
+const NO_RESULT = "No result";
 
 const LABELLERS = {
   "classifier": "no model read them",
@@ -38,11 +39,13 @@ export function mapsOf(maps: MapRecord[]): Part[] {
   return maps.map((map, index) => {
     const number = maps.length > 1 ? ` ${index + 1}` : "";
     const total = groups[index]!.reduce((sum, { count }) => sum + count, 0);
-    const file = map.items.length <= mostToSave && download(`map${number}.csv`, csvOf(map));
+    const file = map.items.length <= mostToSave &&
+      download(`map${number}.csv`, csvOf(map));
     const content = html`
       <blockquote dir="auto">${map.instruction}</blockquote>
       <p class="note">${factsOf(map, total)} ${file &&
         html`${file} has each distinct item once.`}</p>
+      ${filterOf(groups[index]!, map, { room, id: `items-${index}` })}
       ${groups[index]!.map((group) => groupOf(group, map, { room, total }))}
     `;
     return { name: `Map${number}`, subtitle: "judged item by item", content, kind: "map" };
@@ -68,7 +71,7 @@ function factsOf(
     ...[...Map.groupBy(labellers.values(), (by) => by)].map(([by, { length }]) =>
       `${formatCount(length)} are marked "${by}": ${LABELLERS[by]}.`
     ),
-    "Open a result to see its items, or search them all with your browser's Find.",
+    "Open a result to see its items.",
   ], " ");
 }
 
@@ -80,7 +83,7 @@ function groupsOf({ results, lost, unnamed, occurrences }: MapRecord): Group[] {
     count: rows.reduce((sum, row) => sum + (occurrences?.[row] ?? 1), more),
   });
   const missing = lost.length > 0
-    ? [group("No result", lost.map((_, n) => results.length + n), unnamed)]
+    ? [group(NO_RESULT, lost.map((_, n) => results.length + n), unnamed)]
     : [];
   const groups = [...Map.groupBy(results.keys(), (row) => resultText(results[row]!))]
     .map(([result, rows]) => group(excerpt(result, LABEL_LENGTH) || "(empty)", rows))
@@ -92,18 +95,34 @@ function groupsOf({ results, lost, unnamed, occurrences }: MapRecord): Group[] {
   return [...missing, ...common, group(label, rare.flatMap(({ rows }) => rows))];
 }
 
+/** Up to `room` of the rows, evenly spread. */
+function spread(rows: number[], room: number): number[] {
+  const length = Math.min(room, rows.length);
+  return Array.from({ length }, (_, index) => rows[Math.floor(index * rows.length / length)]!);
+}
+
+/** A browser narrows a box's suggestions to those that hold the typed text, with no script. */
+// deno-fmt-ignore
+function filterOf(groups: Group[], { items, results, lost }: MapRecord, { room, id }: { room: number; id: string }): Markup {
+  const options = groups.flatMap(({ rows }) => spread(rows, room)).map((row) => {
+    const item = items[row] ?? lost[row - items.length]![0];
+    const result = row < items.length ? excerpt(resultText(results[row]!), LABEL_LENGTH) : NO_RESULT;
+    return html`<option value="${item.replace(/\s+/g, " ")}" label="${result}">`;
+  });
+  return html`<label class="filter">Find items <input type="search" list="${id}" placeholder="Type any part of one"></label><datalist id="${id}">${options}</datalist>`;
+}
+
 // deno-fmt-ignore
 function groupOf({ label, rows, count }: Group, map: MapRecord, { room, total }: { room: number; total: number }): Markup {
   const { items, results, labellers, lost, occurrences } = map;
-  const length = Math.min(room, rows.length);
-  const lines = Array.from({ length }, (_, index) => {
-    const row = rows[Math.floor(index * rows.length / length)]!;
+  const lines = spread(rows, room).map((row) => {
     const [item, result] = lost[row - items.length] ?? [items[row], resultText(results[row]!)];
     const times = occurrences?.[row] ?? 1;
     return html`<tr><td dir="auto">${item}${times > 1 && html` <small>× ${formatCount(times)}</small>`}</td><td dir="auto">${result}${
       labellers.has(row) && html` <small>(${labellers.get(row)})</small>`
     }</td></tr>`;
   });
+  const { length } = lines;
   const isLost = rows[0]! >= items.length;
   const distinct = rows.length + (isLost ? map.unnamed : 0);
   return html`<details${isLost && html` class="lost"`}><summary><b dir="auto">${label}</b><span class="share">${

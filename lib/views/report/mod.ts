@@ -32,14 +32,14 @@ export async function renderReport(run: RunRecord, logName: string): Promise<str
   const policy = `default-src 'none'; style-src 'sha256-${hash}'; img-src data:; ` +
     "base-uri 'none'; form-action 'none'";
   const notices = [...run.notices].map((text) => html`<li>${text}</li>`);
-  const { pictures, list } = filesOf(run.files);
+  const files = filesOf(run);
   const totals = html`<dl class="totals">${figuresOf(run)}</dl>`;
   const linked = new Set<number>();
   const parts = [
-    answerOf(run, pictures, linked),
+    answerOf(run, files, linked),
     ...reviewsOf(run.reviews),
     run.citations.length > 0 && { name: "Sources", content: sourcesOf(run.citations, linked) },
-    list.length > 0 && { name: "Files", content: html`<ul>${list}</ul>` },
+    files.list.length > 0 && { name: "Files", content: html`<ul>${files.list}</ul>` },
     notices.length > 0 && { name: "Notes", content: html`<ul>${notices}</ul>` },
     run.queries.length > 0 && queriesOf(run.queries),
     ...mapsOf(run.maps),
