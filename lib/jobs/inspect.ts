@@ -5,6 +5,7 @@
  */
 
 import { basename } from "node:path";
+import type { JsonText } from "../core/repl.ts";
 import { stringsIn } from "../core/sources.ts";
 import { countOf, excerpt, listOf } from "../core/text.ts";
 import { figuresIn } from "./compare.ts";
@@ -14,7 +15,7 @@ import { prompt, type SourceRun } from "./source.ts";
 const READS_INPUT =
   /\b(context|original_context|sql|table|search|page|lines|history|llm_extract|llm_ask)\b|\/input/;
 const LEAVES_OUT = /^# Leaves out:(.*)$/m;
-const KEY = /(?<=\[|\.get\()(["']).*?\1/g;
+const KEY = /(?<=[\w\])]\[|\.get\()(["']).*?\1/g;
 /** Such a figure may be in any program. */
 const COMMONPLACE = /^-?(\d|10+|(19|20)\d\d)$/;
 /** A shorter item, such as a country, is a category as much as a row. */
@@ -43,6 +44,26 @@ export function faultInCode(
   if (fixed.length === 0) return;
   return `It spells out ${listOf(fixed)}, which came from this data. Compute each name. ` +
     "If one is no result, such as a unit, make it a constant of its own";
+}
+
+/** A job must hold its categories, but not beside the words of its prose, as if one always led. */
+export function faultInProse(
+  code: string,
+  answer: JsonText,
+  source: SourceRun,
+): string | undefined {
+  const body = withoutComments(code);
+  const inMaps = phrasesOf(source.maps);
+  const typed = [
+    ...phrasesOf(answer.startsWith('"') ? stringsIn(answer) : []).intersection(phrasesOf([body]))
+      .difference(inMaps),
+  ];
+  const fixed = heldNames(body, source, [])
+    .filter((name) => inMaps.has(name))
+    .filter((name) => typed.some((phrase) => ` ${phrase} `.includes(` ${name} `)));
+  if (fixed.length === 0) return;
+  return `Its prose spells out ${listOf(fixed)}, which may not stand there on new data. ` +
+    "Compute each name, or look its figure up by that name";
 }
 
 /** The figures and names that the job says were one-off remarks. */
@@ -89,14 +110,15 @@ function heldFigures(body: string, source: SourceRun): { held: string[]; all: nu
   return { held: figures.filter((figure) => written.has(figure)), all: figures.length };
 }
 
-/** The answer's names that the code has, unless they are from a question, a category or a key. */
-function heldNames(body: string, source: SourceRun): string[] {
-  const phrasesOf = (text: string): Set<string> =>
-    new Set(phrasesIn(text.replace(/\\[nrt]/g, " ")));
-  const keys = body.match(KEY) ?? [];
-  const given = phrasesOf([source.question, ...source.maps, ...keys].join("\n"));
-  const answer = stringsIn(source.last.answer!).join("\n");
-  return [...source.names.in(answer).intersection(phrasesOf(body)).difference(given)];
+/** The answer's names that the code has, unless they are a key, or from a question or `given`. */
+function heldNames(body: string, source: SourceRun, given = source.maps): string[] {
+  const free = phrasesOf([source.question, ...given, ...body.match(KEY) ?? []]);
+  const names = source.names.in(stringsIn(source.last.answer!).join("\n"));
+  return [...names.intersection(phrasesOf([body])).difference(free)];
+}
+
+function phrasesOf(texts: string[]): Set<string> {
+  return new Set(phrasesIn(texts.join("\n").replace(/\\[nrt]/g, " ")));
 }
 
 function withoutComments(code: string): string {

@@ -17,7 +17,7 @@ import { clip, listOf } from "../core/text.ts";
 import { compareAnswers, figuresIn, isReworded, type Leeway } from "../jobs/compare.ts";
 import { compareFiles, whyNotCompared } from "../jobs/files.ts";
 import { type Header, withHeader } from "../jobs/format.ts";
-import { faultInCode, leftOutBy, notesOnCode } from "../jobs/inspect.ts";
+import { faultInCode, faultInProse, leftOutBy, notesOnCode } from "../jobs/inspect.ts";
 import { Shares } from "../jobs/shares.ts";
 import { freeReplyIn, prompt, type SourceRun } from "../jobs/source.ts";
 import type { StagedFile } from "./output_staging.ts";
@@ -120,7 +120,8 @@ export class JobWriter implements Saving {
       answer.replace(/\\(u....|.)/g, " ")
     ).join("\n");
     const leeway = { leftOut: leftOutBy(code), earlier, written, names: source.names };
-    const fault = gap ?? await this.#compare(answer, staged, leeway);
+    const fault = gap ?? await this.#compare(answer, staged, leeway) ??
+      faultInProse(code, answer, source);
     if (fault) return hasPaid ? `${fault}\n${prompt("paid")}` : fault;
     const text = withHeader(code, { ...header, ...shares.toHeader() });
     this.proved = { text, notes: [...notesOnCode(code, source), ...this.#limitsOfProof(answer)] };

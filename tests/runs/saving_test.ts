@@ -191,6 +191,18 @@ Deno.test("a name that the model copied into its answer must be computed, and be
   assert.doesNotMatch(saved.stderr, /fixed result/);
 });
 
+Deno.test("a job holds its categories, but its prose must not fix which one leads", async () => {
+  const { run } = newFolder({ "week.txt": messages(0) });
+  const count = `${LABEL}counts = Counter(labels)\n`;
+  const model = [`${count}print(counts)`, 'FINAL("The rarest topic is fees, with 15.")'].map(repl);
+  assertExit(await run(["Topics?", "week.txt"], { model, ask: topicOf }), 0);
+  const job = (name) =>
+    repl(`${count}top, n = counts.most_common()[-1]\nFINAL(f"Rarest: ${name}, {n}")`);
+  const saved = await run(["save", "j.py"], { model: ["fees", "{top}"].map(job), ask: [] });
+  assertAnswer(saved, "j.py");
+  assertMentions(lastText(saved.requests[1]), "Its prose spells out fees,");
+});
+
 Deno.test("a list of one number in a JSON file is compared", async () => {
   const { run } = newFolder();
   const write = (more) =>
