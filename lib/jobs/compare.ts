@@ -98,7 +98,7 @@ function compareNames(run: string, job: string, leeway: Leeway): string | undefi
   const added = new Set(wordsIn(job)).difference(known);
   if (added.size > 0) return `the job has the names ${list(added)}, which the run has not`;
   const inOrder = names.difference(missing);
-  if (`${[...given]}` === `${[...inOrder]}`) return;
+  if ([...given].join() === [...inOrder].join()) return;
   return `the job's names come as ${list(given)}, and the run's as ${list(inOrder)}`;
 }
 

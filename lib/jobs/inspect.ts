@@ -9,7 +9,7 @@ import type { JsonText } from "../core/repl.ts";
 import { stringsIn } from "../core/sources.ts";
 import { countOf, excerpt, listOf } from "../core/text.ts";
 import { figuresIn } from "./compare.ts";
-import { phrasesIn, quotedIn, wordsIn } from "./names.ts";
+import { phrasesIn, quotedIn } from "./names.ts";
 import { prompt, type SourceRun } from "./source.ts";
 
 const READS_INPUT =
@@ -68,7 +68,7 @@ export function faultInProse(
 
 /** The figures and names that the job says were one-off remarks. */
 export function leftOutBy(code: string): string {
-  return code.match(LEAVES_OUT)?.[1]!.trim() ?? "";
+  return code.match(LEAVES_OUT)?.[1]?.trim() ?? "";
 }
 
 /** What the user should know before they rely on the job, or share it. */
