@@ -138,7 +138,7 @@ Deno.test("a struck font is read in XLSB, and is a gap in Excel's XML", async ()
   assertMentions(files["b.xls"].missing, "struck");
 });
 
-Deno.test("XLSX: a run's own font overrules its cell's, a rule that strikes is named, and an ActiveX box is a gap", async () => {
+Deno.test("XLSX: a run's own font overrules its cell's, a rule that strikes and a picture are named, and an ActiveX box is a gap", async () => {
   const book = zipOf({
     "_rels/.rels": relations(["officeDocument", "book.xml"]),
     "book.xml": '<w><sheet name="S" r:id="r0"/></w>',
@@ -148,11 +148,12 @@ Deno.test("XLSX: a run's own font overrules its cell's, a rule that strikes is n
     "s.xml": '<w><row><c t="inlineStr"><is><r><t>40</t></r><r><rPr/><t> 35</t></r></is></c></row>' +
       '<conditionalFormatting sqref="A1:A9"><cfRule type="expression" dxfId="0">' +
       "<formula>$B1=1</formula></cfRule></conditionalFormatting></w>",
-    "_rels/s.xml.rels": relations(["control", "box.xml"]),
+    "_rels/s.xml.rels": relations(["control", "box.xml"], ["drawing", "d.xml"]),
+    "d.xml": "<d><oneCellAnchor><from><row>0</row></from><pic/></oneCellAnchor></d>",
     "box.xml": '<ax:ocx ax:classid="{8BD21D40-EC42-11CE-9E0D-00AA006002F3}"/>',
   });
   const { "a.xlsx": { text, missing } } = await converted({ "a.xlsx": book });
-  assertMentions(text, "\n~~40~~ 35\t[A1:A9 struck out where: $B1=1]\n");
+  assertMentions(text, "\n~~40~~ 35\t[A1:A9 struck out where: $B1=1] [picture]\n");
   assertMentions(missing, "tick boxes");
 });
 

@@ -79,7 +79,9 @@ export class Grid {
       hiddenRows.length && `${formatCount(hiddenRows.length)} marked [hidden row]`,
       hiddenColumns.length && `hidden columns: ${hiddenColumns.map(columnName).join(" ")}`,
     ].filter(Boolean).join(", ");
-    const [merges, remarks, columns] = [this.#merges, this.#remarks, this.#width];
+    const [merges, columns] = [this.#merges, this.#width];
+    // A logo says nothing about the rows, and should cost a query no note.
+    const remarks = this.#remarks.filter(([, text]) => !text.startsWith("[picture"));
     const facts = { rows, columns, isHidden, merges, hiddenRows, hiddenColumns, remarks };
     const csv = [...this.#rows].values().map(csvLine);
     yield { kind: "Sheet", name: escaped(name), note, sheet: { facts, csv } };

@@ -5,7 +5,7 @@
 
 import { cellName, Grid, MAX_COLUMNS } from "../grid.ts";
 import type { DocumentPiece } from "../job.ts";
-import { remark } from "../notation.ts";
+import { picture, remark } from "../notation.ts";
 import { descendants, type Element, isTrue } from "../xml.ts";
 import { showNumber } from "./number_format.ts";
 import { CELL_TAGS, type OdfWriter } from "./odf_text.ts";
@@ -46,11 +46,12 @@ export class OdfSheet {
     this.#grid.repeatRow(top, this.#rows - top - 1);
   }
 
-  /** Text boxes that belong to no cell. */
+  /** Text boxes and pictures that belong to no cell. */
   addShapes(shapes: Element, row = 0): void {
     const text = descendants(shapes, "text-box", "custom-shape", "control")
       .map((shape) => this.#writer.write(shape)).join("");
     if (text.trim()) this.#grid.addRemark(row, remark("text box", text));
+    if (descendants(shapes, "image").length > 0) this.#grid.addRemark(row, picture());
   }
 
   text(): Generator<DocumentPiece> {

@@ -6,7 +6,7 @@
 
 import { Buffer } from "node:buffer";
 import type { Reading } from "../job.ts";
-import { remark } from "../notation.ts";
+import { picture, remark } from "../notation.ts";
 import { type Extras, fontStyle, type Run, runsOf, Styles } from "./xls_styles.ts";
 import { boxRemark, UNREAD_BOXES } from "./xlsx.ts";
 
@@ -21,7 +21,7 @@ const [BEGIN, END, CONTINUE, SHEET, FONT, FORMAT] = [0x809, 0x0a, 0x3c, 0x85, 0x
 const [STRINGS, STRING_CELL, RICH_CELL, NUMBER_CELLS] = [0xfc, 0xfd, 0xd6, 0xbd];
 const CELLS = new Set([0x06, 0x203, 0x204, 0x205, 0x27e, STRING_CELL, RICH_CELL]);
 const [DRAWING, OBJECT, OBJECT_TEXT] = [0xec, 0x5d, 0x1b6];
-const [TEXT_BOX, BUTTON, CHECK_BOX, RADIO_BUTTON, NOTE] = [6, 7, 11, 12, 25];
+const [TEXT_BOX, BUTTON, PICTURE, CHECK_BOX, RADIO_BUTTON, NOTE] = [6, 7, 8, 11, 12, 25];
 const [EXCEL_97, CHART_SHEET] = [0x600, 0x20];
 /** The headers of a shape's place on the sheet, and of a box's state. */
 const [ANCHOR, STATE] = [Buffer.from("10f012000000", "hex"), Buffer.from("12000800", "hex")];
@@ -72,6 +72,7 @@ export function extrasOfXls(stream: Buffer, reading: Reading): Extras {
         ? [TEXT_BOX, CHECK_BOX, RADIO_BUTTON].includes(kind)
         : ACTIVEX_BOX.test(data.toString("latin1"));
       if (isUnread) reading.missing(UNREAD_BOXES);
+      else if (kind === PICTURE) extras.remarks.push([sheet, shape.row, picture()]);
       const isBox = kind === CHECK_BOX || kind === RADIO_BUTTON;
       // LibreOffice gives the state only in the field that follows the object's header.
       const state = data.lastIndexOf(STATE);

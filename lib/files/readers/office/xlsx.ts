@@ -134,7 +134,7 @@ async function addNotes(grid: Grid, { file, relations }: Sheet): Promise<void> {
   }
 }
 
-/** A sheet's text boxes and tick boxes. */
+/** A sheet's text boxes, pictures and tick boxes. */
 export async function* shapeRemarks(
   { file, relations, reading }: Sheet,
 ): AsyncGenerator<[row: number, text: string]> {
@@ -151,6 +151,9 @@ export async function* shapeRemarks(
         .map((shape) => drawingText(shape, referred)).join("");
       const row = Number(child(anchor, "from", "row")?.text);
       if (text.trim()) yield [row, remark("text box", text)];
+      for (const each of descendants(anchor, "pic")) {
+        yield [row, drawingText(each, referred).trim()];
+      }
     }
   }
   for (const part of relations.ofType("vmlDrawing")) {
