@@ -91,13 +91,10 @@ for (const page of PAGES.filter((page) => !/install/.test(page))) {
   });
 }
 
-Deno.test("the programs in docs/programs.md run", async () => {
+// The Python program needs the client, so tests/install/python_test.ts runs it.
+Deno.test("the Deno program in docs/programs.md runs", async () => {
   await using user = await userFolder();
-  writeFiles(user.dir, {
-    "caller.py": blocksOf("docs/programs.md", "python")[0],
-    "caller.ts": blocksOf("docs/programs.md", "ts")[0],
-  });
-  assert.equal(await user.run("python3 caller.py"), "1\n");
+  writeFiles(user.dir, { "caller.ts": blocksOf("docs/programs.md", "ts")[0] });
   // A project that links ours would resolve its packages anew, which takes the network.
   assert.equal(await user.run(`deno run -A --config '${ROOT}/deno.json' caller.ts`), "{} 0\n");
 });
