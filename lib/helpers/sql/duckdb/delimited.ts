@@ -6,7 +6,7 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import type { DuckDBConnection } from "@duckdb/node-api";
-import { countOf, listOf } from "../../../core/text.ts";
+import { countOf, excerpt, listOf } from "../../../core/text.ts";
 import { blocksOf } from "../../../files/spans.ts";
 import { accountOf, choicesOf, mainOf } from "../tables/account.ts";
 import type { Columns, Locale } from "../tables/columns.ts";
@@ -30,7 +30,7 @@ import {
   recordsByContent,
   recordsByPosition,
 } from "./records.ts";
-import { SUSPECT } from "./row_check.ts";
+import { type Doubt, doubtIn } from "./row_check.ts";
 import { rowsFrom } from "./rows.ts";
 import { addsFilename, type TableSource } from "./source.ts";
 import { Typing } from "./typing.ts";
@@ -46,6 +46,8 @@ interface File extends Linked {
   isCounted?: boolean;
 }
 
+/** A file is read whole to settle a doubt only where that takes seconds, or at most a minute. */
+const MAX_REREAD_BYTES: Record<Doubt, number> = { label: 2e7, shape: 5e8 };
 const NOT_UTF8 = "bytes that are not UTF-8 were read as \ufffd (--encoding names another encoding)";
 
 export class DelimitedSource implements TableSource {
@@ -86,9 +88,15 @@ export class DelimitedSource implements TableSource {
   recover(error: string): boolean {
     if (this.typing.widen(error)) return true;
     const large = this.#files.filter(({ extent }) => !extent);
+    const raised = doubtIn(error);
     const named = large.filter(({ link }) =>
-      error.includes(SUSPECT + link + SUSPECT) || error.includes(`file = ${link}\n`)
+      link === raised?.link || error.includes(`file = ${link}\n`)
     );
+    const [first] = named;
+    if (raised && first && first.part.end > MAX_REREAD_BYTES[raised.doubt]) {
+      first.doubted = { ...first.doubted, [raised.doubt]: raised.row };
+      return true;
+    }
     const suspects = named.length === 0 && /CSV (Error|Parser)/.test(error) ? large : named;
     if (/parallel scanner/.test(error) && suspects.some(({ isSerial }) => !isSerial)) {
       for (const file of suspects) file.isSerial = true;
@@ -169,7 +177,7 @@ export class DelimitedSource implements TableSource {
     }
   }
 
-  #layoutGuesses({ part, table, tables, borrowsOrder, pool }: File): Guess[] {
+  #layoutGuesses({ part, table, tables, borrowsOrder, pool, doubted = {} }: File): Guess[] {
     const others = tables.length > 1 && this.#table.pick === undefined
       ? [{ kind: "others", text: `read only the largest of ${choicesOf(labelOf(part), tables)}` }]
       : [];
@@ -183,6 +191,11 @@ export class DelimitedSource implements TableSource {
     return [
       ...others,
       ...table.guesses,
+      ...Object.values(doubted).map((row) => ({
+        kind: "unsettled",
+        text: `kept as records the rows like "${excerpt(row, 60)}", which may be totals or ` +
+          "headings: the file is too large to settle that",
+      })),
       ...dated.map(({ name }) => ({ kind: "order", column: name, text })),
     ];
   }

@@ -3,16 +3,14 @@
  * @module
  */
 
-import type { Layout } from "../tables/file.ts";
 import { identifier, literal } from "../tables/quoting.ts";
 import { type Dialect, MAX_ROW_LENGTH, quoteOf } from "../tables/rows.ts";
-import { FOOT, type Steps, type Table } from "../tables/table.ts";
-import { rowCheckOf } from "./row_check.ts";
+import { FOOT, type Steps } from "../tables/table.ts";
+import { type Checked, rowCheckOf } from "./row_check.ts";
 import { structOf } from "./source.ts";
 
-export interface Linked extends Layout {
+export interface Linked extends Checked {
   link: string;
-  table: Table;
   /** DuckDB cannot split it among threads. */
   isSerial?: boolean;
 }

@@ -4,6 +4,7 @@
  * @module
  */
 
+import { hasTotalWord } from "../tables/amounts.ts";
 import type { Layout } from "../tables/file.ts";
 import { literal } from "../tables/quoting.ts";
 import { mayBeUnquoted } from "../tables/rows.ts";
@@ -11,13 +12,28 @@ import { isTyped, shapesOf } from "../tables/shapes.ts";
 import { FOOT, type Table } from "../tables/table.ts";
 import { TOTAL_WORD } from "../tables/totals.ts";
 
-/** Marks the error of a row that may be no record. The file's link follows, and the mark again. */
-export const SUSPECT = "\x1esuspect\x1e";
+/** Why a row may be no record: for its shape or size, or only because its label says "total". */
+export type Doubt = "shape" | "label";
+
+export interface Checked extends Layout {
+  table: Table;
+  /** A row for each doubt that is no longer raised, as the file is too large to settle it. */
+  doubted?: Partial<Record<Doubt, string>>;
+}
+
+/** Separates the fields in the error that a doubtful row raises. */
+const FIELD = "\x1edoubt\x1e";
 const SHAPE_ROWS = 100;
 
+/** The row that stopped a query, if one did. `link` is its file's. */
+export function doubtIn(error: string): { link: string; doubt: Doubt; row: string } | undefined {
+  const [, link, doubt, row] = error.split(FIELD);
+  return row === undefined ? undefined : { link: link!, doubt: doubt as Doubt, row };
+}
+
 /** The cells are `c0`, `c1`…. If `isPadded`, a short row is no error, and ends in NULLs. */
-export function rowCheckOf(file: Layout & { table: Table }, isPadded: boolean): string {
-  const { table: { sample, columns, header, aside }, dialect, limits = [] } = file;
+export function rowCheckOf(file: Checked, isPadded: boolean): string {
+  const { table: { sample, columns, header, aside }, dialect, limits = [], doubted } = file;
   const all = [...Array(sample[0]!.length).keys()];
   const shapes = shapesOf(sample.slice(0, SHAPE_ROWS));
   const used = all.filter((n) => columns.some(({ index }) => index === n));
@@ -97,12 +113,24 @@ export function rowCheckOf(file: Layout & { table: Table }, isPadded: boolean): 
     `CASE WHEN ${isMisshapen} OR ${hasName} OR (${areNames.join(" AND ")}) THEN true ` +
     `WHEN ${hasHole} THEN ${isBare} OR ${lacksLabels} OR ${hasWord} OR ${isHuge} ` +
     `WHEN ${isHuge} THEN ${labels.length < 2 || hasWord} ELSE false END`;
+  // Where records have the word too, it shows nothing. The list of words would be too slow here.
+  const saysTotal = shapes[label] === "text" && amounts.length > 0 && !sample.some(hasTotalWord)
+    ? `c${label} ILIKE '%total%'`
+    : "false";
+  const text = `concat_ws(' | ', ${
+    watched.toSorted((a, b) => a - b).map((n) => `nullif(c${n}, '')`)
+  })`;
+  const raise = (doubt: Doubt): string =>
+    doubted?.[doubt] === undefined
+      ? `error(concat_ws('${FIELD}', '', filename, '${doubt}', ${text}, ''))`
+      : "true";
   // Most rows stop at the first line, whose tests are all cheap.
   return `CASE WHEN NOT (${
-    [mayBeKnown, hasHole, isLong, mayBeNames, hasName, isMisshapen].join(" OR ")
+    [mayBeKnown, hasHole, isLong, mayBeNames, hasName, isMisshapen, saysTotal].join(" OR ")
   }) THEN true
     WHEN ${isKnown} THEN false
-    WHEN ${isSuspect} THEN error('${SUSPECT}' || filename || '${SUSPECT}') ELSE true END`;
+    WHEN ${isSuspect} THEN ${raise("shape")}
+    WHEN ${saysTotal} THEN ${raise("label")} ELSE true END`;
 }
 
 function any<T>(items: T[], condition: (item: T) => string): string {
