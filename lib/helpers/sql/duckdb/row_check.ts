@@ -114,9 +114,10 @@ export function rowCheckOf(file: Checked, isPadded: boolean): string {
     `WHEN ${hasHole} THEN ${isBare} OR ${lacksLabels} OR ${hasWord} OR ${isHuge} ` +
     `WHEN ${isHuge} THEN ${labels.length < 2 || hasWord} ELSE false END`;
   // Where records have the word too, it shows nothing. The list of words would be too slow here.
-  const saysTotal = shapes[label] === "text" && amounts.length > 0 && !sample.some(hasTotalWord)
-    ? `c${label} ILIKE '%total%'`
-    : "false";
+  const saysTotal =
+    shapes[label] === "text" && amounts.length > 0 && !sample.some((row) => hasTotalWord(row))
+      ? `c${label} ILIKE '%total%'`
+      : "false";
   const text = `concat_ws(' | ', ${
     watched.toSorted((a, b) => a - b).map((n) => `nullif(c${n}, '')`)
   })`;

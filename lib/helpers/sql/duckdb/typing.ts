@@ -92,10 +92,11 @@ export class Typing {
   }
 
   guesses(): Guess[] {
-    return [...this.kinds()].flatMap(([column, { doubt, isAmbiguous, unfit, unit }]) =>
+    return [...this.kinds()].flatMap(([column, { doubt, isAmbiguous, unfit, flagged, unit }]) =>
       [
         doubt && { kind: isAmbiguous ? "ambiguous" : "text", text: `is text, because ${doubt}` },
         unfit && { kind: "unfit", text: `is NULL where its cell has ${quote(unfit)}` },
+        flagged && { kind: "flagged", text: `is read without the marks in ${quote(flagged)}` },
         unit === "%" && { kind: "percent", text: "is in percent: 7% is 7, not 0.07" },
       ].filter((guess) => !!guess).map((guess) => ({ ...guess, column, isOfType: true }))
     );
@@ -115,8 +116,11 @@ function commonKind(kinds: Kind[]): Kind {
   if (units.length > 1) return { ...TEXT, doubt: `its files have the units ${quote(units)}` };
   const type = widest(types);
   if (!type) return { ...TEXT, doubt: `its files hold ${types.join(" and ")} in it` };
-  const unfit = [...new Set(kinds.flatMap(({ unfit }) => unfit ?? []))];
-  return { type, unit: units[0], unfit: unfit.length > 0 ? unfit : undefined };
+  const all = (key: "unfit" | "flagged"): string[] | undefined =>
+    kinds.some((kind) => kind[key])
+      ? [...new Set(kinds.flatMap((kind) => kind[key] ?? []))]
+      : undefined;
+  return { type, unit: units[0], unfit: all("unfit"), flagged: all("flagged") };
 }
 
 /** Left to itself, DuckDB would round to the smaller of two scales. */

@@ -3,13 +3,15 @@
  * @module
  */
 
-import { listOf } from "../../../core/text.ts";
+import { doubtsAbout } from "./doubts.ts";
+import { marginsIn } from "./margins.ts";
 import { markOf } from "./numbers.ts";
 import type { Row } from "./rows.ts";
 import { type DecimalMark, figureOf, isTyped, isValueOf, type Shape, shapeOf } from "./shapes.ts";
-import { averagesIn, changesIn, repeatedTotalsIn } from "./summaries.ts";
-import { FOOT, type Guess, placeOf, quoteRows, type Table } from "./table.ts";
-import { type Entry, TOTAL_WORD, totalsOf } from "./totals.ts";
+import { averagesIn, changesIn, ratesIn } from "./summaries.ts";
+import { FOOT, type Table } from "./table.ts";
+import type { Entry } from "./sums.ts";
+import { TOTAL_WORD, totalsOf } from "./totals.ts";
 
 const HAS_TOTAL_WORD = new RegExp(TOTAL_WORD, "i");
 const IS_TOTAL_WORD = new RegExp(String.raw`^(grand |sub-?)?(${TOTAL_WORD})\W*$`, "i");
@@ -29,6 +31,8 @@ export class Amounts {
   /** Dates, years and serial numbers. */
   readonly #keys: number[];
   readonly #usual: number[];
+  /** Cells that every record has, such as "Population, total". They mark no row as a total. */
+  readonly #common: string[];
   readonly #entries: Entry[] = [];
   /** For each column: its sum since the last row that equalled that, and the sum of its sizes. */
   #running: number[] = [];
@@ -52,17 +56,26 @@ export class Amounts {
     this.#labels = all.filter((column) => shapes[column] !== "number" || isSerial(column));
     this.#keys = this.#labels.filter((column) => isTyped(shapes[column]));
     this.#usual = all.filter((column) => cellsOf(column).length >= USUAL * body.length);
+    this.#common = body.length < 3
+      ? []
+      : body[0]!.cells.filter((cell, column) =>
+        body.every(({ cells }) => cells[column] === cell) && !IS_TOTAL_WORD.test(cell)
+      );
     const numbers = this.columns.flatMap(cellsOf).filter((cell) => shapeOf(cell) === "number");
     this.mark = markOf(numbers) ?? usualMark;
   }
 
   add(row: Row, startsGroup: boolean): void {
     const { cells } = row;
+    const figures = this.columns.map((column) => figureOf(cells[column], this.mark));
+    const isLabelled = hasTotalWord(row, this.#common);
     const entry: Entry = {
       row,
       weight: 1,
-      figures: this.columns.map((column) => figureOf(cells[column], this.mark)),
-      isLabelled: hasTotalWord(row),
+      figures,
+      isLabelled,
+      isBare: isLabelled && IS_TOTAL_WORD.test(cells.find(Boolean)!) &&
+        figures.some(Number.isFinite),
       isOdd: this.#usual.some((column) => !cells[column]) || this.#hasWordsForKey(row),
       isKeyed: this.#keys.some((column) => /^\d/.test(cells[column] ?? "")),
       startsGroup,
@@ -75,10 +88,17 @@ export class Amounts {
    * What is no record, and what is doubtful. At the foot of a file whose middle was not read, a
    * figure counts as a total if it passes its column's `limits`.
    */
-  settle(limits?: number[]): Pick<Table, "aside" | "guesses"> {
-    const changes = new Set(changesIn(this.#entries));
+  settle(isPublished: boolean, limits?: number[]): Pick<Table, "aside" | "guesses"> {
+    const changes = new Set([...changesIn(this.#entries), ...ratesIn(this.#entries, this.columns)]);
     const entries = this.#entries.filter((entry) => !changes.has(entry));
-    const { totals, maybe } = totalsOf(entries, this.#labels);
+    const margins = marginsIn(entries, this.#labels);
+    // Revenue is the sum of cost and profit, and yet no total. So this needs the word.
+    const marginal = new Set(
+      margins.filter(({ label }) => HAS_TOTAL_WORD.test(label)).flatMap(({ entries }) => entries),
+    );
+    const rest = entries.filter((entry) => !marginal.has(entry));
+    const found = totalsOf(rest, this.#labels, isPublished);
+    const totals = found.totals.union(marginal);
     const foot = entries.slice(1).slice(-MAX_FOOT_ROWS);
     for (const entry of foot) {
       const isHuge = limits && entry.row.number >= FOOT &&
@@ -87,14 +107,14 @@ export class Amounts {
     }
     // Rows such as "Average" or "% change" close the table, and differ from its records.
     const closing = foot.slice(
-      foot.findLastIndex((entry) => !entry.isOdd && !totals.has(entry) && !isBare(entry)) + 1,
+      foot.findLastIndex((entry) => !entry.isOdd && !totals.has(entry) && !entry.isBare) + 1,
     );
     const areWordsRare = entries.slice(0, Math.min(entries.length - closing.length, 100))
       .every((entry) => totals.has(entry) || !this.#hasWordsForKey(entry.row));
     const isWorded = ({ row }: Entry): boolean => areWordsRare && this.#hasWordsForKey(row);
     // "Total" may be a customer, and "TBD" a record's date, so neither is enough by itself.
     const isSummary = (entry: Entry): boolean =>
-      isBare(entry)
+      entry.isBare
         ? entry.row.isAfterGap ||
           (!entry.isKeyed && (entry.isOdd || totals.size > 0 || outweighs(entry, entries)))
         : isWorded(entry) && !this.#hasNames(entry.row);
@@ -112,38 +132,22 @@ export class Amounts {
       ),
       ...totals.size === 0 ? averagesIn(entries) : [],
     ];
-    // A name such as "Total Energies" is worth a word only where it stands above the rows before it.
-    const towers = (n: number, rows: number): boolean =>
-      entries.slice(Math.max(n - rows, 0), n).every(({ figures }) =>
-        figures.every((figure, column) => !(figure > entries[n]!.figures[column]!))
-      );
-    const unproved = entries.filter((entry, n) =>
-      entry.isLabelled &&
-      (isBare(entry) || n === entries.length - 1 || towers(n, entry.isOdd ? 2 : 8))
-    );
-    const kept = (kind: string, doubtful: Entry[], why: string): Guess[] => {
-      const rows = [...new Set(doubtful)].filter(isRecord).map(({ row }) => row);
-      return rows.length > 0 ? [{ kind, text: `kept as records ${quoteRows(rows)}, ${why}` }] : [];
-    };
-    const repeated = repeatedTotalsIn(entries, totals).map(({ row }) => row);
-    const twice = `its records add up to one total ${repeated.length} times (${
-      listOf(repeated.map(placeOf), 3)
-    }), so a sum over all of them may count each thing more than once`;
+    const hasNames = this.#labels.some((column) => this.shapes[column] === "text");
+    const mayHideTotals = hasNames && (isPublished || totals.size > 0);
     return {
       aside: [
         ...[...totals].map(({ row }) => ({ row, reason: "total" as const })),
         ...[...changes, ...summaries].map(({ row }) => ({ row, reason: "summary" as const })),
       ],
-      guesses: [
-        ...repeated.length > 0 ? [{ kind: "twice", text: twice }] : [],
-        ...kept("sum", maybe, "which may be totals: they equal the sum of the rows beside them"),
-        ...kept(
-          "label",
-          this.columns.length > 0 ? unproved.filter((it) => !maybe.includes(it)) : [],
-          "which may be totals, though no rows add up to them",
-        ),
-        ...kept("apart", apart.filter((it) => !it.isLabelled), "which may be summaries"),
-      ],
+      guesses: doubtsAbout({
+        entries,
+        totals,
+        maybe: found.maybe,
+        margins,
+        apart,
+        isRecord,
+        mayHideTotals,
+      }),
     };
   }
 
@@ -197,9 +201,9 @@ export class Amounts {
   }
 }
 
-export function hasTotalWord({ cells }: Row): boolean {
+export function hasTotalWord({ cells }: Row, but: string[] = []): boolean {
   return cells.some((cell, n) =>
-    n < 4 && cell.length < MAX_LABEL_LENGTH && HAS_TOTAL_WORD.test(cell)
+    n < 4 && cell.length < MAX_LABEL_LENGTH && HAS_TOTAL_WORD.test(cell) && !but.includes(cell)
   );
 }
 
@@ -210,10 +214,4 @@ function outweighs(entry: Entry, entries: Entry[]): boolean {
     entry.figures.some((figure, n) =>
       figure > 0.8 * others.reduce((sum, { figures }) => sum + Math.abs(figures[n] || 0), 0)
     );
-}
-
-/** It starts with the word "Total" alone, and has figures. */
-function isBare({ row, isLabelled, figures }: Entry): boolean {
-  return isLabelled && IS_TOTAL_WORD.test(row.cells.find(Boolean)!) &&
-    figures.some(Number.isFinite);
 }

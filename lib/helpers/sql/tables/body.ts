@@ -6,7 +6,7 @@
 import { Amounts, hasTotalWord } from "./amounts.ts";
 import { CellChecks } from "./cell_checks.ts";
 import { addStep, Fills } from "./fills.ts";
-import { compare } from "./head.ts";
+import { compare, formOf } from "./head.ts";
 import type { Merges } from "./merges.ts";
 import { distinct, namesOf } from "./names.ts";
 import type { Row } from "./rows.ts";
@@ -45,7 +45,7 @@ const SAMPLE_ROWS = 20_000;
 const MAX_HELD_ROWS = 300;
 /** How a remark starts or ends. */
 const REMARK = /^[#*†©(\[`¹²³^]|:$/;
-const SENTENCE = /: |^(\S+\s+){4}|\.$/;
+const SENTENCE = /: |[：。]|^(\S+\s+){4}|\.$/;
 
 export class Body {
   readonly shapes: Shape[];
@@ -56,6 +56,8 @@ export class Body {
   readonly #checks?: CellChecks;
   /** Its records often lack a label, so a row with one cell is nothing special. */
   readonly #isSparse: boolean;
+  /** It has a title or a header of several rows, so it was laid out to be read. */
+  readonly #isPublished: boolean;
   readonly #repeats: Map<string, Reason>;
   readonly #filledColumns = new Set<number>();
   /** The headings that stand above a header, and those that stand among records. */
@@ -86,6 +88,7 @@ export class Body {
       texts.some((column) =>
         filled.filter(({ cells }) => !cells[column]).length > Math.max(filled.length / 2, 1)
       );
+    this.#isPublished = titles.length > 0 || header.length > 1;
     this.#repeats = new Map([
       ...titles.filter((row) => !isLone(row)).map((row) => [keyOf(row), "title"] as const),
       ...header.map((row) => [keyOf(row), "repeated header"] as const),
@@ -133,9 +136,9 @@ export class Body {
       this.#startsGroup = true;
     } else if (this.#isStray(row)) this.#table.aside.push({ row, reason: "stray cell" });
     else if (!this.#isLoose(row)) {
-      this.#settleAmongRecords();
+      this.#settleAmongRecords(row);
       this.#addRecord(row);
-    } else if (this.#held.push(row) > MAX_HELD_ROWS) this.#settleAmongRecords();
+    } else if (this.#held.push(row) > MAX_HELD_ROWS) this.#settleAmongRecords(row);
   }
 
   /** Ends the table. If another follows, gives the rows that may be its titles. */
@@ -145,7 +148,7 @@ export class Body {
     for (const row of this.#takeRemarks()) table.aside.push({ row, reason: "footnote" });
     const sums = this.isExact
       ? { aside: [], guesses: [] }
-      : this.#amounts.settle(this.setting.limits);
+      : this.#amounts.settle(this.#isPublished, this.setting.limits);
     const summed = new Set(sums.aside.map(({ row }) => row.number));
     table.count -= summed.size;
     table.sample = table.sample.filter(({ number }) => !summed.has(number));
@@ -156,6 +159,11 @@ export class Body {
     return { table, rest };
   }
 
+  /** Its records have several figures each, so a row with none is hardly one of them. */
+  get #isWide(): boolean {
+    return this.#isPublished && this.#amounts.columns.length > 2;
+  }
+
   /** A lone number to the right of every column that has a name. */
   #isStray(row: Row): boolean {
     const { header } = this.#table;
@@ -164,6 +172,10 @@ export class Body {
 
   #isLoose(row: Row): boolean {
     const { shapes } = this;
+    // A heading or a footnote may start with its number.
+    const isNumbered = this.#isWide && row.cells.length <= 3 && filledOf(row).length === 2 &&
+      shapeOf(row.cells.at(-1)) === "text" && shapes[row.cells.length - 1] === "text";
+    if (isNumbered) return true;
     if (row.cells.some((cell, column) => isValueOf(shapes[column], cell))) return false;
     const width = shapes.filter((shape) => shape !== "none").length;
     if (isLone(row) && this.#isRecordWithHoles(row)) return false;
@@ -178,14 +190,19 @@ export class Body {
       return false;
     }
     const [column, cell] = [leftOf(row), row.cells.at(-1)!];
-    const formOf = (text = ""): string => text.replace(/\d/g, "0");
     // A heading in the first column may repeat a label of the rows below it.
     const isLikeOthers = (column > 0 || /\d/.test(cell)) &&
-      this.ahead.some(({ cells }) => formOf(cells[column]) === formOf(cell));
+      this.#isLikeOthers(row, (text = "") => text.replace(/\d/g, "0"));
     // Headings stand over figures. In a table of text, empty cells alone show nothing.
     return isLikeOthers ||
       (!this.shapes.some(isTyped) && !REMARK.test(cell) && !SENTENCE.test(cell) &&
         !!this.names?.cells[column]);
+  }
+
+  /** Whether a record's cell in that column has the same `form` as the row's one cell. */
+  #isLikeOthers(row: Row, form: (cell?: string) => string): boolean {
+    const column = leftOf(row);
+    return this.ahead.some(({ cells }) => form(cells[column]) === form(row.cells[column]));
   }
 
   /** Whether anything but its empty cells says that a loose row is no record. */
@@ -199,7 +216,8 @@ export class Body {
         hasTotalWord(this.#previous));
   }
 
-  #settleAmongRecords(): void {
+  /** `next` is the row that follows the held ones. */
+  #settleAmongRecords(next: Row): void {
     if (this.#held.length === 0) return;
     const [headings, amounts] = [this.#sections[1], this.#amounts.columns.length];
     for (const row of this.#held.splice(0)) {
@@ -208,11 +226,17 @@ export class Body {
         this.shapes.includes("number");
       // Among many columns of figures, a heading may take two cells.
       const isShort = isLone(row) || (amounts > 4 && row.cells.length <= 2);
-      const isHeading = isShort && !this.#fills.covers(row) && (opens || this.#standsOut(row));
+      const isOutdented = this.#isWide && leftOf(next) > leftOf(row) && !this.#fills.isOutline;
+      const isPlaced = this.#isPublished || row.isAfterGap ||
+        leftOf(row) <= Math.min(...this.#table.header.map(leftOf));
+      const isHeading = isShort && isPlaced && !this.#fills.covers(row) &&
+        (opens || isOutdented || this.#standsOut(row));
       if (isHeading) {
         this.#table.aside.push({ row, reason: "heading" });
         addStep(headings, row.position, filledOf(row).join(" "));
         this.#startsGroup = true;
+      } else if (this.#isWide && isLone(row) && REMARK.test(row.cells.at(-1)!)) {
+        this.#table.aside.push({ row, reason: "footnote" });
       } else this.#addRecord(row);
     }
   }
@@ -243,7 +267,8 @@ export class Body {
       );
     const start = held.findIndex((row) =>
       !this.#fills.covers(row) &&
-      (this.#standsOut(row) || isTitle(row) || isWorded(row))
+      (this.#standsOut(row) || isTitle(row) || isWorded(row) ||
+        (this.#isWide && SENTENCE.test(row.cells.at(-1)!)))
     );
     for (const row of start < 0 ? held : held.slice(0, start)) this.#addRecord(row);
     return start < 0 ? [] : held.slice(start);
@@ -261,8 +286,8 @@ export class Body {
     this.#amounts.add(row, this.#startsGroup || row.isAfterGap);
     [this.#previous, this.#startsGroup] = [row, false];
     this.#checks?.check(row);
-    const mayBeHeading = isLone(row) && this.shapes.length > 3 &&
-      shapeOf(row.cells.at(-1)) === "text";
+    const mayBeHeading = isLone(row) && shapeOf(row.cells.at(-1)) === "text" &&
+      (this.shapes.length > 3 || (this.shapes.some(isTyped) && !this.#isLikeOthers(row, formOf)));
     const mayBeHeader = row.isAfterGap && !hasTypedCell(row) &&
       compare(row, this.shapes).names.length > 0;
     if ((mayBeHeading || mayBeHeader) && !this.isExact && table.count <= SAMPLE_ROWS) {

@@ -7,7 +7,7 @@
 import { excerpt, listOf } from "../../../core/text.ts";
 import { dateKind, type DateOrder, orderOf } from "./dates.ts";
 import { cast, type Kind, TEXT } from "./kind.ts";
-import { markOf, numberKind } from "./numbers.ts";
+import { flaggedKind, markOf, numberKind } from "./numbers.ts";
 import { literal } from "./quoting.ts";
 import { type DecimalMark, IS_MARKER, IS_MISSING, isTyped, shapeOf } from "./shapes.ts";
 
@@ -105,7 +105,7 @@ function kindOf(tally: Tally, { mark, order }: Locale): Kind {
   );
   const areCodes = words.length > 0 && codes.length >= 0.8 * figures.length;
   if (areLabels || areCodes) return textKind(values, cellsOf);
-  const kind = dateKind(figures, order) ?? numberKind(figures, mark);
+  const kind = dateKind(figures, order) ?? numberKind(figures, mark) ?? flaggedKind(figures, mark);
   if (kind?.pattern && words.length <= MAX_UNFIT_WORDS) {
     return unfit.length ? { ...kind, unfit } : kind;
   }

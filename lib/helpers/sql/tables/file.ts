@@ -102,10 +102,17 @@ function layoutOfWhole(
   find: (read: () => Iterable<Row>, setting: Setting) => Table[],
 ): Layout {
   let extent = new Extent();
-  const read = (): Iterable<Row> => rowsOf(text, dialect, { extent: extent = new Extent() });
+  const read = (): Iterable<Row> =>
+    rowsOf(text, dialect, { isLenient: !mayBeUnquoted(dialect), extent: extent = new Extent() });
   const unquoted = (): Layout => layoutOfWhole(text, { ...dialect, escape: "" }, find);
   try {
     const tables = find(read, settingOf(text, dialect));
+    const misread = extent.misquoted.find((number) =>
+      tables.some(({ header, span }) =>
+        number >= (header[0]?.number ?? span[0]) && number <= span[1]
+      )
+    );
+    if (misread) throw new QuoteError(misread);
     const hasJoined = tables.some(({ guesses }) => guesses.some(({ kind }) => kind === "joined"));
     if (!hasJoined || !mayBeUnquoted(dialect)) return { dialect, tables, extent };
     const quoted = { dialect, tables, extent };
@@ -183,6 +190,8 @@ function layoutOfEnds(text: TableText, dialect: Dialect): Layout | undefined {
   );
   if (!totals.every(({ row }) => isSure(row))) return undefined;
   const guesses = new Map([...table!.guesses, ...ends!.guesses].map((it) => [it.kind, it]));
+  // These compare a row with all the others, most of which were not read.
+  for (const kind of ["largest", "near"]) guesses.delete(kind);
   const whole = { ...table!, aside: [...aside, ...footer], guesses: [...guesses.values()] };
   return { dialect, tables: [whole], limits, hasBlankRows };
 }

@@ -30,6 +30,10 @@ export class Fills {
     this.#outline = isMerged ? [] : outlineOf(body, shapes);
   }
 
+  get isOutline(): boolean {
+    return this.#outline.length > 0;
+  }
+
   /** The row with its labels filled in. Rows must come in order. */
   fill(row: Row): Row {
     for (const { left, top, bottom } of this.merges.in(row)) {

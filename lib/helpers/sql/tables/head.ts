@@ -4,6 +4,7 @@
  * @module
  */
 
+import type { Merges } from "./merges.ts";
 import type { Row } from "./rows.ts";
 import {
   filledOf,
@@ -29,28 +30,55 @@ const MAX_TITLE_ROWS = 150;
 const MAX_HEADER_ROWS = 12;
 const BODY_ROWS = 60;
 
-/** `rows` has no blank ones. `spansColumns` says whether a row has a cell that is merged across. */
-export function headOf(rows: Row[], spansColumns: (row: Row) => boolean): Head {
+/** `rows` has no blank ones. */
+export function headOf(rows: Row[], merges: Merges): Head {
   const wide = rows.filter((row) => !isLone(row));
   if (wide.length < Math.min(2, rows.length / 2)) return headOfList(rows);
   const first = firstRowOf(rows);
   const hasHeader = isHeader(rows, first) ||
     (!hasTypedCell(rows[first]!) && !isLikeRecords(rows[first]!, rows.slice(first + 1)));
-  let [start, end] = [first, hasHeader ? first + 1 : first];
+  if (!hasHeader) {
+    // A table with one column of figures may name only that.
+    const [above, row] = [rows[first - 1], rows[first]!];
+    const isName = above && isLone(above) && !row.isAfterGap && leftOf(above) > leftOf(row) &&
+      above.cells.length === row.cells.length;
+    return { start: isName ? first - 1 : first, end: first };
+  }
+  let [start, end] = [first, first + 1];
   const shapes = shapesOf(bodyOf(rows, end));
-  while (hasHeader && end - start < MAX_HEADER_ROWS) {
-    const more = furtherRows(rows.slice(start, end), rows.slice(end, end + BODY_ROWS), shapes);
+  while (end - start < MAX_HEADER_ROWS) {
+    const [header, below] = [rows.slice(start, end), rows.slice(end, end + BODY_ROWS)];
+    const isCovered = below.length > 1 && header.some((row) => merges.reaches(row, below[0]!));
+    const more = furtherRows(header, below, shapes) || Number(isCovered);
     if (more === 0) break;
     end += more;
   }
-  // Names that repeat need the level above them, even across a blank row.
-  const isOpen = (): boolean =>
-    start === first && hasRepeats(rows[start]!) && !isLone(rows[start - 1]!);
-  while (hasHeader && start > 0 && (!rows[start]!.isAfterGap || isOpen())) {
-    if (!isUpperLevel(rows[start - 1]!, rows.slice(start, end), spansColumns)) break;
-    start--;
+  for (let more; (more = levelsAbove(rows, { start, end }, shapes, merges, start === first));) {
+    start -= more;
   }
   return { start, end };
+}
+
+/** How many of the rows above the header belong to it too. */
+function levelsAbove(
+  rows: Row[],
+  { start, end }: Head,
+  shapes: Shape[],
+  merges: Merges,
+  isFirst: boolean,
+): number {
+  const [row, header] = [rows[start - 1], rows.slice(start, end)];
+  if (!row) return 0;
+  const merged = rows.slice(0, start).findIndex((above) => merges.reaches(above, header[0]!));
+  if (merged >= 0) return start - merged;
+  // Names that repeat need the level above them, even across a blank row.
+  if (header[0]!.isAfterGap && !(isFirst && hasRepeats(header[0]!) && !isLone(row))) return 0;
+  const namesFigures = !isLone(row) &&
+    row.cells.some((cell, column) =>
+      shapeOf(cell) === "text" && shapes[column] === "number" &&
+      column > 0 && header.every(({ cells }) => !cells[column])
+    );
+  return Number(namesFigures || (!isBanner(row, rows) && isUpperLevel(row, header, merges)));
 }
 
 /** The rows from `from` on that show what the columns hold, up to the next table's header. */
@@ -74,7 +102,7 @@ export function bodyOf(rows: Row[], from: number): Row[] {
 export function isHeader(rows: Row[], index: number): boolean {
   const [row, body] = [rows[index]!, bodyOf(rows, index + 1)];
   const shapes = shapesOf(body);
-  const { names, values } = compare(row, shapes);
+  const { names, values } = compare(row, shapes, body);
   if (names.length > values) return true;
   // Numbers may be names: beside a corner that is empty or a name, or counting up where no record does.
   const [corner, ...numbers] = row.cells;
@@ -84,8 +112,21 @@ export function isHeader(rows: Row[], index: number): boolean {
   return isCounting(numbers) && !body.some(({ cells }) => isCounting(cells.slice(1)));
 }
 
-/** Over the typed columns: the cells that could be names, and the count of those that are values. */
-export function compare({ cells }: Row, shapes: Shape[]): { names: string[]; values: number } {
+/**
+ * Over the typed columns: the cells that could be names, and the count of those that are values. A
+ * word that the records of `body` have among their figures, such as "no data", is neither.
+ */
+export function compare(
+  { cells }: Row,
+  shapes: Shape[],
+  body: Row[] = [],
+): { names: string[]; values: number } {
+  const words = new Set(
+    body.filter(({ cells }) =>
+      cells.some((cell, n) => shapes[n] === "number" && shapeOf(cell) === "number")
+    )
+      .flatMap(({ cells }) => cells.filter((_, column) => shapes[column] === "number")),
+  );
   const names: string[] = [];
   let values = 0;
   for (const [column, cell] of cells.entries()) {
@@ -93,7 +134,7 @@ export function compare({ cells }: Row, shapes: Shape[]): { names: string[]; val
     if (shape === "none" || !isTyped(shapes[column])) continue;
     const isYearOverAmounts = shape === "year" && shapes[column] === "number";
     if (isValueOf(shapes[column], cell) && !isYearOverAmounts) values++;
-    else names.push(cell);
+    else if (shape !== "text" || !words.has(cell)) names.push(cell);
   }
   return { names, values };
 }
@@ -105,7 +146,8 @@ export function blendsIn(first: Row, others: Row[]): boolean {
   );
 }
 
-function formOf(cell = ""): string {
+/** Such as "Aa 0" for "Page 12". */
+export function formOf(cell = ""): string {
   return cell.replace(/\p{Lu}+/gu, "A").replace(/[\p{Ll}\p{Lo}]+/gu, "a").replace(/\d+/g, "0");
 }
 
@@ -118,7 +160,7 @@ function firstRowOf(rows: Row[]): number {
   const isComment = (n: number): boolean =>
     /^#./.test(rows[n]!.cells[0]!) && n + 1 < rows.length &&
     (/^#/.test(rows[n + 1]!.cells[0]!) || isHeader(rows, n + 1) && /^# /.test(rows[n]!.cells[0]!));
-  let first = rows.findIndex((row, n) => !isLone(row) && !isComment(n));
+  let first = rows.findIndex((row, n) => !isLone(row) && !isComment(n) && !isBanner(row, rows));
   if (first < 0) return 0;
   for (let next = first + 1; next < Math.min(rows.length, MAX_TITLE_ROWS); next++) {
     const [row, above] = [rows[next]!, rows.slice(first, next)];
@@ -132,15 +174,22 @@ function firstRowOf(rows: Row[]): number {
   return first;
 }
 
+/** A title at the left of a wide table, with a unit or a credit at its right edge. */
+function isBanner(row: Row, rows: Row[]): boolean {
+  return filledOf(row).length === 2 && row.cells.length - leftOf(row) > 4 && leftOf(row) < 2 &&
+    !hasTypedCell(row) && row.cells.length >= widthOf(rows);
+}
+
 function isTable(rows: Row[]): boolean {
   const [width, body] = [widthOf(rows), bodyOf(rows, 1)];
   const isUniform = (shape: Shape, column: number): boolean =>
     isTyped(shape) &&
     body.every(({ cells }) => isValueOf(shape, cells[column]) || shapeOf(cells[column]) === "none");
   if (!shapesOf(body).some(isUniform)) {
-    return rows.length > 3 && width > 2 && rows.every(({ cells }) => cells.length >= width - 1);
+    return rows.length > 3 && filledOf(rows[0]!).length > 2 &&
+      rows.every(({ cells }) => cells.length >= width - 1);
   }
-  return isHeader(rows, 0) ? body.length > 1 || width > 2 : rows.length >= 5;
+  return isHeader(rows, 0) ? body.length > 1 || filledOf(rows[0]!).length > 2 : body.length >= 4;
 }
 
 /** In a table of text, a record shares a value or a pattern such as INV-0 with those below. */
@@ -182,28 +231,41 @@ function furtherRows(header: Row[], below: Row[], shapes: Shape[]): number {
   }
   const columns = [...row.cells.keys()].filter((column) => row.cells[column]);
   const unnamed = columns.filter((column) => header.every(({ cells }) => !cells[column]));
-  if (!hasTypedCell(row) && unnamed.length > 1) return 1;
+  const own = compare(row, shapes, below.slice(1));
+  if (unnamed.length > 1 && (!hasTypedCell(row) || own.names.length > 2)) return 1;
+  if (numbersColumns(row) && !below.slice(1).some(numbersColumns)) {
+    const isLabelled = shapes[left] !== "text" || shapeOf(row.cells[left]) === "text";
+    if (!isLabelled || columns.length > 6) return 1;
+  }
   if (!isNames(row)) return 0;
-  const names = compare(row, shapes).names;
-  const areUnits = (names.length > 1 || /^[(\[%\p{Sc}]/u.test(names[0]!)) && !hasTypedCell(row) &&
-    !below.slice(1).some((other) => hasTypedCell(other) && other.cells.includes(names[0]!));
+  const { names } = own;
+  if (names.length === 0) return 0;
+  const areUnits = (names.length > 1 || /^[(\[%\p{Sc}]/u.test(names[0]!)) && !hasTypedCell(row);
   const isAboveOpen = unnamed.some((column) => column > left) || hasRepeats(above);
   const hasNoLabel = !row.cells[left] && !hasTypedCell(row);
   return hasNoLabel || isAboveOpen || areUnits ? 1 : 0;
 }
 
+/** Such as A, B, 1, 2, 3, by which a text refers to the columns. */
+export function numbersColumns(row: Row): boolean {
+  const filled = filledOf(row).map((cell) => cell.replace(/^[(\[-](\w+)[)\]]?$/, "$1"));
+  const numbers = filled.slice(filled.findIndex((cell) => !/^\p{L}$/u.test(cell)));
+  return numbers.length > 1 && numbers.every((cell, n) => cell === `${n + 1}`);
+}
+
 /** Whether a row right above the header groups its columns, and is no title. */
-function isUpperLevel(row: Row, header: Row[], spansColumns: (row: Row) => boolean): boolean {
+function isUpperLevel(row: Row, header: Row[], merges: Merges): boolean {
+  const isMerged = merges.spansColumns(row);
   const left = Math.min(...header.map(leftOf).filter((column) => column >= 0));
   if (isLone(row)) {
     return leftOf(row) >= Math.max(left, 1) &&
-      (header.some(hasRepeats) || (spansColumns(row) && leftOf(row) > left));
+      (header.some(hasRepeats) || (isMerged && leftOf(row) > left));
   }
-  const isKeyAndValue = leftOf(row) <= left && row.cells.length <= left + 2 && !spansColumns(row);
+  const isKeyAndValue = leftOf(row) <= left && row.cells.length <= left + 2 && !isMerged;
   const isLevel = (cell: string): boolean =>
     !cell.endsWith(":") && !cell.startsWith("#") && shapeOf(cell) !== "number";
   return !isKeyAndValue && filledOf(row).every(isLevel) &&
-    (row.cells.includes("") || hasRepeats(row) || spansColumns(row));
+    (row.cells.includes("") || hasRepeats(row) || isMerged);
 }
 
 /** Whether the row has the names of that header, in any order. */

@@ -14,6 +14,8 @@ export interface Kind {
   unit?: string;
   /** Cells such as TBD or #DIV/0!, which are read as NULL. */
   unfit?: string[];
+  /** Cells such as 12* or 40 (p), which are read without that mark. */
+  flagged?: string[];
   /** Why a column that looks like numbers or dates stays text. */
   doubt?: string;
   /** Its values can be read in two ways, and one more of them might settle which. */

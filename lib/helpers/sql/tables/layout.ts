@@ -74,7 +74,7 @@ export function overruled(
 function stackedTables(ahead: Ahead, setting: Setting): Table[] {
   const tables: Table[] = [];
   for (let rows; (rows = ahead.peek(ROWS_AHEAD)).length > 0;) {
-    const { start, end } = headOf(rows, setting.merges.spansColumns);
+    const { start, end } = headOf(rows, setting.merges);
     const header = rows.slice(start, end);
     const body = new Body(rows.slice(0, start), header, bodyOf(rows, end), setting);
     for (let n = 0; n < end; n++) ahead.take();
@@ -119,7 +119,7 @@ function startsTable(row: Row, ahead: Ahead, body: Body): boolean {
 
 /** The ranges of columns. An empty column parts two tables if each has labels and figures. */
 function sidesOf(rows: Row[], { merges }: Setting): [number, number][] {
-  const { start, end } = headOf(rows, merges.spansColumns);
+  const { start, end } = headOf(rows, merges);
   const shapes = shapesOf(bodyOf(rows, end));
   const cuts = [0];
   for (const [column, shape] of shapes.entries()) {
@@ -133,7 +133,7 @@ function sidesOf(rows: Row[], { merges }: Setting): [number, number][] {
     const endOf = (column: number): number =>
       rows.findLastIndex((row) => !isLone(row) && row.cells[column]);
     const areTwo = hasRepeats(rows[end - 1]!) || endOf(cuts.at(-1)!) !== endOf(column + 1) ||
-      rows.slice(end).some(hasTotalWord);
+      rows.slice(end).some((row) => hasTotalWord(row));
     if (areTwo && left.includes("number") && right.includes("number")) cuts.push(column + 1);
   }
   return cuts.map((left, n) => [left, cuts[n + 1] ?? Infinity]);
@@ -182,8 +182,9 @@ function hasCategories(rows: Row[]): boolean {
   );
 }
 
-const TOLD: Partial<Record<Reason, string>> = {
+const TOLD: Record<Reason, string> = {
   title: "title row",
+  "repeated header": "repeated header",
   heading: "heading",
   total: "total",
   summary: "summary row",
@@ -191,11 +192,13 @@ const TOLD: Partial<Record<Reason, string>> = {
   "stray cell": "stray cell",
 };
 
-/** A repeated header is no guess, nor is a line of text above a header. */
-function asideGuesses({ aside, header, columns }: Table, but?: Reason): Guess[] {
-  const told = aside.filter(({ row, reason }) =>
-    reason in TOLD && reason !== but && !(reason === "title" && header.length > 0 && isLone(row))
-  );
+/** A repeated header among figures is no guess, nor is a line of text above a header. */
+function asideGuesses({ aside, header, columns, sample }: Table, but?: Reason): Guess[] {
+  const isPlain = ({ row, reason }: Table["aside"][0]): boolean =>
+    reason === "title"
+      ? header.length > 0 && isLone(row)
+      : reason === "repeated header" && sample.some(hasTypedCell);
+  const told = aside.filter((each) => each.reason !== but && !isPlain(each));
   const sections = columns.filter(({ index }) => index === undefined).map(({ name }) =>
     `"${name}"`
   );
@@ -212,7 +215,7 @@ function asideGuesses({ aside, header, columns }: Table, but?: Reason): Guess[] 
       : quoteRows(rows);
     return {
       kind: reason,
-      text: `set aside ${countOf(rows.length, TOLD[reason]!)}${where}: ${listed}`,
+      text: `set aside ${countOf(rows.length, TOLD[reason])}${where}: ${listed}`,
     };
   });
 }

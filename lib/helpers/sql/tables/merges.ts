@@ -18,7 +18,14 @@ export class Merges {
     return this.#byTop.get(number)?.filter(({ left }) => cells[left]) ?? [];
   }
 
-  readonly spansColumns = (row: Row): boolean => this.in(row).some((it) => it.right > it.left);
+  spansColumns(row: Row): boolean {
+    return this.in(row).some(({ left, right }) => right > left);
+  }
+
+  /** Whether a cell of the row is merged down into that one. */
+  reaches(row: Row, { number }: Row): boolean {
+    return this.in(row).some(({ bottom }) => bottom + 1 >= number);
+  }
 
   /** The text of the cell to the left that covers this column, if there is one. */
   across(row: Row, column: number): string | undefined {

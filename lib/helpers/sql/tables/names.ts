@@ -3,7 +3,7 @@
  * @module
  */
 
-import { hasRepeats } from "./head.ts";
+import { hasRepeats, numbersColumns } from "./head.ts";
 import type { Merges } from "./merges.ts";
 import type { Row } from "./rows.ts";
 import { filledOf, hasTypedCell, widthOf } from "./shapes.ts";
@@ -12,7 +12,8 @@ import { filledOf, hasTypedCell, widthOf } from "./shapes.ts";
 const MAX_LEVELS = 5;
 
 /** Each level is kept, as in "2024 Q1" or "sales $m". A column with no name gets "". */
-export function namesOf(header: Row[], merges: Merges): string[] {
+export function namesOf(rows: Row[], merges: Merges): string[] {
+  const header = rows.filter((row, n) => n === 0 || !numbersColumns(row));
   const levels = header.length <= MAX_LEVELS
     ? header
     : header.filter((row, n) =>

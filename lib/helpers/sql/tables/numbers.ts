@@ -9,6 +9,8 @@ import type { DecimalMark } from "./shapes.ts";
 
 /** A currency's code stands apart from its figure, or else INV001 would be an amount. */
 const UNIT = /[\p{Sc}%]|^-?([A-Z]{3})(?=\s|[\d,]+\.\d\d$)|(?<=\s)[A-Z]{3}$/u;
+/** Raised digits are not among these, as 10⁶ is no 10. */
+const FLAG = String.raw`[*†‡]+|\[[a-zA-Z]\]|\([a-z]\)|\^[a-z]|\^\([a-z,]+\)`;
 const SPACES = " \u00a0\u202f";
 /** Decimals with more places than this were written from floating point, if they are short. */
 const MAX_EXACT_SCALE = 9;
@@ -66,6 +68,20 @@ export function numberKind(values: string[], tableMark?: DecimalMark): Kind | un
     convert: (text) =>
       `TRY_CAST(${isPlain ? text : cleaned(text)} AS ${types[0]})::${types.at(-1)}`,
     unit,
+  };
+}
+
+/** Figures of which some have a footnote's mark. */
+export function flaggedKind(values: string[], tableMark?: DecimalMark): Kind | undefined {
+  const atEnds = String.raw`^(${FLAG})\s?|\s?(${FLAG}|\s[rpe])$`;
+  const bare = (value: string): string => value.replace(new RegExp(atEnds, "g"), "");
+  const flagged = values.filter((value) => bare(value) !== value);
+  const kind = flagged.length > 0 ? numberKind(values.map(bare), tableMark) : undefined;
+  return kind?.pattern === undefined ? undefined : {
+    ...kind,
+    flagged,
+    pattern: String.raw`((${FLAG})\s?)?(${kind.pattern})(\s?(${FLAG}|\s[rpe]))?`,
+    convert: (text) => kind.convert!(`regexp_replace(trim(${text}), ${literal(atEnds)}, '', 'g')`),
   };
 }
 

@@ -33,6 +33,8 @@ export class Extent {
   width = 1;
   longestRow = 0;
   hasBadBytes = false;
+  /** The rows with an unescaped quote inside a cell. In a footnote, that does no harm. */
+  readonly misquoted: number[] = [];
   /** Each position that follows empty lines, with the count of all such lines before it. */
   readonly shifts: [number, number][] = [];
 }
@@ -40,7 +42,11 @@ export class Extent {
 /** The message completes "NAME cannot be read as a table: ". */
 export class TableError extends Error {}
 
-export class QuoteError extends TableError {}
+export class QuoteError extends TableError {
+  constructor(row: number) {
+    super(`a quoted cell in row ${formatCount(row)} is not closed where it ends`);
+  }
+}
 
 export const SHEET_DIALECT: Dialect = { delimiter: ",", escape: '"' };
 export const MAX_ROW_LENGTH = 2 ** 25;
@@ -53,23 +59,27 @@ const DELIMITERS = ["\t", ";", "|", ",", ", "];
 /** For a table of one column, whose cells may hold any of the others. */
 const NO_DELIMITER = "\x1f";
 
-/** Every row but empty lines. If `isCut`, the text may end inside a row, which is left out. */
+/**
+ * Every row but empty lines. If `isCut`, the text may end inside a row, which is left out. If
+ * `isLenient`, a misplaced quote that stays within its line is only noted in `extent`.
+ */
 export function* rowsOf(
   span: Span,
   dialect: Dialect,
-  { isCut = false, extent = new Extent() } = {},
+  { isCut = false, isLenient = false, extent = new Extent() } = {},
 ): Generator<Row> {
   let [rest, number, lastFilled] = ["", 0, 0];
   for (const [text, isLast] of textsOf(span, isCut)) {
     extent.hasBadBytes ||= text.includes("\ufffd");
     rest += text;
     extent.longestRow = Math.max(extent.longestRow, rest.length);
-    const { data, badRow, cursor } = parse(rest, dialect, isLast);
+    const { data, badRows, cursor } = parse(rest, dialect, isLast);
     rest = rest.slice(cursor);
-    if (badRow !== undefined || rest.length > MAX_ROW_LENGTH) {
-      const row = formatCount(number + (badRow ?? data.length) + 1);
-      throw new QuoteError(`a quoted cell in row ${row} is not closed where it ends`);
+    for (const bad of badRows) {
+      if (!isLenient || data[bad]!.join().includes("\n")) throw new QuoteError(number + bad + 1);
+      extent.misquoted.push(number + bad + 1);
     }
+    if (rest.length > MAX_ROW_LENGTH) throw new QuoteError(number + data.length + 1);
     for (const written of data) {
       number++;
       if (written.length === 1 && written[0] === "") continue;
@@ -125,7 +135,7 @@ function escapesFor(delimiter: string, text: string): Dialect["escape"][] {
 }
 
 /** About the share of rows that agree. The small terms settle ties. */
-function fitOf({ data, badRow }: Parsed, { delimiter, escape }: Dialect): number {
+function fitOf({ data, badRows }: Parsed, { delimiter, escape }: Dialect): number {
   const rows = data.slice(0, DIALECT_ROWS).filter((row) => row.join("").trim());
   const cut = rows.filter(({ length }) => length > 1);
   const alike = [...Map.groupBy(cut, ({ length }) => length).values()]
@@ -139,7 +149,7 @@ function fitOf({ data, badRow }: Parsed, { delimiter, escape }: Dialect): number
   if (!isTable || isOneColumn || alike.length === 0) return 0;
   // A stray quote joins rows, or hides behind another delimiter.
   const hasJoinedRows = escape !== "" && alike.some((row) => holdsRows(row, row.length, delimiter));
-  const isMisread = badRow !== undefined && badRow < DIALECT_ROWS;
+  const isMisread = badRows.some((row) => row < DIALECT_ROWS);
   return alike.length / rows.length * (isMisread ? 0.6 : 1) - (hasJoinedRows ? 0.001 : 0);
 }
 
@@ -152,8 +162,8 @@ export function holdsRows(cells: string[], length: number, delimiter: string): b
 
 interface Parsed {
   data: string[][];
-  /** The index of the first row with a misplaced quote. */
-  badRow?: number;
+  /** The indexes of the rows with a misplaced quote. */
+  badRows: number[];
   cursor: number;
 }
 
@@ -162,8 +172,8 @@ function parse(text: string, dialect: Dialect, isLast: boolean): Parsed {
   const quoting = escape ? { quoteChar: quoteOf(dialect), escapeChar: escape } : { fastMode: true };
   const parser = new Papa.Parser({ delimiter, newline: "\n", ...quoting });
   const { data, errors, meta }: Papa.ParseResult<string[]> = parser.parse(text, 0, !isLast);
-  const badRow = errors.find(({ row }) => isLast || row! < data.length)?.row;
-  return { data, badRow, cursor: meta.cursor };
+  const badRows = errors.map(({ row }) => row!).filter((row) => row < data.length);
+  return { data, badRows, cursor: meta.cursor };
 }
 
 /** Pieces with `\n` line ends, and whether each is the end of the file. */

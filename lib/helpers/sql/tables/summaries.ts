@@ -3,7 +3,7 @@
  * @module
  */
 
-import type { Entry } from "./totals.ts";
+import type { Entry } from "./sums.ts";
 
 const MIN_COLUMNS = 3;
 const MAX_CLOSING_ROWS = 3;
@@ -18,6 +18,20 @@ export function changesIn(entries: Entry[]): Entry[] {
     );
     return matches.length >= Math.max(MIN_COLUMNS, figures.length / 3);
   });
+}
+
+/** Rows that are all percentages, among columns that are mostly not. */
+export function ratesIn(entries: Entry[], columns: number[]): Entry[] {
+  const isRate = ({ row: { cells }, figures }: Entry): boolean => {
+    const own = columns.filter((_, n) => Number.isFinite(figures[n]));
+    return own.length > 0 && own.every((column) => cells[column]!.endsWith("%"));
+  };
+  const hasPercent = ({ row: { cells } }: Entry): boolean =>
+    columns.some((column) => cells[column]?.endsWith("%"));
+  const others = entries.filter((entry) => !hasPercent(entry));
+  return columns.length >= MIN_COLUMNS && others.length > entries.length / 2
+    ? entries.filter(isRate)
+    : [];
 }
 
 /** The last row, if it is the mean or the median of the others, and any as sparse just above it. */
@@ -45,17 +59,4 @@ export function averagesIn(entries: Entry[]): Entry[] {
     lacking.filter((n) => Number.isNaN(figures[n])).length > lacking.length / 2;
   const closing = entries.slice(-MAX_CLOSING_ROWS);
   return closing.slice(closing.findLastIndex((it) => it !== last && !isAsSparse(it)) + 1);
-}
-
-/** Totals with the same figures and other parts: the table may break one whole down in several ways. */
-export function repeatedTotalsIn(entries: Entry[], totals: Set<Entry>): Entry[] {
-  const closing = entries.filter((entry, n) =>
-    totals.has(entry) && !(totals.has(entries[n + 1]!) && isAlike(entry, entries[n + 1]!))
-  );
-  const alike = [...Map.groupBy(closing, ({ figures }) => figures.join()).values()];
-  return alike.find((group) => group.length > 1 && group.length >= 0.2 * closing.length) ?? [];
-}
-
-function isAlike(a: Entry, b: Entry): boolean {
-  return a.figures.join() === b.figures.join();
 }

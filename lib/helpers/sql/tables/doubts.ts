@@ -1,0 +1,108 @@
+/**
+ * What the model is told of records that may be totals, where the figures settle it neither way.
+ * @module
+ */
+
+import { excerpt, listOf } from "../../../core/text.ts";
+import type { Margin } from "./margins.ts";
+import type { Entry } from "./sums.ts";
+import { type Guess, placeOf, quoteRows } from "./table.ts";
+import { type TotalRows, unevenColumnOf } from "./totals.ts";
+
+interface Findings extends TotalRows {
+  entries: Entry[];
+  margins: Margin[];
+  /** Rows at the foot that differ from those above them. */
+  apart: Entry[];
+  isRecord(entry: Entry): boolean;
+  /** It is laid out for reading, and its rows have names. */
+  mayHideTotals: boolean;
+}
+
+export function doubtsAbout(findings: Findings): Guess[] {
+  const { entries, totals, maybe, margins, apart, isRecord, mayHideTotals } = findings;
+  const records = entries.filter(isRecord);
+  const told = new Set<Entry>();
+  const kept = (kind: string, doubtful: Entry[], why: string): Guess[] => {
+    const own = [...new Set(doubtful)].filter((entry) => isRecord(entry) && !told.has(entry));
+    for (const entry of own) told.add(entry);
+    const text = `kept as records ${quoteRows(own.map(({ row }) => row))}, ${why}`;
+    return own.length > 0 ? [{ kind, text }] : [];
+  };
+  const repeated = repeatedTotalsIn(entries, totals).map(({ row }) => placeOf(row));
+  const twice = `its records add up to one total ${repeated.length} times ` +
+    `(${listOf(repeated, 3)}), so a sum over all of them may count each thing more than once`;
+  return [
+    ...repeated.length > 0 ? [{ kind: "twice", text: twice }] : [],
+    ...margins.filter(({ entries }) => entries.some(isRecord)).map(({ label }) => ({
+      kind: "margin",
+      text: `kept as records the rows labelled "${excerpt(label, 40)}", which may be totals: ` +
+        "they equal the sum of the rows with other labels",
+    })),
+    ...kept("sum", maybe, "which may be totals: they equal the sum of the rows beside them"),
+    ...kept("label", unprovedIn(entries), "which may be totals, though no rows add up to them"),
+    ...kept("apart", apart.filter((it) => !it.isLabelled), "which may be summaries"),
+    ...kept("near", nearTotalsIn(records), "which may be totals: they about equal all the rest"),
+    ...kept(
+      "largest",
+      mayHideTotals ? largestOf(records, totals) : [],
+      "the largest: leave out any that is a total",
+    ),
+  ];
+}
+
+/** A name such as "Total Energies" is worth a word only where it stands above the rows before it. */
+function unprovedIn(entries: Entry[]): Entry[] {
+  const isRare = entries.filter(({ isLabelled }) => isLabelled).length < entries.length / 20;
+  return entries.filter(({ isLabelled, isBare, isOdd, figures: own }, n) => {
+    if (!isLabelled || own.length === 0) return false;
+    const before = entries.slice(Math.max(n - (isOdd || isRare ? 2 : 8), 0), n);
+    return isBare || n === entries.length - 1 ||
+      before.every(({ figures, weight }) =>
+        figures.every((figure, column) => !(figure / weight > own[column]!))
+      );
+  });
+}
+
+/** The first or last row, if it is near the sum of the others, as a stale total is in any language. */
+function nearTotalsIn(records: Entry[]): Entry[] {
+  if (records.length < 4) return [];
+  // The fewer the rows, the likelier it is that one is near the others' sum by chance.
+  const slack = Math.min(records.length / 40, 0.25);
+  return [records[0]!, records.at(-1)!].filter(({ figures, isKeyed, weight }) => {
+    const near = figures.filter((figure, n) =>
+      Math.abs(figure / (sumOf(records, n) - figure) - 1) < slack
+    );
+    return weight === 1 && !isKeyed && near.length > figures.filter(Number.isFinite).length / 2;
+  });
+}
+
+/**
+ * No sum proves some totals, such as that of a union among countries, but the model knows them by
+ * name. None is left if the records add up to a total.
+ */
+function largestOf(records: Entry[], totals: Set<Entry>): Entry[] {
+  const single = records.filter(({ weight }) => weight === 1);
+  const column = unevenColumnOf(single);
+  if (column === undefined || single.length < 4) return [];
+  const sum = sumOf(records, column);
+  if (totals.values().some(({ figures }) => Math.abs(figures[column]! / sum - 1) < 0.02)) return [];
+  return single.sort((a, b) => (b.figures[column] || 0) - (a.figures[column] || 0)).slice(0, 3);
+}
+
+function sumOf(entries: Entry[], column: number): number {
+  return entries.reduce((sum, { figures }) => sum + (figures[column] || 0), 0);
+}
+
+/** Totals with the same figures and other parts: the table may break one whole down in several ways. */
+function repeatedTotalsIn(entries: Entry[], totals: Set<Entry>): Entry[] {
+  const closing = entries.filter((entry, n) =>
+    totals.has(entry) && !(totals.has(entries[n + 1]!) && isAlike(entry, entries[n + 1]!))
+  );
+  const alike = [...Map.groupBy(closing, ({ figures }) => figures.join()).values()];
+  return alike.find((group) => group.length > 1 && group.length >= 0.2 * closing.length) ?? [];
+}
+
+function isAlike(a: Entry, b: Entry): boolean {
+  return a.figures.join() === b.figures.join();
+}

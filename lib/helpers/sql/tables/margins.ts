@@ -1,0 +1,71 @@
+/**
+ * Finds a label whose rows are the sums of other labels' rows, wherever those stand: "Both" beside
+ * "Men" and "Women", in a table with a row for each year, region and sex.
+ * @module
+ */
+
+import { digitsMatched, type Entry, STRONG_DIGITS } from "./sums.ts";
+
+export interface Margin {
+  label: string;
+  entries: Entry[];
+}
+
+const SAMPLE_ROWS = 15_000;
+const MIN_GROUPS = 3;
+const MAX_GROUPS = 200;
+const MIN_SHARE = 0.7;
+
+/** `keys` are the columns of labels. */
+export function marginsIn(all: Entry[], keys: number[]): Margin[] {
+  const entries = all.slice(0, SAMPLE_ROWS);
+  return keys.flatMap((column) => {
+    const labelOf = ({ row }: Entry): string => row.cells[column] ?? "";
+    if (new Set(entries.map(labelOf)).size > entries.length / MIN_GROUPS) return [];
+    // A code and its name change together.
+    const others = keys.filter((key) => !goTogether(entries, key, column));
+    const groups = [
+      ...Map.groupBy(entries, ({ row }) => others.map((key) => row.cells[key]).join("\0")).values(),
+    ]
+      .filter((group) => group.length > 2 && group.some(({ figures }) => figures.some(Boolean)))
+      .slice(0, MAX_GROUPS);
+    if (groups.length < MIN_GROUPS) return [];
+    for (
+      const [label, sums] of Map.groupBy(groups.flatMap(sumsOfRest), ({ entry }) => labelOf(entry))
+    ) {
+      const digits = sums.reduce((sum, { digits }) => sum + digits, 0);
+      if (sums.length >= MIN_SHARE * groups.length && digits >= STRONG_DIGITS) {
+        return { label, entries: all.filter((entry) => labelOf(entry) === label) };
+      }
+    }
+    return [];
+  });
+}
+
+function goTogether(entries: Entry[], a: number, b: number): boolean {
+  const implies = (from: number, to: number): boolean => {
+    const seen = new Map<string | undefined, string | undefined>();
+    return entries.every(({ row: { cells } }) =>
+      seen.getOrInsert(cells[from], cells[to]) === cells[to]
+    );
+  };
+  return implies(a, b) && implies(b, a);
+}
+
+/** The rows that in most columns equal the rest of their group, where that has two figures or more. */
+function sumsOfRest(group: Entry[]): { entry: Entry; digits: number }[] {
+  const columns = group[0]!.figures.map((_, n) =>
+    group.map(({ figures }) => figures[n]!).filter(Boolean)
+  )
+    .map((figures) => ({ sum: figures.reduce((a, b) => a + b, 0), terms: figures.length - 1 }));
+  return group.flatMap((entry) => {
+    const matches = columns.flatMap(({ sum, terms }, n) => {
+      const figure = entry.figures[n]!;
+      return figure && terms > 1
+        ? digitsMatched(figure, sum - figure, terms, entry.isLabelled)
+        : [];
+    });
+    const isSum = matches.filter(Boolean).length > matches.length / 3;
+    return isSum ? { entry, digits: matches.reduce((a, b) => a + b) } : [];
+  });
+}
