@@ -5,9 +5,12 @@
 
 import { excerpt, listOf } from "../../../core/text.ts";
 import type { Margin } from "./margins.ts";
+import { shapeOf } from "./shapes.ts";
 import type { Entry } from "./sums.ts";
 import { type Guess, placeOf, quoteRows } from "./table.ts";
-import { type TotalRows, unevenColumnOf } from "./totals.ts";
+import type { TotalRows } from "./totals.ts";
+
+const LARGEST = 4;
 
 interface Findings extends TotalRows {
   entries: Entry[];
@@ -32,6 +35,10 @@ export function doubtsAbout(findings: Findings): Guess[] {
   const repeated = repeatedTotalsIn(entries, totals).map(({ row }) => placeOf(row));
   const twice = `its records add up to one total ${repeated.length} times ` +
     `(${listOf(repeated, 3)}), so a sum over all of them may count each thing more than once`;
+  const largest = (mayHideTotals ? largestOf(records, [...totals]) : []).map(({ row }) => {
+    const names = row.cells.filter((cell) => shapeOf(cell) === "text").slice(0, 3);
+    return `${placeOf(row)} "${excerpt(names.join(" | "), 45)}"`;
+  });
   return [
     ...repeated.length > 0 ? [{ kind: "twice", text: twice }] : [],
     ...margins.filter(({ entries }) => entries.some(isRecord)).map(({ label }) => ({
@@ -43,11 +50,12 @@ export function doubtsAbout(findings: Findings): Guess[] {
     ...kept("label", unprovedIn(entries), "which may be totals, though no rows add up to them"),
     ...kept("apart", apart.filter((it) => !it.isLabelled), "which may be summaries"),
     ...kept("near", nearTotalsIn(records), "which may be totals: they about equal all the rest"),
-    ...kept(
-      "largest",
-      mayHideTotals ? largestOf(records, totals) : [],
-      "the largest: leave out any that is a total",
-    ),
+    ...largest.length > 0
+      ? [{
+        kind: "largest",
+        text: `its largest records are ${listOf(largest, LARGEST)}: leave out any that is a total`,
+      }]
+      : [],
   ];
 }
 
@@ -81,13 +89,22 @@ function nearTotalsIn(records: Entry[]): Entry[] {
  * No sum proves some totals, such as that of a union among countries, but the model knows them by
  * name. None is left if the records add up to a total.
  */
-function largestOf(records: Entry[], totals: Set<Entry>): Entry[] {
+function largestOf(records: Entry[], totals: Entry[]): Entry[] {
   const single = records.filter(({ weight }) => weight === 1);
-  const column = unevenColumnOf(single);
-  if (column === undefined || single.length < 4) return [];
-  const sum = sumOf(records, column);
-  if (totals.values().some(({ figures }) => Math.abs(figures[column]! / sum - 1) < 0.02)) return [];
-  return single.sort((a, b) => (b.figures[column] || 0) - (a.figures[column] || 0)).slice(0, 3);
+  if (single.length < LARGEST) return [];
+  const sums = single[0]!.figures.map((_, n) => sumOf(records, n));
+  const isSum = (figure: number, n: number): boolean => Math.abs(figure / sums[n]! - 1) < 0.005;
+  const wholes = [...totals.map(({ figures }) => figures), sums.map((_, n) => sumOf(totals, n))];
+  if (wholes.some((figures) => figures.filter(isSum).length > sums.length / 3)) return [];
+  const sizes = sums.map((_, n) =>
+    single.reduce((sum, { figures }) => sum + (Math.abs(figures[n]!) || 0), 0)
+  );
+  const ranked = single.map((entry) => ({
+    entry,
+    share: entry.figures.reduce((sum, figure, n) => sum + (Math.abs(figure) / sizes[n]! || 0), 0),
+  })).sort((a, b) => b.share - a.share);
+  const standsOut = ranked[0]!.share > 2 * ranked[ranked.length >> 1]!.share;
+  return standsOut ? ranked.slice(0, LARGEST).map(({ entry }) => entry) : [];
 }
 
 function sumOf(entries: Entry[], column: number): number {

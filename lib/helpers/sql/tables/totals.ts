@@ -58,7 +58,7 @@ export function totalsOf(entries: Entry[], keys: number[], isPublished: boolean)
 }
 
 /** The column whose largest figure is furthest above its median, as totals make it, if any is far. */
-export function unevenColumnOf(entries: Entry[]): number | undefined {
+function unevenColumnOf(entries: Entry[]): number | undefined {
   const spreads = entries[0]?.figures.map((_, n) => {
     const sizes = entries.map(({ figures }) => figures[n]!).filter(Number.isFinite).sort((a, b) =>
       a - b
