@@ -98,7 +98,9 @@ function startsTable(row: Row, ahead: Ahead, body: Body): boolean {
   // Most rows end here, which keeps a long table quick.
   if (!isAfterBreak && (typed < 2 || row.cells.some((cell) => /^-?\d/.test(cell)))) return false;
   const { names, values } = compare(row, body.shapes);
-  if (values > 0 || body.isRepeat(row)) return false;
+  // One amount may look like a year.
+  const isAmount = names.length === 1 && shapeOf(names[0]) === "year";
+  if (values > 0 || isAmount || body.isRepeat(row)) return false;
   const rows = ahead.peek(ROWS_AHEAD);
   if (rows.slice(1, 4).some((next) => body.isRepeat(next))) return false;
   const differing = new Set(names).size;

@@ -5,12 +5,10 @@
 
 import { cast, type Kind, matcher, TEXT } from "./kind.ts";
 import { literal } from "./quoting.ts";
-import type { DecimalMark } from "./shapes.ts";
+import { type DecimalMark, FLAG_AFTER, FLAG_BEFORE, FLAGS, withoutFlags } from "./shapes.ts";
 
 /** A currency's code stands apart from its figure, or else INV001 would be an amount. */
 const UNIT = /[\p{Sc}%]|^-?([A-Z]{3})(?=\s|[\d,]+\.\d\d$)|(?<=\s)[A-Z]{3}$/u;
-/** Raised digits are not among these, as 10⁶ is no 10. */
-const FLAG = String.raw`[*†‡]+|\[[a-zA-Z]\]|\([a-z]\)|\^[a-z]|\^\([a-z,]+\)`;
 const SPACES = " \u00a0\u202f";
 /** Decimals with more places than this were written from floating point, if they are short. */
 const MAX_EXACT_SCALE = 9;
@@ -73,15 +71,14 @@ export function numberKind(values: string[], tableMark?: DecimalMark): Kind | un
 
 /** Figures of which some have a footnote's mark. */
 export function flaggedKind(values: string[], tableMark?: DecimalMark): Kind | undefined {
-  const atEnds = String.raw`^(${FLAG})\s?|\s?(${FLAG}|\s[rpe])$`;
-  const bare = (value: string): string => value.replace(new RegExp(atEnds, "g"), "");
-  const flagged = values.filter((value) => bare(value) !== value);
-  const kind = flagged.length > 0 ? numberKind(values.map(bare), tableMark) : undefined;
+  const flagged = values.filter((value) => withoutFlags(value) !== value);
+  const kind = flagged.length > 0 ? numberKind(values.map(withoutFlags), tableMark) : undefined;
   return kind?.pattern === undefined ? undefined : {
     ...kind,
     flagged,
-    pattern: String.raw`((${FLAG})\s?)?(${kind.pattern})(\s?(${FLAG}|\s[rpe]))?`,
-    convert: (text) => kind.convert!(`regexp_replace(trim(${text}), ${literal(atEnds)}, '', 'g')`),
+    pattern: `(${FLAG_BEFORE})?(${kind.pattern})(${FLAG_AFTER})?`,
+    convert: (text) =>
+      kind.convert!(`regexp_replace(trim(${text}), ${literal(FLAGS.source)}, '', 'g')`),
   };
 }
 

@@ -52,6 +52,8 @@ export const SHEET_DIALECT: Dialect = { delimiter: ",", escape: '"' };
 export const MAX_ROW_LENGTH = 2 ** 25;
 /** A line that is drawn under a header counts as a blank row. */
 const RULE = /^:?[-=+]{3,}:?$/;
+/** A quoted title with its footnotes' numbers after the quote, as Statistics Canada writes it. */
+const MARKED_TITLE = /^("[^"\n]+)"( [\d ]+)$/gm;
 const DIALECT_BYTES = 2 ** 16;
 const DIALECT_ROWS = 200;
 /** Where several fit equally well, the one that is rarer in prose and numbers comes first. */
@@ -171,7 +173,11 @@ function parse(text: string, dialect: Dialect, isLast: boolean): Parsed {
   const { delimiter, escape } = dialect;
   const quoting = escape ? { quoteChar: quoteOf(dialect), escapeChar: escape } : { fastMode: true };
   const parser = new Papa.Parser({ delimiter, newline: "\n", ...quoting });
-  const { data, errors, meta }: Papa.ParseResult<string[]> = parser.parse(text, 0, !isLast);
+  const { data, errors, meta }: Papa.ParseResult<string[]> = parser.parse(
+    text.replace(MARKED_TITLE, '$1$2"'),
+    0,
+    !isLast,
+  );
   const badRows = errors.map(({ row }) => row!).filter((row) => row < data.length);
   return { data, badRows, cursor: meta.cursor };
 }

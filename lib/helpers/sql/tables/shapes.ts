@@ -18,6 +18,12 @@ export const IS_MISSING = new RegExp(`^(${MISSING})$`, "i");
 export const IS_MARKER = /^(#[A-Z/0_]+[!?]|[-–—.…:*?]+)$/;
 export const MONTH = "(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*";
 
+/** A footnote's mark on a figure. Raised digits are none, as 10⁶ is no 10. */
+export const FLAG_BEFORE = "[*†‡]+ ?";
+export const FLAG_AFTER = String
+  .raw` ?([*†‡]+|\[[a-zA-Z]\]|\([a-z1-9]\)|\^[a-z]|\^\([a-z,]+\))| [rpe]`;
+export const FLAGS = new RegExp(`^(${FLAG_BEFORE})|(${FLAG_AFTER})$`, "g");
+
 const NUMBER =
   /^[-+−(]*(\p{Sc}|[A-Z]{3} )?\s?[-−(]?(\d[\d.,'’\s]*|[.,]\d+)(e[-+]?\d+)?\s?(\p{Sc}|%| [A-Z]{3})?[-)]?$/iu;
 const DATE = new RegExp(
@@ -26,11 +32,18 @@ const DATE = new RegExp(
 );
 
 export function shapeOf(cell = ""): Shape {
+  if (cell === "") return "none";
   if (!/\d/.test(cell)) return IS_MISSING.test(cell) || IS_MARKER.test(cell) ? "none" : "text";
   if (/^(19|20)\d\d$/.test(cell)) return "year";
   if (DATE.test(cell)) return "date";
   if (NUMBER.test(cell) && !/[a-z]{3}/.test(cell)) return "number";
-  return IS_MARKER.test(cell) ? "none" : "text";
+  if (IS_MARKER.test(cell)) return "none";
+  const bare = withoutFlags(cell);
+  return bare !== cell && shapeOf(bare) === "number" ? "number" : "text";
+}
+
+export function withoutFlags(cell: string): string {
+  return cell.replace(FLAGS, "") || cell;
 }
 
 export function isTyped(shape: Shape | undefined): boolean {
@@ -81,11 +94,12 @@ export function figureOf(cell: string | undefined, mark: DecimalMark): number {
   if (/^-?\d+(\.(\d\d?|\d{4,}))?$/.test(cell)) return Number(cell);
   if (shapeOf(cell) !== "number") return NaN;
   if (/\de/i.test(cell)) return Number(cell);
-  const digits = cell.replace(/[^\d.,]/g, "");
+  const bare = withoutFlags(cell);
+  const digits = bare.replace(/[^\d.,]/g, "");
   const [, last, places = ""] = digits.match(/([.,])(\d*)$/) ?? [];
   const isDecimal = last && (places.length !== 3 || last === mark);
   const size = Number(digits.replace(/\D/g, "")) / 10 ** (isDecimal ? places.length : 0);
-  return /[-−(]/.test(cell) ? -size : size;
+  return /[-−(]/.test(bare) ? -size : size;
 }
 
 /** Three or more numbers that rise or fall in equal steps. */

@@ -45,14 +45,18 @@ export const STRONG_DIGITS = 6;
 /** Round or small figures, such as 10, 20, 30 and 60, match in fewer. */
 export const FAIR_DIGITS = 3;
 
-/** A record, or a total with all its parts. The rest of its fields count the records before it. */
-interface Node {
-  entry: Entry;
-  isTotal: boolean;
+/** The records up to some row, added up. */
+export interface Running {
   count: number;
   sums: number[];
   /** For each column, how many of its figures are not 0. */
   terms: number[];
+}
+
+/** A record, or a total with all its parts, and the records before it. */
+interface Node extends Running {
+  entry: Entry;
+  isTotal: boolean;
 }
 
 export interface Sums {
@@ -102,11 +106,7 @@ export function sumsIn(entries: Entry[], fewest: number, lenient?: Set<Entry>): 
       continue;
     }
     nodes.push({ ...now, entry, isTotal: false });
-    now = {
-      count: now.count + entry.weight,
-      sums: now.sums.map((sum, n) => sum + (entry.figures[n] || 0)),
-      terms: now.terms.map((terms, n) => terms + (entry.figures[n] ? entry.weight : 0)),
-    };
+    now = withRow(now, entry);
   }
   const outside = nodes.filter(({ isTotal }) => !isTotal).map(({ entry }) => entry);
   return {
@@ -121,7 +121,13 @@ function isClose({ parts, digits, columns, missed, isExact }: Sum): boolean {
   return digits >= 2 * STRONG_DIGITS && (isExact || (parts > 2 && columns >= missed));
 }
 
-type Running = Pick<Node, "count" | "sums" | "terms">;
+export function withRow({ count, sums, terms }: Running, { weight, figures }: Entry): Running {
+  return {
+    count: count + weight,
+    sums: sums.map((sum, n) => sum + (figures[n] || 0)),
+    terms: terms.map((terms, n) => terms + (figures[n] ? weight : 0)),
+  };
+}
 
 /** Most columns already add up to far more than the row has, so a longer group is no use. */
 function isPast({ figures }: Entry, from: Running, to: Running): boolean {
@@ -133,7 +139,7 @@ function isPast({ figures }: Entry, from: Running, to: Running): boolean {
 }
 
 /** Rates and prices do not add up, so only some of the columns need to. */
-function sumOf(
+export function sumOf(
   entry: Entry,
   from: Running,
   to: Running,

@@ -4,6 +4,7 @@
  * @module
  */
 
+import { loneTotalsIn } from "./lone_totals.ts";
 import {
   type Entry,
   FAIR_DIGITS,
@@ -44,15 +45,16 @@ export function totalsOf(entries: Entry[], keys: number[], isPublished: boolean)
     if (inSeries.length < series.length / 2) continue;
     for (const totals of inSeries) totals.forEach((total) => found.totals.add(total));
   }
-  // Beside many rates or averages, only one column of counts may add up.
-  const column = isPublished && found.totals.size === 0 ? unevenColumnOf(entries) : undefined;
+  const isLaidOut = isPublished || found.totals.size > 0 || entries.some((it) => it.startsGroup);
+  const column = isLaidOut ? unevenColumnOf(entries) : undefined;
   if (column !== undefined) {
-    const { totals } = inCopies(
-      entries,
-      ({ figures }) => ({ figures: [figures[column]!] }),
-      (copies) => totalsAmong(copies, true),
-    );
-    if (totals.size > 2) found.totals = totals;
+    // Beside many rates or averages, only one column of counts may add up.
+    if (found.totals.size === 0) {
+      const narrowed = ({ figures }: Entry): Partial<Entry> => ({ figures: [figures[column]!] });
+      const { totals } = inCopies(entries, narrowed, (copies) => totalsAmong(copies, true));
+      if (totals.size > 2) found.totals = totals;
+    }
+    for (const total of loneTotalsIn(rest(), column)) found.totals.add(total);
   }
   return { totals: found.totals, maybe: found.maybe.filter((it) => !found.totals.has(it)) };
 }
@@ -69,7 +71,7 @@ function unevenColumnOf(entries: Entry[]): number | undefined {
       : 0;
   }) ?? [];
   const most = Math.max(...spreads);
-  return most > 2 ? spreads.indexOf(most) : undefined;
+  return most > 1.5 ? spreads.indexOf(most) : undefined;
 }
 
 /** What `find` makes of the entries if they are changed. */

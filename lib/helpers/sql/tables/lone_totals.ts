@@ -1,0 +1,54 @@
+/**
+ * Finds totals one by one, where they follow no plan: broad age groups below the fine ones, or the
+ * few sums in a list of accounts. Each must match a run of rows too well for chance.
+ * @module
+ */
+
+import { type Entry, type Running, sumOf, withRow } from "./sums.ts";
+
+const MAX_ROWS = 1000;
+/** A match must be this many digits better than the best that chance gives among the runs tried. */
+const SPARE_DIGITS = 3.5;
+/** Columns rise and fall together, so each further one that matches counts for only this much. */
+const FURTHER_COLUMN = 0.25;
+
+export function loneTotalsIn(entries: Entry[], column: number): Entry[] {
+  if (entries.length > MAX_ROWS) return [];
+  const sizeOf = ({ figures }: Entry): number => figures[column] || 0;
+  let [records, running] = [entries, runningOf(entries)];
+  // The smallest come first, so that a total's parts hold no subtotal by the time it is tried.
+  return entries.toSorted((a, b) => sizeOf(a) - sizeOf(b)).filter((entry) => {
+    if (!isSumOfARun(entry, records.indexOf(entry), running, column)) return false;
+    records = records.filter((other) => other !== entry);
+    running = runningOf(records);
+    return true;
+  });
+}
+
+/** The sums before each row, and after the last. */
+function runningOf(entries: Entry[]): Running[] {
+  const zeros = entries[0]!.figures.map(() => 0);
+  const running = [{ count: 0, sums: zeros, terms: zeros }];
+  for (const entry of entries) running.push(withRow(running.at(-1)!, entry));
+  return running;
+}
+
+/** `column` has no negative figure, so it shows where a run from each start has to end. */
+function isSumOfARun(entry: Entry, index: number, running: Running[], column: number): boolean {
+  const [size, unlabelled] = [entry.figures[column]!, { ...entry, isLabelled: false }];
+  const between = (start: number, end: number): number =>
+    running[end]!.sums[column]! - running[start]!.sums[column]!;
+  for (let start = 0, first = 0; size > 0 && start < running.length; start++) {
+    while (first < running.length && between(start, first) < 0.99 * size) first++;
+    for (let end = first; end < running.length && between(start, end) <= 1.01 * size; end++) {
+      if (start <= index && index < end) break;
+      const sum = sumOf(unlabelled, running[start]!, running[end]!, true, false);
+      if (!sum) continue;
+      const isBeside = end === index || start === index + 1;
+      const digits = sum.digits / sum.columns * (1 + FURTHER_COLUMN * (sum.columns - 1));
+      const chance = Math.log10(running.length) * (isBeside ? 1 : 2);
+      if (digits >= chance + SPARE_DIGITS && (isBeside || sum.columns >= sum.missed)) return true;
+    }
+  }
+  return false;
+}
