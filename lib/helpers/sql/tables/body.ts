@@ -220,6 +220,8 @@ export class Body {
   #settleAmongRecords(next: Row): void {
     if (this.#held.length === 0) return;
     const [headings, amounts] = [this.#sections[1], this.#amounts.columns.length];
+    /** Headings that follow each other, such as a name and its code, name one section. */
+    let names: string[] = [];
     for (const row of this.#held.splice(0)) {
       const opens = (this.isEmpty || headings.length > 0) && this.shapes.length > 2 &&
         !this.#isSparse &&
@@ -233,11 +235,15 @@ export class Body {
         (opens || isOutdented || this.#standsOut(row));
       if (isHeading) {
         this.#table.aside.push({ row, reason: "heading" });
-        addStep(headings, row.position, filledOf(row).join(" "));
+        names.push(filledOf(row).join(" "));
+        addStep(headings, row.position, names.join(" / "));
         this.#startsGroup = true;
       } else if (this.#isWide && isLone(row) && REMARK.test(row.cells.at(-1)!)) {
         this.#table.aside.push({ row, reason: "footnote" });
-      } else this.#addRecord(row);
+      } else {
+        this.#addRecord(row);
+        names = [];
+      }
     }
   }
 

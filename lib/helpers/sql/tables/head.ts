@@ -121,12 +121,11 @@ export function compare(
   shapes: Shape[],
   body: Row[] = [],
 ): { names: string[]; values: number } {
-  const words = new Set(
-    body.filter(({ cells }) =>
-      cells.some((cell, n) => shapes[n] === "number" && shapeOf(cell) === "number")
-    )
-      .flatMap(({ cells }) => cells.filter((_, column) => shapes[column] === "number")),
-  );
+  const isInBody = (word: string): boolean =>
+    body.some(({ cells }) => {
+      const figures = cells.includes(word) ? cells.filter((_, n) => shapes[n] === "number") : [];
+      return figures.includes(word) && figures.some((cell) => shapeOf(cell) === "number");
+    });
   const names: string[] = [];
   let values = 0;
   for (const [column, cell] of cells.entries()) {
@@ -134,7 +133,7 @@ export function compare(
     if (shape === "none" || !isTyped(shapes[column])) continue;
     const isYearOverAmounts = shape === "year" && shapes[column] === "number";
     if (isValueOf(shapes[column], cell) && !isYearOverAmounts) values++;
-    else if (shape !== "text" || !words.has(cell)) names.push(cell);
+    else if (shape !== "text" || !isInBody(cell)) names.push(cell);
   }
   return { names, values };
 }
@@ -177,7 +176,7 @@ function firstRowOf(rows: Row[]): number {
 /** A title at the left of a wide table, with a unit or a credit at its right edge. */
 function isBanner(row: Row, rows: Row[]): boolean {
   return filledOf(row).length === 2 && row.cells.length - leftOf(row) > 4 && leftOf(row) < 2 &&
-    !hasTypedCell(row) && row.cells.length >= widthOf(rows);
+    shapeOf(row.cells[leftOf(row)]) === "text" && row.cells.length >= widthOf(rows);
 }
 
 function isTable(rows: Row[]): boolean {

@@ -112,7 +112,9 @@ function startsTable(row: Row, ahead: Ahead, body: Body): boolean {
   const isOtherWidth = isFull && row.cells.length !== width &&
     shapesOf(below).length === row.cells.length;
   if (!isHeader(rows, 0)) {
-    return isOtherWidth && below.length > 1 && !hasTypedCell(row) &&
+    // Such as "p, provisional".
+    const isLegend = row.cells.length === 2 && typed > 2;
+    return isOtherWidth && !isLegend && below.length > 1 && !hasTypedCell(row) &&
       (body.isAfterHeading || !blendsIn(row, below) || row.cells.length > width);
   }
   return differing > 1 || isOtherWidth || (body.isAfterHeading && differing > 0) ||
@@ -121,6 +123,7 @@ function startsTable(row: Row, ahead: Ahead, body: Body): boolean {
 
 /** The ranges of columns. An empty column parts two tables if each has labels and figures. */
 function sidesOf(rows: Row[], { merges }: Setting): [number, number][] {
+  if (!rows.some(({ cells }) => cells.includes(""))) return [[0, Infinity]];
   const { start, end } = headOf(rows, merges);
   const shapes = shapesOf(bodyOf(rows, end));
   const cuts = [0];

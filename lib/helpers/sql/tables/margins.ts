@@ -19,9 +19,12 @@ const MIN_SHARE = 0.7;
 /** `keys` are the columns of labels. */
 export function marginsIn(all: Entry[], keys: number[]): Margin[] {
   const entries = all.slice(0, SAMPLE_ROWS);
+  // Beside a column that gives most rows a value of their own, no rows differ in one label only.
+  const isKey = (column: number): boolean =>
+    new Set(entries.map(({ row }) => row.cells[column])).size > entries.length / MIN_GROUPS;
+  if (keys.length < 2 || keys.some(isKey)) return [];
   return keys.flatMap((column) => {
     const labelOf = ({ row }: Entry): string => row.cells[column] ?? "";
-    if (new Set(entries.map(labelOf)).size > entries.length / MIN_GROUPS) return [];
     // A code and its name change together.
     const others = keys.filter((key) => !goTogether(entries, key, column));
     const groups = [
