@@ -99,6 +99,102 @@ Deno.test("totals are set aside in any language, and a sum that may be chance is
     ],
   ]));
 
+Deno.test("totals that follow no plan are found by their figures, or named", () => {
+  const ages = "0-4,5006,2561 / 5-9,5319,2725 / 10-14,5620,2879 / 15-19,6054,3112";
+  const states = "a,6003,1201,951 / b,2417,3373,212 / c,1109,917,4021";
+  const bySex = (all) =>
+    ["2023,a", "2023,b", "2024,a", "2024,b"].flatMap((key, n) => [
+      [key, all, 1234 + 14 * n],
+      [key, "F", 433 + 3 * n],
+      [key, "M", 801 + 11 * n],
+    ]).sort((a, b) => a[1] < b[1] ? -1 : 1).join(" / ");
+  return check([
+    [`People / age,n,men / ${ages} / 0-14,15945,8165`, SUM, [21_999, 4], /1 total: row 7/],
+    [
+      (`k,n,x,y / ${`N,9529,5491,5184 / ${states} / `.repeat(3)}` +
+        `W,9560,5502,5170 / ${states} / Capital,7013,5107,3301 / City,7013,5107,3301`)
+        .replace(/(,\w+){3}/g, "$&$&"),
+      SUM,
+      [45_129, 13],
+      /5 totals/,
+    ],
+    [
+      "Jobs / k,n,rate,pay,age / A,1003,41,17,33 / a,501,40,21,38 / b,302,43,14,31 / c,201,39,12,29 / " +
+      "B,2117,52,30,44 / d,905,50,33,45 / e,711,55,27,47 / f,502,51,29,41 / " +
+      "C,1431,60,22,51 / g,613,61,25,50 / h,407,58,19,53 / i,412,62,21,52",
+      SUM,
+      [4554, 9],
+      /3 totals/,
+    ],
+    [`y,k,sex,n / ${bySex("Total")}`, SUM, [5020, 8], /4 totals/],
+    [`y,k,sex,n / ${bySex("Both")}`, SUM, [10_040, 12], /labelled "Both", which may be totals/],
+    ["k,n / a,412 / b,977 / c,153 / d,88 / Toplam,1700", SUM, [3330, 5], /"Toplam . 1700", which/],
+    [
+      "Energy / k,n / a,311 / Union,2950 / b,1270 / c,95 / d,1402 / e,40 / f,77",
+      SUM,
+      [6145, 7],
+      /largest records are row 4 "Union"/,
+    ],
+    [
+      `k,series,n,m / ${["a,200,310", "b,301,402", "c,500,715", "d,12,19"].join(" / ")}`
+        .replace(/ \/ (\w),/g, " / $1,People (total),"),
+      SUM,
+      [1013, 4],
+    ],
+    ["k,n,a,b / x,200,50,80 / Margin,9%,41%,7% / y,230,75,60", SUM, [430, 2], /1 summary row/],
+  ]);
+});
+
+Deno.test("what publishers put around a table is not taken for its records", () => {
+  const [head, rows] = ["k,n,a,b,c", "x,12,70,5,31 / y,30,4,61,9 / z,7,22,18,50"];
+  return check([
+    [`${head} / 1,2,3,4,5 / ${rows}`, SUM, [49, 3], /rows 1 to 2 for its header: "k", "n"/],
+    [`Prices,,,,$m / ${head} / ${rows}`, SUM, [49, 3], /1 title row/],
+    [
+      `Dataset:,Power / Updated:,2026-06-10\n\nPeriod,,Year / Kind,,All / Unit,,GWh\n\n${head} / ${rows}` +
+      "\n\nFlags: / b,break / e,estimated / p,provisional",
+      SUM,
+      [49, 3],
+      /5 title rows[^]*4 footnotes/,
+    ],
+    [
+      "GDP,2020,2021,2022\n\nx,no data,no data,no data / y,no data,31,47 / z,5,8,9 / w,6,3,2",
+      'SELECT count(*), sum("2021") FROM t',
+      [4, 42],
+      /'no data'/,
+    ],
+    [
+      `"Prices" 1 2\n\n${head} / ${rows}\n\nNotes: / 1,"See <a href="x">this</a>."`,
+      SUM,
+      [49, 3],
+      /2 footnotes/,
+    ],
+    [`${head} / "x "1" y",1,2,3,4 / ${rows}`, SUM, /quoted cell in row 2 is not closed/],
+    [
+      "Areas / id,k,n,a,b / 01,North,,, / 011,Coast,,, / 0111,x,12,70,5 / 0112,y,30,4,61 / 02,South,,, / 0201,z,7,22,18",
+      "SELECT section, sum(n) FROM t GROUP BY 1 ORDER BY 1",
+      ["01 North / 011 Coast", 42, "02 South", 7],
+      /3 headings/,
+    ],
+    [
+      "Births / ,Age,0,1,2,3+ / F,a,9,4,7,1 / M,b,3,8,2,6",
+      'SELECT sum("2") FROM t',
+      [9],
+      /for its header/,
+    ],
+    ["k,2024 Jan,2024 Feb / x,12,5 / y,30,8", 'SELECT sum("2024 Jan") FROM t', [42]],
+    [
+      ",2023,,2024, / k,n,m,n,m / x,1,5,3,9 / y,7,2,8,4\n\n,2025,,2026, / k,n,m,n,m / x,6,1,4,2",
+      "FROM t",
+      /Name one of the 2 tables.*2023 n.*2025 n/,
+    ],
+    ["People\n\n,2019 / x,12 / y,30", 'SELECT sum("2019") FROM t', [42], /for its header/],
+    ["k,n / a,15 / b,7 / Total,22 / c,1920 / d,4 / Total,1924", SUM, [1946, 4], /2 totals/],
+    ["k,m,n / a,x,5 / Page 2,, / b,y,9", SUM, [14, 3], /row 3 "Page 2", which may be/],
+    ["name,type / id,int / Name,Type", "SELECT count(*) FROM t", [1], /1 repeated header: row 3/],
+  ]);
+});
+
 Deno.test("a clean table keeps the records that look like totals, headings or footnotes", () => {
   const many = `k,item,n\n${linesOf(50_000, (k) => `name ${k % 9},x,2`)}`;
   const kept = /^[^\n]*kept as records[^\n]*$/;
@@ -241,6 +337,8 @@ Deno.test("values are as a reader sees them, or the cells that prevent it are na
     ["k,n / a,#DIV/0! / b,9.5 / c,80", "SELECT max(n) FROM t", [80], /'#DIV\/0!'/],
     ["k,n / a,TBD / b,9.5 / c,80", "SELECT max(try_cast(n AS DOUBLE)) FROM t", [80], /'TBD'/],
     ["k,n / a,12 (est.) / b,9 / c,80", SUM, /Binder Error[^]*holds '12 \(est.\)' among/],
+    ["k,n / a,1200* / b,-9 (p) / c,80[r] / d,(4)", SUM, [1267, 4], /without the marks in '1200\*'/],
+    ["k,n / a,10⁶ / b,9 / c,80", SUM, /Binder Error[^]*holds '10⁶' among/],
     ["k,n / a,$9 / b,€80", "SELECT max(n) FROM t", ["€80"], /is text.*'\$9', '€80'/],
     ["k,at / a,9:30 / b,10:15", 'SELECT max("at") FROM t', ["10:15:00"]],
     ["ip;n / 192.168.100.200;1 / 110.120.130.140;3", "SELECT max(ip) FROM t", ["192.168.100.200"]],
@@ -335,6 +433,13 @@ Deno.test("a large file gives what a small one would, whichever query comes firs
       SUM,
       [308_000, 77_000],
       /2 totals/,
+    ],
+    [`${part(60_000)}A total,x,4\n${part(9000)}`, SUM, [138_004, 69_001], /row 60,002 "A total/],
+    [
+      `k,at,n\n${linesOf(11_000, (k) => `${k % 5000 > 4998 ? "A total" : "a"},${text}${text},2`)}`,
+      SUM,
+      [22_000, 11_000],
+      /rows like "A total.*too large to settle/,
     ],
     [`${part(60_000)} , , \n${part(9000)}`, "SELECT count(*) FROM t", [69_000]],
     [`${part(60_000)}---,---,---\n${part(9000)}`, "SELECT count(*) FROM t", [69_000]],

@@ -112,6 +112,10 @@ export class Body {
     return this.#held.length > 0 || (this.#previous !== undefined && hasTotalWord(this.#previous));
   }
 
+  get header(): Row[] {
+    return this.#table.header;
+  }
+
   /** The last row of its header. */
   get names(): Row | undefined {
     return this.#table.header.at(-1);
@@ -170,12 +174,16 @@ export class Body {
     return header.length > 0 && isLone(row) && hasTypedCell(row) && leftOf(row) >= widthOf(header);
   }
 
+  /** A heading or a footnote that starts with its number. */
+  #isNumbered(row: Row): boolean {
+    const last = row.cells.length - 1;
+    return this.#isWide && last < 3 && filledOf(row).length === 2 &&
+      shapeOf(row.cells[last]) === "text" && this.shapes[last] === "text";
+  }
+
   #isLoose(row: Row): boolean {
     const { shapes } = this;
-    // A heading or a footnote may start with its number.
-    const isNumbered = this.#isWide && row.cells.length <= 3 && filledOf(row).length === 2 &&
-      shapeOf(row.cells.at(-1)) === "text" && shapes[row.cells.length - 1] === "text";
-    if (isNumbered) return true;
+    if (this.#isNumbered(row)) return true;
     if (row.cells.some((cell, column) => isValueOf(shapes[column], cell))) return false;
     const width = shapes.filter((shape) => shape !== "none").length;
     if (isLone(row) && this.#isRecordWithHoles(row)) return false;
@@ -227,7 +235,8 @@ export class Body {
         !this.#isSparse &&
         this.shapes.includes("number");
       // Among many columns of figures, a heading may take two cells.
-      const isShort = isLone(row) || (amounts > 4 && row.cells.length <= 2);
+      const isShort = isLone(row) || this.#isNumbered(row) ||
+        (amounts > 4 && row.cells.length <= 2);
       const isOutdented = this.#isWide && leftOf(next) > leftOf(row) && !this.#fills.isOutline;
       const isPlaced = this.#isPublished || row.isAfterGap ||
         leftOf(row) <= Math.min(...this.#table.header.map(leftOf));

@@ -36,7 +36,10 @@ export function doubtsAbout(findings: Findings): Guess[] {
   const twice = `its records add up to one total ${repeated.length} times ` +
     `(${listOf(repeated, 3)}), so a sum over all of them may count each thing more than once`;
   const largest = (mayHideTotals ? largestOf(records, [...totals]) : []).map(({ row }) => {
-    const names = row.cells.filter((cell) => shapeOf(cell) === "text").slice(0, 3);
+    const names = row.cells.filter((cell) => !["number", "none"].includes(shapeOf(cell))).slice(
+      0,
+      3,
+    );
     return `${placeOf(row)} "${excerpt(names.join(" | "), 45)}"`;
   });
   return [

@@ -53,7 +53,7 @@ export function headOf(rows: Row[], merges: Merges): Head {
     if (more === 0) break;
     end += more;
   }
-  for (let more; (more = levelsAbove(rows, { start, end }, shapes, merges, start === first));) {
+  for (let more; (more = levelsAbove(rows, { start, end }, shapes, merges));) {
     start -= more;
   }
   return { start, end };
@@ -65,14 +65,13 @@ function levelsAbove(
   { start, end }: Head,
   shapes: Shape[],
   merges: Merges,
-  isFirst: boolean,
 ): number {
   const [row, header] = [rows[start - 1], rows.slice(start, end)];
   if (!row) return 0;
   const merged = rows.slice(0, start).findIndex((above) => merges.reaches(above, header[0]!));
   if (merged >= 0) return start - merged;
   // Names that repeat need the level above them, even across a blank row.
-  if (header[0]!.isAfterGap && !(isFirst && hasRepeats(header[0]!) && !isLone(row))) return 0;
+  if (header[0]!.isAfterGap && !(hasRepeats(header[0]!) && !isLone(row))) return 0;
   const namesFigures = !isLone(row) &&
     row.cells.some((cell, column) =>
       shapeOf(cell) === "text" && shapes[column] === "number" &&
@@ -106,10 +105,13 @@ export function isHeader(rows: Row[], index: number): boolean {
   if (names.length > values) return true;
   // Numbers may be names: beside a corner that is empty or a name, or counting up where no record does.
   const [corner, ...numbers] = row.cells;
-  if (values === 0 || isTyped(shapeOf(corner)) || numbers.includes("")) return false;
+  if (values === 0 || isTyped(shapeOf(corner))) return false;
+  const counts = ({ cells }: Row): boolean =>
+    isCounting(cells.slice(1).filter((cell) => isValueOf("number", cell)));
+  if (counts(row) && !body.some(counts)) return true;
+  if (numbers.includes("")) return false;
   if (names[0] === corner) return body.every(({ cells }) => isValueOf(shapes[0], cells[0]));
-  if (corner === "") return body.every(({ cells }) => cells[0]);
-  return isCounting(numbers) && !body.some(({ cells }) => isCounting(cells.slice(1)));
+  return corner === "" && body.every(({ cells }) => cells[0]);
 }
 
 /**
@@ -245,9 +247,9 @@ function furtherRows(header: Row[], below: Row[], shapes: Shape[]): number {
   return hasNoLabel || isAboveOpen || areUnits ? 1 : 0;
 }
 
-/** Such as A, B, 1, 2, 3, by which a text refers to the columns. */
+/** Such as A, B, 1, 2, 3=1+2, by which a text refers to the columns. */
 export function numbersColumns(row: Row): boolean {
-  const filled = filledOf(row).map((cell) => cell.replace(/^[(\[-](\w+)[)\]]?$/, "$1"));
+  const filled = filledOf(row).map((cell) => cell.replace(/^[(\[-]|[)\]]$| ?[=(].+/g, ""));
   const numbers = filled.slice(filled.findIndex((cell) => !/^\p{L}$/u.test(cell)));
   return numbers.length > 1 && numbers.every((cell, n) => cell === `${n + 1}`);
 }

@@ -9,7 +9,7 @@ import { hasTotalWord } from "./amounts.ts";
 import { Body, type Setting } from "./body.ts";
 import { blendsIn, bodyOf, compare, hasRepeats, headOf, isHeader, isReordered } from "./head.ts";
 import { type Row, TableError } from "./rows.ts";
-import { filledOf, hasTypedCell, isLone, isTyped, shapeOf, shapesOf } from "./shapes.ts";
+import { filledOf, hasTypedCell, isLone, isTyped, leftOf, shapeOf, shapesOf } from "./shapes.ts";
 import { type Guess, type Overrule, placeOf, quoteRows, type Reason, type Table } from "./table.ts";
 
 const ROWS_AHEAD = 250;
@@ -102,7 +102,11 @@ function startsTable(row: Row, ahead: Ahead, body: Body): boolean {
   const isAmount = names.length === 1 && shapeOf(names[0]) === "year";
   if (values > 0 || isAmount || body.isRepeat(row)) return false;
   const rows = ahead.peek(ROWS_AHEAD);
-  if (rows.slice(1, 4).some((next) => body.isRepeat(next))) return false;
+  if (rows.slice(1, 4).some((next) => body.isRepeat(next))) {
+    // The same names under another level, such as the next year, are other columns.
+    return body.header.length > 1 && names.length > 0 && body.isRepeat(rows[1]!) &&
+      leftOf(row) >= leftOf(body.header[0]!);
+  }
   const differing = new Set(names).size;
   if (!isAfterBreak) {
     return differing === typed && filledOf(row).length >= width && isHeader(rows, 0);
@@ -174,7 +178,8 @@ function headerGuesses({ header, sample, columns }: Table): Guess[] {
   if (mayBeTitle) {
     return guess(`took ${quoteRows([first])} for its header, not ${quoteRows(gaps)}`);
   }
-  const isUnsure = first.cells.some((cell) => shapeOf(cell) === "number") ||
+  const isUnsure = (isLone(first) && columns.length > 1) ||
+    first.cells.some((cell) => shapeOf(cell) === "number") ||
     (sample.length > 0 && !hasTypedCell(first) && blendsIn(first, sample.slice(0, ROWS_AHEAD)) &&
       !hasCategories(sample));
   return isUnsure ? guess(`took ${quoteRows([first])} for its header, not for a record`) : [];

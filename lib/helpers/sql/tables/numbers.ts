@@ -78,7 +78,7 @@ export function flaggedKind(values: string[], tableMark?: DecimalMark): Kind | u
     flagged,
     pattern: `(${FLAG_BEFORE})?(${kind.pattern})(${FLAG_AFTER})?`,
     convert: (text) =>
-      kind.convert!(`regexp_replace(trim(${text}), ${literal(FLAGS.source)}, '', 'g')`),
+      kind.convert!(`regexp_replace(trim(${text}), ${literal(FLAGS.source)}, '\\1', 'g')`),
   };
 }
 

@@ -22,7 +22,8 @@ export const MONTH = "(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*";
 export const FLAG_BEFORE = "[*†‡]+ ?";
 export const FLAG_AFTER = String
   .raw` ?([*†‡]+|\[[a-zA-Z]\]|\([a-z1-9]\)|\^[a-z]|\^\([a-z,]+\))| [rpe]`;
-export const FLAGS = new RegExp(`^(${FLAG_BEFORE})|(${FLAG_AFTER})$`, "g");
+/** The group is the end of the figure, without which (4) is an amount. */
+export const FLAGS = new RegExp(`^${FLAG_BEFORE}|([0-9%)])(?:${FLAG_AFTER})$`, "g");
 
 const NUMBER =
   /^[-+−(]*(\p{Sc}|[A-Z]{3} )?\s?[-−(]?(\d[\d.,'’\s]*|[.,]\d+)(e[-+]?\d+)?\s?(\p{Sc}|%| [A-Z]{3})?[-)]?$/iu;
@@ -36,14 +37,14 @@ export function shapeOf(cell = ""): Shape {
   if (!/\d/.test(cell)) return IS_MISSING.test(cell) || IS_MARKER.test(cell) ? "none" : "text";
   if (/^(19|20)\d\d$/.test(cell)) return "year";
   if (DATE.test(cell)) return "date";
-  if (NUMBER.test(cell) && !/[a-z]{3}/.test(cell)) return "number";
+  if (NUMBER.test(cell) && !/[a-z]{2}/.test(cell)) return "number";
   if (IS_MARKER.test(cell)) return "none";
   const bare = withoutFlags(cell);
   return bare !== cell && shapeOf(bare) === "number" ? "number" : "text";
 }
 
 export function withoutFlags(cell: string): string {
-  return cell.replace(FLAGS, "") || cell;
+  return cell.replace(FLAGS, "$1");
 }
 
 export function isTyped(shape: Shape | undefined): boolean {

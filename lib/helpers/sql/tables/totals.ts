@@ -45,7 +45,8 @@ export function totalsOf(entries: Entry[], keys: number[], isPublished: boolean)
     if (inSeries.length < series.length / 2) continue;
     for (const totals of inSeries) totals.forEach((total) => found.totals.add(total));
   }
-  const isLaidOut = isPublished || found.totals.size > 0 || entries.some((it) => it.startsGroup);
+  const isLaidOut = isPublished || found.totals.size > 0 || entries.some((it) => it.startsGroup) ||
+    found.maybe.some(({ figures, isKeyed }) => figures.length > 1 && !isKeyed);
   const column = isLaidOut ? unevenColumnOf(entries) : undefined;
   if (column !== undefined) {
     // Beside many rates or averages, only one column of counts may add up.
