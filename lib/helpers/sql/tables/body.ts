@@ -6,23 +6,11 @@
 import { Amounts, hasTotalWord } from "./amounts.ts";
 import { CellChecks } from "./cell_checks.ts";
 import { addStep, Fills } from "./fills.ts";
-import { compare, formOf } from "./head.ts";
+import { LooseRows } from "./loose.ts";
 import type { Merges } from "./merges.ts";
 import { distinct, namesOf } from "./names.ts";
 import type { Row } from "./rows.ts";
-import {
-  type DecimalMark,
-  filledOf,
-  hasTypedCell,
-  isLone,
-  isTyped,
-  isValueOf,
-  leftOf,
-  type Shape,
-  shapeOf,
-  shapesOf,
-  widthOf,
-} from "./shapes.ts";
+import { type DecimalMark, filledOf, isLone, isTyped, type Shape, shapesOf } from "./shapes.ts";
 import {
   type Column,
   type Guess,
@@ -43,9 +31,6 @@ export interface Setting {
 
 const SAMPLE_ROWS = 20_000;
 const MAX_HELD_ROWS = 300;
-/** How a remark starts or ends. */
-const REMARK = /^[#*†©(\[`¹²³^]|:$/;
-const SENTENCE = /: |[：。]|^(\S+\s+){4}|\.$/;
 
 export class Body {
   readonly shapes: Shape[];
@@ -54,8 +39,7 @@ export class Body {
   readonly #fills: Fills;
   /** A sheet has none: its cells cannot move. */
   readonly #checks?: CellChecks;
-  /** Its records often lack a label, so a row with one cell is nothing special. */
-  readonly #isSparse: boolean;
+  readonly #loose: LooseRows;
   /** It has a title or a header of several rows, so it was laid out to be read. */
   readonly #isPublished: boolean;
   readonly #repeats: Map<string, Reason>;
@@ -73,7 +57,7 @@ export class Body {
   constructor(
     titles: Row[],
     header: Row[],
-    private readonly ahead: Row[],
+    ahead: Row[],
     private readonly setting: Setting,
     private readonly isExact = false,
   ) {
@@ -83,12 +67,16 @@ export class Body {
     this.#fills = new Fills(setting.merges, shapesOf(ahead), isExact ? [] : ahead);
     this.#amounts = new Amounts(this.shapes, filled, setting.usualMark);
     if (setting.delimiter) this.#checks = new CellChecks(setting.delimiter, ahead, header.at(-1));
-    const texts = [...this.shapes.keys()].filter((column) => this.shapes[column] === "text");
-    this.#isSparse = this.shapes.length <= 4 &&
-      texts.some((column) =>
-        filled.filter(({ cells }) => !cells[column]).length > Math.max(filled.length / 2, 1)
-      );
     this.#isPublished = titles.length > 0 || header.length > 1;
+    this.#loose = new LooseRows({
+      header,
+      records: filled,
+      shapes: this.shapes,
+      amounts: this.#amounts.columns.length,
+      length: this.#checks?.length,
+      isPublished: this.#isPublished,
+      merges: setting.merges,
+    });
     this.#repeats = new Map([
       ...titles.filter((row) => !isLone(row)).map((row) => [keyOf(row), "title"] as const),
       ...header.map((row) => [keyOf(row), "repeated header"] as const),
@@ -109,16 +97,11 @@ export class Body {
   }
 
   get isAfterHeading(): boolean {
-    return this.#held.length > 0 || (this.#previous !== undefined && hasTotalWord(this.#previous));
+    return this.#held.length > 0 || this.#isAfterTotal;
   }
 
   get header(): Row[] {
     return this.#table.header;
-  }
-
-  /** The last row of its header. */
-  get names(): Row | undefined {
-    return this.#table.header.at(-1);
   }
 
   get isEmpty(): boolean {
@@ -138,8 +121,8 @@ export class Body {
       if (reason === "repeated header") this.#settleAboveHeader();
       this.#table.aside.push({ row, reason });
       this.#startsGroup = true;
-    } else if (this.#isStray(row)) this.#table.aside.push({ row, reason: "stray cell" });
-    else if (!this.#isLoose(row)) {
+    } else if (this.#loose.isStray(row)) this.#table.aside.push({ row, reason: "stray cell" });
+    else if (!this.#loose.isLoose(row, this.#held.length > 0)) {
       this.#settleAmongRecords(row);
       this.#addRecord(row);
     } else if (this.#held.push(row) > MAX_HELD_ROWS) this.#settleAmongRecords(row);
@@ -163,93 +146,28 @@ export class Body {
     return { table, rest };
   }
 
-  /** Its records have several figures each, so a row with none is hardly one of them. */
-  get #isWide(): boolean {
-    return this.#isPublished && this.#amounts.columns.length > 2;
-  }
-
-  /** A lone number to the right of every column that has a name. */
-  #isStray(row: Row): boolean {
-    const { header } = this.#table;
-    return header.length > 0 && isLone(row) && hasTypedCell(row) && leftOf(row) >= widthOf(header);
-  }
-
-  /** A heading or a footnote that starts with its number. */
-  #isNumbered(row: Row): boolean {
-    const last = row.cells.length - 1;
-    return this.#isWide && last < 3 && filledOf(row).length === 2 &&
-      shapeOf(row.cells[last]) === "text" && this.shapes[last] === "text";
-  }
-
-  #isLoose(row: Row): boolean {
-    const { shapes } = this;
-    if (this.#isNumbered(row)) return true;
-    if (row.cells.some((cell, column) => isValueOf(shapes[column], cell))) return false;
-    const width = shapes.filter((shape) => shape !== "none").length;
-    if (isLone(row) && this.#isRecordWithHoles(row)) return false;
-    if (isLone(row)) return width > 1 || this.#table.header.some(({ cells }) => cells.length > 1);
-    if (!shapes.some(isTyped)) return false;
-    return filledOf(row).length <= width / 2 || row.cells.find(Boolean)!.endsWith(":");
-  }
-
-  /** A row of one cell that is written as records are: with every delimiter, and a value like theirs. */
-  #isRecordWithHoles(row: Row): boolean {
-    if (row.isAfterGap || this.#held.length > 0 || row.length !== this.#checks?.length) {
-      return false;
-    }
-    const [column, cell] = [leftOf(row), row.cells.at(-1)!];
-    // A heading in the first column may repeat a label of the rows below it.
-    const isLikeOthers = (column > 0 || /\d/.test(cell)) &&
-      this.#isLikeOthers(row, (text = "") => text.replace(/\d/g, "0"));
-    // Headings stand over figures. In a table of text, empty cells alone show nothing.
-    return isLikeOthers ||
-      (!this.shapes.some(isTyped) && !REMARK.test(cell) && !SENTENCE.test(cell) &&
-        !!this.names?.cells[column]);
-  }
-
-  /** Whether a record's cell in that column has the same `form` as the row's one cell. */
-  #isLikeOthers(row: Row, form: (cell?: string) => string): boolean {
-    const column = leftOf(row);
-    return this.ahead.some(({ cells }) => form(cells[column]) === form(row.cells[column]));
-  }
-
-  /** Whether anything but its empty cells says that a loose row is no record. */
-  #standsOut(row: Row): boolean {
-    const [column, shape] = [this.shapes[leftOf(row)], shapeOf(row.cells[leftOf(row)])];
-    const isShort = row.length === 1 && (this.#checks?.length ?? 0) > 1;
-    return (row.isAfterGap && !this.#isSparse) || isShort ||
-      this.setting.merges.spansColumns(row) ||
-      isTyped(column) !== isTyped(shape) || column === "none" ||
-      (this.#amounts.columns.length > 0 && this.#previous !== undefined &&
-        hasTotalWord(this.#previous));
+  get #isAfterTotal(): boolean {
+    return this.#previous !== undefined && hasTotalWord(this.#previous);
   }
 
   /** `next` is the row that follows the held ones. */
   #settleAmongRecords(next: Row): void {
     if (this.#held.length === 0) return;
-    const [headings, amounts] = [this.#sections[1], this.#amounts.columns.length];
+    const [headings, loose] = [this.#sections[1], this.#loose];
     /** Headings that follow each other, such as a name and its code, name one section. */
     let names: string[] = [];
     for (const row of this.#held.splice(0)) {
-      const opens = (this.isEmpty || headings.length > 0) && this.shapes.length > 2 &&
-        !this.#isSparse &&
-        this.shapes.includes("number");
-      // Among many columns of figures, a heading may take two cells.
-      const isShort = isLone(row) || this.#isNumbered(row) ||
-        (amounts > 4 && row.cells.length <= 2);
-      const isOutdented = this.#isWide && leftOf(next) > leftOf(row) && !this.#fills.isOutline;
-      const isPlaced = this.#isPublished || row.isAfterGap ||
-        leftOf(row) <= Math.min(...this.#table.header.map(leftOf));
-      const isHeading = isShort && isPlaced && !this.#fills.covers(row) &&
-        (opens || isOutdented || this.#standsOut(row));
+      const opens = (this.isEmpty || headings.length > 0) && loose.takesHeadings;
+      const isOutdented = !this.#fills.isOutline && loose.isOutdented(row, next);
+      const isHeading = loose.mayBeHeading(row) && !this.#fills.covers(row) &&
+        (opens || isOutdented || loose.standsOut(row, this.#isAfterTotal));
       if (isHeading) {
         this.#table.aside.push({ row, reason: "heading" });
         names.push(filledOf(row).join(" "));
         addStep(headings, row.position, names.join(" / "));
         this.#startsGroup = true;
-      } else if (this.#isWide && isLone(row) && REMARK.test(row.cells.at(-1)!)) {
-        this.#table.aside.push({ row, reason: "footnote" });
-      } else {
+      } else if (loose.isRemark(row)) this.#table.aside.push({ row, reason: "footnote" });
+      else {
         this.#addRecord(row);
         names = [];
       }
@@ -273,17 +191,10 @@ export class Body {
     const held = this.#held.splice(0);
     const isTitle = (row: Row): boolean =>
       mayBeTitles && this.#table.aside[0]?.reason === "title" && isLone(row);
-    const isWorded = (row: Row): boolean =>
-      [REMARK, ...isLone(row) ? [SENTENCE] : []].some((pattern) =>
-        pattern.test(row.cells[leftOf(row)]!) &&
-        this.#table.sample.slice(0, 50).filter(({ cells }) =>
-            pattern.test(cells[leftOf(row)] ?? "")
-          ).length <= Math.min(this.#table.count, 50) / 3
-      );
     const start = held.findIndex((row) =>
       !this.#fills.covers(row) &&
-      (this.#standsOut(row) || isTitle(row) || isWorded(row) ||
-        (this.#isWide && SENTENCE.test(row.cells.at(-1)!)))
+      (this.#loose.standsOut(row, this.#isAfterTotal) || isTitle(row) ||
+        this.#loose.isFootnote(row))
     );
     for (const row of start < 0 ? held : held.slice(0, start)) this.#addRecord(row);
     return start < 0 ? [] : held.slice(start);
@@ -301,11 +212,7 @@ export class Body {
     this.#amounts.add(row, this.#startsGroup || row.isAfterGap);
     [this.#previous, this.#startsGroup] = [row, false];
     this.#checks?.check(row);
-    const mayBeHeading = isLone(row) && shapeOf(row.cells.at(-1)) === "text" &&
-      (this.shapes.length > 3 || (this.shapes.some(isTyped) && !this.#isLikeOthers(row, formOf)));
-    const mayBeHeader = row.isAfterGap && !hasTypedCell(row) &&
-      compare(row, this.shapes).names.length > 0;
-    if ((mayBeHeading || mayBeHeader) && !this.isExact && table.count <= SAMPLE_ROWS) {
+    if (!this.isExact && table.count <= SAMPLE_ROWS && this.#loose.isDoubtful(row)) {
       this.#doubtful.push(row);
     }
   }

@@ -90,8 +90,8 @@ function stackedTables(ahead: Ahead, setting: Setting): Table[] {
 /** A record such as "RU, pending, pending" has no figures either, so a header needs more than that. */
 function startsTable(row: Row, ahead: Ahead, body: Body): boolean {
   if (body.isEmpty || isLone(row)) return false;
-  if (isReordered(row, body.names)) return !body.isRepeat(row);
-  const width = Math.max(body.shapes.length, body.names?.cells.length ?? 0);
+  if (isReordered(row, body.header.at(-1))) return !body.isRepeat(row);
+  const width = Math.max(body.shapes.length, body.header.at(-1)?.cells.length ?? 0);
   const typed = body.shapes.filter(isTyped).length;
   const isWider = row.cells.length > width && typed > 0 && !hasTypedCell(row);
   const isAfterBreak = row.isAfterGap || body.isAfterHeading || isWider;
