@@ -63,6 +63,10 @@ def _outlines(files: list[File]) -> list[list[Outline]]:
 def _describe(group: list[Found], room: int) -> str:
     outline = group[0][1]
     start = ", ".join([_names(group), *_facts(group)])
+    if titles := outline["titles"]:
+        title = " / ".join(clip(each, max(room // 3 // len(titles), 40)) for each in titles)
+        start += f", {'the first ' if len(group) > 1 else ''}headed {title!r}"
+        room = max(room - len(title), 100)
     columns = [
         _merged([each["columns"][n] for _, each in group]) for n in range(len(outline["columns"]))
     ]

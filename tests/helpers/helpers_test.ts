@@ -161,7 +161,10 @@ Deno.test("what the first look says of a table is right, or is not said", async 
     ],
     "b.csv": ["id,tags\n1,a|b|c\n1,a|b|c\n", "2 rows (1 repeat an earlier one), delimiter ','"],
     "c.tsv": ['id\tsaid\n1\t"Open\n2\tb\n3\tc\n', "3 rows, delimiter '\\t'"],
-    "d.csv": ["Report,,\n,,\nid,who,sum\n1,A,€2\n", "1 row, delimiter ',', after 2 lines of title"],
+    "d.csv": [
+      "Report,,\n,,\nid,who,sum\n1,A,€2\n",
+      "1 row, delimiter ',', after 2 lines of title, headed 'Report'",
+    ],
     "e.csv": [
       "sep=;\nid;sum\n1;2,5\n",
       "1 row, delimiter ';', after 1 line of title: id BIGINT, sum DECIMAL",

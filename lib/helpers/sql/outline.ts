@@ -9,7 +9,7 @@ import { Columns } from "./tables/columns.ts";
 import { type Layout, layoutOfStart, localeOfTable } from "./tables/file.ts";
 import { TEXT } from "./tables/kind.ts";
 import { TableError } from "./tables/rows.ts";
-import type { Table } from "./tables/table.ts";
+import { type Table, textOf } from "./tables/table.ts";
 
 export interface Outline {
   /** What follows the file's name in the table's, such as `/Sales` or `#2`. */
@@ -18,6 +18,8 @@ export interface Outline {
   delimiter?: string;
   /** Lines above the header, or above the first record where there is none. */
   titleLines: number;
+  /** Their text, which often has the table's subject and its unit. */
+  titles: string[];
   hasHeader: boolean;
   /** Null unless all of the table was read. Only then are a column's few `values` listed. */
   rows: { count: number; repeated: number } | null;
@@ -27,6 +29,7 @@ export interface Outline {
 }
 
 const MAX_TABLES = 12;
+const MAX_TITLES = 6;
 const MAX_LISTED_VALUES = 6;
 
 /** A table that cannot be made out is left out, since nothing is better than a wrong word. */
@@ -63,6 +66,8 @@ function outlineOf(
   return {
     delimiter: isSheet || table.columns.length === 1 ? undefined : dialect.delimiter,
     titleLines: Math.max((header[0]?.number ?? span[0]) - 1, 0),
+    titles: aside.filter(({ reason }) => reason === "title").map(({ row }) => textOf(row, 120))
+      .filter((text) => !text.startsWith("sep=")).slice(0, MAX_TITLES),
     hasHeader: header.length > 0,
     rows: extent ? { count, repeated: isWhole ? count - distinct() : 0 } : null,
     asides: Object.fromEntries([...asides].map(([reason, { length }]) => [reason, length])),
@@ -84,5 +89,13 @@ function outlineOf(
 /** `described` is what DuckDB's `DESCRIBE` gave. */
 export function outlineOfParquet(described: Record<string, string>[]): Outline {
   const columns = described.map((row) => ({ name: row.column_name!, type: row.column_type! }));
-  return { suffix: "", titleLines: 0, hasHeader: true, rows: null, asides: {}, columns };
+  return {
+    suffix: "",
+    titleLines: 0,
+    titles: [],
+    hasHeader: true,
+    rows: null,
+    asides: {},
+    columns,
+  };
 }

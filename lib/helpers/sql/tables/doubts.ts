@@ -98,7 +98,7 @@ function largestOf(records: Entry[], totals: Entry[]): Entry[] {
   const sums = single[0]!.figures.map((_, n) => sumOf(records, n));
   const isSum = (figure: number, n: number): boolean => Math.abs(figure / sums[n]! - 1) < 0.005;
   const wholes = [...totals.map(({ figures }) => figures), sums.map((_, n) => sumOf(totals, n))];
-  if (wholes.some((figures) => figures.filter(isSum).length > sums.length / 3)) return [];
+  if (wholes.some((figures) => figures.some(isSum))) return [];
   const sizes = sums.map((_, n) =>
     single.reduce((sum, { figures }) => sum + (Math.abs(figures[n]!) || 0), 0)
   );
