@@ -39,13 +39,6 @@ FINAL(1)`;
   const csv = readFileSync(await saved.path(), "utf8");
   assert.equal(csv.match(/"row /g).length, 1500);
   assertMentions(csv, '"occurrences","error"', 'label 1","500"', /"cursed","","1",".*flagged/);
-
-  await tabTo(page, ".filter input");
-  const offered = await page.evaluate(() =>
-    [...document.activeElement.list.options].map(({ value, label }) => `${value}: ${label}`)
-  );
-  assert.deepEqual([offered.length, offered[0]], [1501, "cursed: No result"]);
-  assert.ok(offered.includes("row 14: a rather long label 2"));
 });
 
 offlineTest(

@@ -45,7 +45,6 @@ export function mapsOf(maps: MapRecord[]): Part[] {
       <blockquote dir="auto">${map.instruction}</blockquote>
       <p class="note">${factsOf(map, total)} ${file &&
         html`${file} has each distinct item once.`}</p>
-      ${filterOf(groups[index]!, map, { room, id: `items-${index}` })}
       ${groups[index]!.map((group) => groupOf(group, map, { room, total }))}
     `;
     return { name: `Map${number}`, subtitle: "judged item by item", content, kind: "map" };
@@ -99,17 +98,6 @@ function groupsOf({ results, lost, unnamed, occurrences }: MapRecord): Group[] {
 function spread(rows: number[], room: number): number[] {
   const length = Math.min(room, rows.length);
   return Array.from({ length }, (_, index) => rows[Math.floor(index * rows.length / length)]!);
-}
-
-/** A browser narrows a box's suggestions to those that hold the typed text, with no script. */
-// deno-fmt-ignore
-function filterOf(groups: Group[], { items, results, lost }: MapRecord, { room, id }: { room: number; id: string }): Markup {
-  const options = groups.flatMap(({ rows }) => spread(rows, room)).map((row) => {
-    const item = items[row] ?? lost[row - items.length]![0];
-    const result = row < items.length ? excerpt(resultText(results[row]!), LABEL_LENGTH) : NO_RESULT;
-    return html`<option value="${item.replace(/\s+/g, " ")}" label="${result}">`;
-  });
-  return html`<label class="filter">Find items <input type="search" list="${id}" placeholder="Type any part of one"></label><datalist id="${id}">${options}</datalist>`;
 }
 
 // deno-fmt-ignore
