@@ -55,6 +55,9 @@ FINAL(len(tally))`),
   const third = await run(["-c", "And here?", "b.log"], { model: repl("FINAL([names, context])") });
   assertAnswer(third, [["one", "two"], "three\n"]);
   assertMentions(lastText(third.requests[0]), "Q: How many?", "Q: Which?");
+  for (const told of [third.stderr, lastText(third.requests[0])]) {
+    assertMentions(told, "b.log (added), a.log (no longer included)");
+  }
 });
 
 Deno.test("-c says when an input has changed, and what an earlier answer lacked", async () => {

@@ -52,6 +52,8 @@ export class RunSession implements Disposable {
   /** What the user must read with the answer, on the earlier queries and on saving this one. */
   readonly caveats: string[];
   readonly #changed: string[];
+  /** Their list, which tells an edited file from one that has come or gone. */
+  readonly #changes: string;
   readonly #doubts: Doubts;
   /** It follows up on a run whose state has gone. */
   readonly #isLost: boolean;
@@ -70,13 +72,14 @@ export class RunSession implements Disposable {
     this.caveats = (state.caveats ?? []).map((text) => `From an earlier question: ${text}`);
     this.#nextSaveAt = run.isImplicit ? Infinity : 0;
     this.#changed = changedInputs(state.inputs, run.sources);
+    this.#changes = describeChanges(this.#changed, state.inputs, run.sources);
     this.#doubts = new Doubts(state);
     this.#isLost = run.isFollowUp && state.queries.length + state.code_log.length === 0;
     if (this.#isLost) {
       this.caveats.push("The earlier question's answer and variables are no longer kept");
     }
     if (this.#changed.length === 0) return;
-    const names = listOf(this.#changed);
+    const names = this.#changes;
     this.caveats.push(`Since the last answer, the input has changed: ${names}`);
     // A user who names other files means to compare them with what the variables hold.
     const isSameInput = (state.input_paths ?? hashOf(run.paths)) === hashOf(run.paths);
@@ -146,7 +149,7 @@ export class RunSession implements Disposable {
       : all;
     const last_marker = citations.reduce((most, { n }) => Math.max(most, n), this.lastMarker);
     Object.assign(this.state, last_marker > 0 && { citations, last_marker });
-    const changed_inputs = this.#changed.length > 0 ? listOf(this.#changed) : undefined;
+    const changed_inputs = this.#changes || undefined;
     if (status === "answered") this.#recordInputs();
     await this.#write(
       status !== "answered" ? { pending_answer: final, caveats } : {
@@ -287,7 +290,7 @@ export class RunSession implements Disposable {
       exchanges.length > 0 && prompt("session_queries", { exchanges: exchanges.join("\n") }),
       code.length > 0 && prompt("session_code", { code: clip(code.join("\n\n"), CODE_LENGTH) }),
       caveats.length > 0 && prompt("session_gaps", { gaps: caveats.join(". ") }),
-      changeNote(listOf(this.#changed)),
+      changeNote(this.#changes),
     );
   }
 }
@@ -306,4 +309,21 @@ function changedInputs(before: SessionState["inputs"], sources: SourceFile[]): s
     return !recorded || !hasSameContent(source, parseFingerprint(recorded));
   });
   return [...changed.map(({ name }) => name), ...gone.keys()];
+}
+
+function describeChanges(
+  names: string[],
+  before: SessionState["inputs"],
+  now: SourceFile[],
+): string {
+  const present = new Set(now.map(({ name }) => name));
+  return listOf(
+    names.map((name) =>
+      !before?.[name]
+        ? `${name} (added)`
+        : present.has(name)
+        ? name
+        : `${name} (no longer included)`
+    ),
+  );
 }
