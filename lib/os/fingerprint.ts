@@ -53,7 +53,15 @@ export function parseFingerprint(text: string): Partial<Fingerprint> {
 /** Unlike `isUnchanged`, it counts growth as a change. */
 export function hasSameContent(now: Fingerprint, then: Partial<Fingerprint>): boolean {
   const isProven = now.digest?.startsWith(SAMPLED) === false && now.digest === then.digest;
-  return now.size === then.size && (isProven || now.mtimeMs === then.mtimeMs);
+  return now.size === then.size && !isRewritten(now, then) &&
+    (isProven || now.mtimeMs === then.mtimeMs);
+}
+
+/** Whether the digests show other bytes at the same size. Unpacking an archive can keep the time. */
+export function isRewritten(now: Fingerprint, then: Partial<Fingerprint>): boolean {
+  if (now.size !== then.size || !now.digest || !then.digest) return false;
+  return now.digest.startsWith(SAMPLED) === then.digest.startsWith(SAMPLED) &&
+    now.digest !== then.digest;
 }
 
 function digestOfFile(file: Deno.FsFile, size: number, { whole }: { whole: boolean }): string {

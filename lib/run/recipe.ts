@@ -10,7 +10,13 @@ import { UsageError } from "../core/errors.ts";
 import type { RunRecipe } from "../core/events.ts";
 import { type SourceFile, sourceFilesOf } from "../core/input.ts";
 import { listOf } from "../core/text.ts";
-import { addDigests, formatFingerprint, growthAt, parseFingerprint } from "../os/fingerprint.ts";
+import {
+  addDigests,
+  formatFingerprint,
+  growthAt,
+  isRewritten,
+  parseFingerprint,
+} from "../os/fingerprint.ts";
 import type { Workspace, WorkspaceRequest } from "./workspace.ts";
 
 const TOOLS = "--tools ";
@@ -24,14 +30,16 @@ export function holdInputsStill<File extends Omit<SourceFile, "mtimeMs">>(
   sources: SourceFile[],
   earlier?: RunRecipe,
 ): { files: File[]; sources: SourceFile[] } {
-  if (!earlier) return { files, sources: addDigests(sources) };
+  addDigests(sources);
+  if (!earlier) return { files, sources };
   const recorded = new Map(Object.entries(earlier.fingerprints));
   const byPath = new Map(files.map((file) => [file.path, file]));
   const kept = sources.filter(({ name }) => recorded.has(name)).map((source) => {
     const then = { ...source, ...parseFingerprint(recorded.get(source.name)!) };
     const file = byPath.get(source.path);
     // An archive or a database has already been opened at its new size.
-    const isSame = (file || then.size === source.size) && growthAt(source.path, then) !== null;
+    const isSame = (file || then.size === source.size) && !isRewritten(source, then) &&
+      growthAt(source.path, then) !== null;
     if (isSame && file) file.size = then.size;
     // With its present time, a file that has not grown needs no hashing at each read.
     return isSame ? { ...then, mtimeMs: source.mtimeMs } : undefined;

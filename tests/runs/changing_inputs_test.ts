@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { execFileSync } from "node:child_process";
-import { appendFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, renameSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
@@ -85,6 +85,24 @@ Deno.test("a resume sees a grown log and a fuller folder as the run saw them", a
     writeFileSync(join(first.dir, "in/answer.txt"), "where stdout went");
     const run = await fastRlm(["resume", first.logFile], { model: [repl("FINAL(seen)")] });
     assertAnswer(run, { "app.log": 495_000 });
+  }
+});
+
+Deno.test("an edit that keeps a file's size and time, as unpacking can, is seen by a resume and by -c", async () => {
+  const write = (dir, text) => {
+    writeFileSync(join(dir, "app.log"), text.repeat(99));
+    utimesSync(join(dir, "app.log"), 1e9, 1e9);
+  };
+  for (const files of [{ "in/a.txt": "a" }, BALLAST]) {
+    const { dir, logFile } = await fastRlm(["q", "app.log", "in"], {
+      files,
+      prepare: ({ dir }) => write(dir, LOG),
+      model: [repl("n = 1"), STOP],
+    });
+    write(dir, LOG.toUpperCase());
+    assertRefused(await fastRlm(["resume", logFile]), "changed", "app.log");
+    const next = await fastRlm(["-c", "Again"], { cwd: dir, model: repl("FINAL(1)") });
+    assertMentions(next.stderr, "changed: app.log");
   }
 });
 
