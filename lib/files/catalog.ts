@@ -54,8 +54,11 @@ export class Catalog implements Disposable {
   readonly #used = new Set<number>();
   /** The size of each converted file's text. */
   readonly #textSizes = new Map<number, number>();
+  /** The files that turned out to be JSON or binary, whatever their names say. */
+  readonly #structured = new Set<number>();
   /** The size of an input that a program gave as a value. */
   readonly #valueBytes: number;
+  readonly #isTextValue: boolean;
   #imageBytes = 0;
   #sourcesByPath?: Map<string, SourceFile>;
 
@@ -67,6 +70,7 @@ export class Catalog implements Disposable {
   ) {
     this.#input = input.kind === "value" ? undefined : input;
     this.#valueBytes = input.kind === "value" ? Buffer.byteLength(input.json) : 0;
+    this.#isTextValue = input.kind === "value" && input.json.startsWith('"');
     this.files = this.#input?.files ?? [];
     this.sources = this.#input?.sources ?? [];
     this.converter = this.#input?.conversions.converter ??
@@ -192,16 +196,21 @@ export class Catalog implements Disposable {
   /** `sentBytes` is all the text that the models were sent. */
   coverage(sentBytes: number): Coverage {
     const untouched = this.files.filter((_, file) => !this.#used.has(file));
-    const size = this.files.reduce(
-      (sum, { size }, file) => sum + (this.#textSizes.get(file) ?? size),
-      this.#valueBytes,
-    );
+    let [size, plain] = [this.#valueBytes, this.#isTextValue ? this.#valueBytes : 0];
+    for (const [file, { size: stored, format, converts }] of this.files.entries()) {
+      const text = this.#textSizes.get(file);
+      size += text ?? stored;
+      const isPlain = !format.isStructured && !this.#structured.has(file);
+      if (isPlain) plain += text ?? (converts ? 0 : stored);
+    }
+    const shown = Math.ceil(sentBytes + this.#imageBytes);
     return {
       files: this.files.length,
       untouched: untouched.slice(0, MAX_UNTOUCHED_NAMED).map(({ name }) => name),
       untouched_count: untouched.length,
       input_bytes: size,
-      shown_bytes: Math.min(size, Math.ceil(sentBytes + this.#imageBytes)),
+      plain_bytes: plain,
+      shown_bytes: plain === size ? Math.min(size, shown) : shown,
     };
   }
 
@@ -262,6 +271,9 @@ export class Catalog implements Disposable {
       throw error;
     });
     if (opened.isConverted) this.#textSizes.set(file, opened.end);
+    if (opened.isJson || opened.problem && opened.format.image !== "picture") {
+      this.#structured.add(file);
+    }
     for (const fact of opened.problem ? [] : [this.missingOf(opened), opened.warning]) {
       if (fact) this.tell(file, `: ${fact}`);
     }

@@ -42,6 +42,8 @@ export interface Format {
   isProse?: true;
   isHtml?: true;
   isDatabase?: true;
+  /** Keys, tags or packing decide its size, which so says little of how much there is to read. */
+  isStructured?: true;
   /** Reading it takes less time than looking its text up in the cache. */
   isQuick?: true;
 }
@@ -63,19 +65,20 @@ const OPEN_DOCUMENT = { other: "office/odf.ts#readOpenDocument" };
 const PDF = { other: "pdf/read.ts#readPdf" };
 
 const TABLE: Record<string, Partial<Format>> = {
-  "log out xml sql": {},
+  "log out sql": {},
+  "xml": { isStructured: true },
   "txt": { isProse: true },
   // No reader takes these, so each is a gap. Pages, Numbers and Keynote keep their text in `.iwa`.
   "7z rar lz4 pages numbers iwa wpd xps djvu mobi azw3 one pst ost evtx avro orc sav dta": {},
   "key": { mayLackText: "unlessZip" },
   "mp3 m4a wav flac ogg opus aac wma amr aiff mp4 m4v mov mkv webm avi wmv": { isRecording: true },
   "md": { isProse: true, hasNoLogs: true },
-  "html htm xhtml": { isProse: true, isHtml: true },
+  "html htm xhtml": { isProse: true, isHtml: true, isStructured: true },
   "csv tsv psv tab": { table: "delimited", hasNoLogs: true },
-  "parquet pq": { table: "parquet", hasNoLogs: true },
-  "json": { loadsAs: "json", table: "json" },
-  "jsonl ndjson": { loadsAs: "jsonl", table: "json" },
-  "yaml yml": { loadsAs: "yaml" },
+  "parquet pq": { table: "parquet", hasNoLogs: true, isStructured: true },
+  "json": { loadsAs: "json", table: "json", isStructured: true },
+  "jsonl ndjson": { loadsAs: "jsonl", table: "json", isStructured: true },
+  "yaml yml": { loadsAs: "yaml", isStructured: true },
   "pdf": { readers: PDF, hasPages: true, wrapsLines: true, image: "pages", hasNoLogs: true },
   "docx docm dotx rtf": { readers: WORD, hasNoLogs: true },
   "doc": { readers: { ...WORD, other: null }, hasNoLogs: true },
@@ -92,7 +95,7 @@ const TABLE: Record<string, Partial<Format>> = {
   "mbox": { readers: { other: MAIL }, holds: "attachments", hasPages: true },
   "zip tar": { holds: "archive" },
   "png jpg jpeg gif webp bmp tif tiff": { image: "picture", mayLackText: true },
-  "db db3 s3db sqlite sqlite3": { isDatabase: true, mayLackText: true },
+  "db db3 s3db sqlite sqlite3": { isDatabase: true, mayLackText: true, isStructured: true },
 };
 
 const FORMATS = new Map(

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { samplePdf } from "../support/documents.ts";
+import { DatabaseSync } from "node:sqlite";
+import { samplePdf, sampleWorkbook } from "../support/documents.ts";
 import { assertExit, assertMentions, fastRlm, repl } from "../support/mod.ts";
 import { runOn } from "./support.ts";
 
@@ -40,4 +41,43 @@ Deno.test("what the models were shown is counted, in turns and in sub-calls", as
   assert.deepEqual([untouched, input_bytes], [[], 100_000]);
   assert.ok(shown_bytes > 5500 && shown_bytes < 7500, `${shown_bytes}`);
   assertMentions(run.stderr, `Models read at most ${Math.ceil(shown_bytes / 1000)}% of the input`);
+});
+
+Deno.test("a share is never of a size that is mostly structure, or of documents not yet opened", async (t) => {
+  const notes = Array.from({ length: 2000 }, (_, n) => `note ${n}`);
+  const records = notes.map((note) => ({ a_long_name_for_the_note: note }));
+  const prepare = ({ dir }) => {
+    using database = new DatabaseSync(`${dir}/a.db`);
+    database.exec("CREATE TABLE t (note UNIQUE)");
+    database.exec(`INSERT INTO t VALUES ${notes.map((note) => `('${note}')`)}`);
+  };
+  const files = {
+    "a.json": JSON.stringify(records, null, 2),
+    "a.html": notes.map((note) => `<p class="a long list of classes">${note}</p>`).join(""),
+    "a.xlsx": sampleWorkbook({ Notes: [["note"], ...notes.map((note) => [note])] }),
+    "in/a.pdf": samplePdf(["A"]),
+    "in/b.pdf": samplePdf([{ drawn: " ".repeat(100_000) }]),
+  };
+  const inBytes = /odels read at most [\d,]+ bytes$/m;
+  const cases = {
+    "a.db": [
+      "__import__('sqlite3').connect('a.db').execute('SELECT * FROM t').fetchall()",
+      inBytes,
+    ],
+    "a.json": ["[[*record.values()] for record in context]", inBytes],
+    "a.html": ["html_text(context)", inBytes],
+    "a.xlsx": [`[row["note"] for row in sql("FROM 'a.xlsx'")]`, "may have read all"],
+    "in": ["context['a.pdf']", inBytes],
+  };
+  for (const [path, [all, line]] of Object.entries(cases)) {
+    await t.step(path, async () => {
+      const run = await runOn([path], `FINAL(await llm_ask(str(${all})))`, {
+        files,
+        prepare,
+        ask: "fine",
+      });
+      assertExit(run, 0);
+      assertMentions(run.stderr, line);
+    });
+  }
 });
