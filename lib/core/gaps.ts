@@ -37,11 +37,14 @@ export interface Gap {
   children: string[];
   /** The request was malformed. Once its error has been shown, nothing is missing. */
   isMistake: boolean;
+  /** A file cannot be read, so the same request would fail again. */
+  isUnreadable: boolean;
   isShown: boolean;
   isBeingRetried: boolean;
 }
 
-export interface Cause extends Partial<Pick<Gap, "reasonForModel" | "isMistake" | "limit">> {
+export interface Cause
+  extends Partial<Pick<Gap, "reasonForModel" | "isMistake" | "isUnreadable" | "limit">> {
   reason: string;
   key?: string;
 }
@@ -91,6 +94,7 @@ export class Gaps {
       owner,
       children: [],
       isMistake,
+      isUnreadable: cause.isUnreadable ?? kind === "file",
       isShown: parts?.every((part) => shown.some((gap) => gap.parts!.has(part))) ?? false,
       isBeingRetried: false,
     });

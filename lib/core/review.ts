@@ -30,7 +30,7 @@ export const STATE_MEANINGS: Record<CellState, string> = {
   absent: "The whole document was read, and does not say",
   unclear:
     "The document conflicts with itself, the value is a judgement call, or it has no real quote",
-  unread: "The passages that were read do not say, and the rest was not read",
+  unread: "What was read does not say, and other text or a picture was not read",
   unchecked: "A model read it from a scan, so no program could check the quote",
   failed: "The document could not be read",
 };

@@ -31,6 +31,9 @@ export interface ImageName {
   page: number | null;
 }
 
+/** A file gives no image. */
+export class ImageError extends Error {}
+
 const STILL_MISSING = "Note: a file that did not load stays a gap after search or sql. If the " +
   'answer rests on nothing that skipped it, call FINAL(value, despite="why").';
 const MAX_WARNINGS = 5;
@@ -241,7 +244,7 @@ export class Catalog implements Disposable {
       if (this.#growthOf(file) === null) throw new Error(FILE_CHANGED);
       return image;
     } catch (cause) {
-      throw new Error(`${name} cannot be shown: ${messageOf(cause)}`, { cause });
+      throw new ImageError(`${name} cannot be shown: ${messageOf(cause)}`, { cause });
     }
   }
 

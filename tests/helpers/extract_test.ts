@@ -2,11 +2,19 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { readXlsx } from "hucre/xlsx";
 import { newFolder } from "../runs/folder.ts";
-import { samplePdf } from "../support/documents.ts";
+import { sampleDocx, samplePdf } from "../support/documents.ts";
 import { offlineTest } from "../support/offline.ts";
 import { Loopback } from "../support/loopback.ts";
 import { openReportOf, PHONE } from "../views/report_page.ts";
-import { assertExit, assertMentions, cacheHome, fastRlm, lastText, repl } from "../support/mod.ts";
+import {
+  assertExit,
+  assertMentions,
+  cacheHome,
+  fastRlm,
+  isPlain,
+  lastText,
+  repl,
+} from "../support/mod.ts";
 
 const FIELDS = `{"law": "The governing law", "years": ("The term in years", int)}`;
 const CELLS =
@@ -165,13 +173,18 @@ Deno.test("a document that fails is a gap that loses no other, and a resume pays
   assertExit(first, 3);
   assert.deepEqual(first.json.results, ["found", "failed", "found"]);
   assertMentions(first.json.gaps.join(), "1 document (b.txt)");
+  assertMentions(first.stderr, /To go on: .* resume/);
   const run = await fastRlm(["resume", first.logFile, "--json"], { ask: reader, model: [] });
   assertExit(run, 0);
   assert.deepEqual([run.json.results, run.requests.length], [["found", "found", "found"], 1]);
 });
 
 Deno.test("a scan is shown to the model and its cell is unchecked, while a broken file fails", async () => {
-  const files = { "in/broken.pdf": "no PDF", "in/scan.pdf": samplePdf([""]) };
+  const files = {
+    "in/broken.pdf": "no PDF",
+    "in/broken.png": "\0\x01\0\x02",
+    "in/scan.pdf": samplePdf([""]),
+  };
   const ask = () => '{"law": {"value": "Ohio", "quote": "law of Ohio"}, "years": null}';
   const code = `rows = await llm_extract(context, ${FIELDS})`;
   const run = await extract([code, `FINAL(${CELLS})`], { files, ask });
@@ -183,6 +196,47 @@ Deno.test("a scan is shown to the model and its cell is unchecked, while a broke
   assert.match(callsOf(run)[0].body, /image_url/);
   assertMentions(run.json.gaps.join(), "broken.pdf");
   assert.doesNotMatch(run.json.gaps.join(), /scan\.pdf/);
+  assertMentions(run.stderr, "broken.png", "with readable copies");
+  assert.doesNotMatch(run.stderr, /To go on/);
+});
+
+Deno.test("a cell is not absent while a picture or a missing part could hold its value", async () => {
+  const words = "BT /F 10 Tf 50 760 Td (It is under the law of Ohio.) Tj ET";
+  const picture = (side) => ({
+    drawn: `${words} ${side} 0 0 ${side} 0 0 cm BI /W 1 /H 1 /CS /G /BPC 8 /F /AHx ID 80> EI`,
+  });
+  const inWord = "<w:p><w:r><w:pict><w:imagedata/></w:pict></w:r></w:p>";
+  const files = {
+    "in/figure.docx": sampleDocx(["the law of Ohio", { xml: inWord }]),
+    "in/figure.pdf": samplePdf([picture(300)]),
+    "in/logo.docx": sampleDocx(["the law of Ohio"], { header: inWord }),
+    "in/logo.pdf": samplePdf([picture(40)]),
+  };
+  const code = `rows = await llm_extract(context, ${FIELDS})
+FINAL([[r.cells["law"].state, r.cells["years"].state, r.cells["years"].note] for r in rows])`;
+  const run = await extract(code, { files });
+  assertExit(run, 0);
+  const unseen = ["found", "unread", "Its text does not say, and its pictures were not read"];
+  const absent = ["found", "absent", null];
+  assert.deepEqual(run.json.results, [unseen, unseen, absent, absent]);
+
+  const attached = new TextDecoder().decode(samplePdf(["the law of Ohio"]))
+    .replace("/Pages 2 0 R", "$& /Names << /EmbeddedFiles << /Names [(a) << /F (a.pdf) >>] >> >>");
+  const partial = await extract([code, code], { files: { "in/a.pdf": attached } });
+  assertExit(partial, 3);
+  assertMentions(partial.json.results.join(), "found,unread,Not all of it could be read");
+});
+
+Deno.test("documents whose cells come from the cache count as read", async () => {
+  const files = { "in/a.txt": `the law of Ohio\n${filler(500)}` };
+  const code = repl(`FINAL(await llm_extract(context, ${FIELDS}))`);
+  await using model = await Loopback.start((request) => isPlain(request) ? reader(request) : code);
+  const env = { XDG_CACHE_HOME: cacheHome(), RLM_MODEL_BASE_URL: model.url };
+  for (const _ of ["paid for", "cached"]) {
+    const run = await fastRlm(["q", "in"], { files, env });
+    assert.equal(callsOf(model).length, 1);
+    assertMentions(run.stderr, "may have read all of the input");
+  }
 });
 
 Deno.test("documents that the budget cannot cover are refused before they are read", async () => {

@@ -88,7 +88,7 @@ function withGaps(ending: Ending, open: Gap[]): Ending {
   if (ending.status !== "answered" || ending.despite) return { ...ending, gaps };
   const { limit, needed } = open.findLast((gap) => gap.limit)?.limit ?? {};
   const error = `Part of the work is missing. ${gaps.join(". ")}`;
-  const ofFiles = open.every(({ kind }) => kind === "file") ? "readable_files" : undefined;
+  const ofFiles = open.every((gap) => gap.isUnreadable) ? "readable_files" : undefined;
   const remedy = open.some(({ kind }) => kind === "variable") ? "fresh_variables" : ofFiles;
   return { ...ending, status: "stopped", error, gaps, limit, needed, remedy };
 }

@@ -93,6 +93,11 @@ export function picture(description?: string): string {
   return description?.trim() ? remark("picture", description) : "[picture]";
 }
 
+/** Headers and footers come last in a text, and a picture there is taken for a logo. */
+export function marksPictures(text: string): boolean {
+  return /\[picture[:\]]/.test(text.split(/^\[page (?:header|footer)\]: /m, 1)[0]!);
+}
+
 function aroundSpaces(text: string, change: (core: string) => string): string {
   const core = text.trim();
   return core ? text.replace(core, () => change(core)) : text;

@@ -21,13 +21,15 @@ export interface DocumentFindings {
 
 export function cellOf(
   { findings, unread, failure }: DocumentFindings,
-  evidenceAt: (range: TextRange) => Evidence,
+  { evidenceAt, hasPictures }: { evidenceAt(range: TextRange): Evidence; hasPictures(): boolean },
 ): Cell {
   if (failure) return { value: "null", state: "failed", quotes: [], note: failure };
   const stated = findings.filter(({ value }) => value !== undefined);
   if (stated.length === 0) {
-    const note = unread || findings.find(({ note }) => note)?.note;
-    return { value: "null", state: unread ? "unread" : "absent", quotes: [], note };
+    const doubt = unread ||
+      hasPictures() && "Its text does not say, and its pictures were not read";
+    const note = doubt || findings.find(({ note }) => note)?.note;
+    return { value: "null", state: doubt ? "unread" : "absent", quotes: [], note };
   }
 
   // What code has checked comes first, and so gives the value.

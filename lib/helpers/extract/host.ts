@@ -17,6 +17,7 @@ import type { Cell, CellState, Review } from "../../core/review.ts";
 import { checkFor } from "../../core/schema.ts";
 import { countOf, formatCount } from "../../core/text.ts";
 import type { OpenFile } from "../../files/file.ts";
+import { marksPictures } from "../../files/readers/notation.ts";
 import { TEXT_SCHEMA } from "../map/results.ts";
 import { linePattern } from "../search/pattern.ts";
 import { Ripgrep } from "../search/ripgrep.ts";
@@ -29,7 +30,7 @@ import { Rounds } from "./rounds.ts";
 const MAX_FIELDS = 60;
 const DOUBTS: Partial<Record<CellState, string>> = {
   unclear: "unclear",
-  unread: "unread, as the passages that were read do not say",
+  unread: "unread, as the value may be in text or a picture that was not read",
   unchecked: "unchecked, as they were read from a scan",
 };
 
@@ -82,7 +83,10 @@ export default function operations(setup: HelperSetup): Operations {
       }
       // Opened again, since a file that has changed meanwhile is a gap.
       catalog.account(await Promise.all(request.files.map((file) => catalog.open(file))), scope);
-      settle(review, states, scope);
+      const isUnreadable = (document: Document): boolean =>
+        !!whyUnreadable(document, scope) || rounds.unshown.has(document.digest);
+      const unreadable = new Set(documents.filter(isUnreadable).map(({ file }) => file.name));
+      settle(review, { states, unreadable }, scope);
       scope.emit({ event_type: "review", ...review });
       return JSON.stringify(
         review.rows.map(({ cells }) =>
@@ -163,22 +167,28 @@ async function cellsOf(
   }
   const missing = catalog.missingOf(file);
   let text: string | undefined;
+  const textOf = (): string => text ??= document.text();
+  const hasPictures = (): boolean => !!file.format.readers && marksPictures(textOf());
   return readings.map((reading) =>
     cellOf(
       {
         ...reading,
         unread: reading.unread || missing && `Not all of it could be read: ${missing}`,
       },
-      (range) => document.evidenceAt(text ??= document.text(), range),
+      { evidenceAt: (range) => document.evidenceAt(textOf(), range), hasPictures },
     )
   );
 }
 
 /** A cell that failed is a gap, and those in doubt are counted in a note. */
-function settle({ fields, rows }: Review, states: Map<string, CellState>, scope: Scope): void {
+function settle(
+  { fields, rows }: Review,
+  { states, unreadable }: { states: Map<string, CellState>; unreadable: Set<string> },
+  scope: Scope,
+): void {
   const { run, agent: { place } } = scope;
   const cells = rows.flatMap(({ file, cells }) =>
-    cells.map((cell, n) => ({ ...cell, name: cellName(file, fields[n]!.name) }))
+    cells.map((cell, n) => ({ ...cell, file, name: cellName(file, fields[n]!.name) }))
   );
   const { failed = [], done = [] } = Object.groupBy(
     cells,
@@ -186,7 +196,8 @@ function settle({ fields, rows }: Review, states: Map<string, CellState>, scope:
   );
   scope.want!.parts = done.map(({ name }) => name);
   for (const [reason, alike] of Map.groupBy(failed, ({ note }) => run.mask.hide(note!))) {
-    run.gaps.open(place.run_id, wantOf(alike.map(({ name }) => name)), { reason });
+    const isUnreadable = alike.every(({ file }) => unreadable.has(file));
+    run.gaps.open(place.run_id, wantOf(alike.map(({ name }) => name)), { reason, isUnreadable });
   }
 
   for (const { name, state } of cells) states.set(name, state);

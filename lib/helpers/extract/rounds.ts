@@ -10,7 +10,8 @@ import { endsRun } from "../../core/calls/calls.ts";
 import { messageOf } from "../../core/errors.ts";
 import { fieldItem } from "../../core/item_cache.ts";
 import { Refusal, type Scope } from "../../core/operations/operation.ts";
-import { estimateTokens, IMAGE_TOKENS } from "../../core/usage.ts";
+import { BYTES_PER_TOKEN, estimateTokens, IMAGE_TOKENS } from "../../core/usage.ts";
+import { ImageError } from "../../files/catalog.ts";
 import { runPriced } from "../map/priced.ts";
 import { MapResults } from "../map/results.ts";
 import { linePattern, wrappedPattern } from "../search/pattern.ts";
@@ -41,6 +42,8 @@ interface Task {
 }
 
 export class Rounds {
+  /** The digests of the scans and pictures that gave no image. */
+  readonly unshown = new Set<string>();
   readonly #readings = new Map<string, DocumentFindings>();
   readonly #results: Map<Field, MapResults<Field>>;
   readonly #partTokens: number;
@@ -180,9 +183,14 @@ export class Rounds {
     const findingOf = (task: Task, field: Field): string | undefined =>
       this.#results.get(field)!.get(itemOf(task, field));
     for (const [field, results] of this.#results) {
-      results.takeFromCache(
-        tasks.filter(({ fields }) => fields.includes(field)).map((task) => itemOf(task, field)),
+      // The fields of a task share one reading of its part.
+      const sizes = new Map(
+        tasks.filter(({ fields }) => fields.includes(field)).map((task) => [
+          itemOf(task, field),
+          Math.ceil(task.tokens(task.fields) * BYTES_PER_TOKEN / task.fields.length),
+        ]),
       );
+      results.takeFromCache([...sizes.keys()], (item) => sizes.get(item)!);
     }
     const due = tasks.map((task) => ({
       ...task,
@@ -203,6 +211,7 @@ export class Rounds {
           await read({ document, fields, part: await task.part(fields) }, { scope, catalog }, keep);
         } catch (error) {
           if (endsRun(error) || scope.signal.aborted) throw error;
+          if (error instanceof ImageError) this.unshown.add(document.digest);
           for (const field of fields.filter((field) => !findingOf(task, field))) {
             this.readingOf(document, field).failure = messageOf(error);
           }

@@ -111,7 +111,8 @@ export class MapResults<Job extends CachedJob = MapJob> {
     cache?.put(this.#cachedJob, named.filter(([, result]) => mask.hide(result) === result));
   }
 
-  takeFromCache(items: string[]): void {
+  /** `bytesOf` is how much a model read for an item. */
+  takeFromCache(items: string[], bytesOf: (item: string) => number = Buffer.byteLength): void {
     const { cache } = this.scope.run;
     if (!cache?.count(this.#cachedJob)) return;
     const missing = this.missing(items);
@@ -120,7 +121,7 @@ export class MapResults<Job extends CachedJob = MapJob> {
     const hits = results
       .flatMap((result, index): Named[] => result === undefined ? [] : [[names[index]!, result]]);
     const new_bytes = missing.filter((_, index) => results[index] !== undefined)
-      .reduce((sum, item) => sum + Buffer.byteLength(item), 0);
+      .reduce((sum, item) => sum + bytesOf(item), 0);
     this.#record(hits, { cached: true, new_bytes });
   }
 
