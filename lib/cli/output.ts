@@ -13,7 +13,15 @@ import { listSources } from "../core/sources.ts";
 import { noTotals } from "../core/usage.ts";
 import type { Outcome } from "../run/question.ts";
 import { remarksOn } from "../views/format.ts";
-import { canRedraw, inertJson, printable, say, writeLine } from "../views/terminal.ts";
+import {
+  canRedraw,
+  inertJson,
+  inertText,
+  mayReachRunner,
+  printable,
+  say,
+  writeLine,
+} from "../views/terminal.ts";
 import { commandLine } from "./command_line.ts";
 
 /** A longer answer is data, not something to read on a screen. */
@@ -68,10 +76,20 @@ async function printAnswer(answer: JsonText): Promise<void> {
   if (!answer.startsWith('"')) return print(inertJson(text));
   if (text.length > MAX_MARKDOWN_LENGTH || !canRedraw(Deno.stdout)) return print(text);
   const { markdownForTerminal } = await import("../views/markdown.ts");
-  writeLine(Deno.stdout, markdownForTerminal(text, Deno.consoleSize().columns));
+  writeLine(Deno.stdout, forRunner(markdownForTerminal(text, Deno.consoleSize().columns)));
 }
 
-/** A file or a pipe gets the text unchanged; a terminal gets no control codes. */
+/** A terminal gets no control codes, and a CI runner no commands. Anything else gets the text. */
 export function print(text: string): void {
-  writeLine(Deno.stdout, Deno.stdout.isTerminal() ? printable(text) : text);
+  writeLine(Deno.stdout, forRunner(Deno.stdout.isTerminal() ? printable(text) : text));
+}
+
+function forRunner(text: string): string {
+  const inert = mayReachRunner() ? inertText(text) : text;
+  if (inert !== text) {
+    say(
+      "Note: A space was put into each command to the CI runner. For the exact text, redirect stdout to a file",
+    );
+  }
+  return inert;
 }

@@ -6,7 +6,7 @@
 import { excerpt, listOf } from "../core/text.ts";
 import { runsIn, shortId } from "../state/runs.ts";
 import { alignColumns, shortCost } from "../views/format.ts";
-import { printable } from "../views/terminal.ts";
+import { inertJson, printable } from "../views/terminal.ts";
 import { print } from "./output.ts";
 
 const QUESTION_LENGTH = 60;
@@ -23,7 +23,7 @@ export function runsCommand(json: boolean): void {
     cost_estimated: run.cost_estimated ?? false,
     log_file: run.logFile,
   }));
-  if (json) return print(JSON.stringify(runs, null, 2));
+  if (json) return print(inertJson(JSON.stringify(runs, null, 2)));
   if (runs.length === 0) return print(`You have made no run in ${Deno.cwd()}`);
   const rows = runs.map((run) => [
     run.id,

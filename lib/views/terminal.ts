@@ -3,6 +3,8 @@
  * @module
  */
 
+import { fstatSync } from "node:fs";
+
 /** Honest right-to-left text is full of these, so they are dropped, not shown. */
 const DIRECTION_MARKS = /[\u061c\u200e\u200f]/g;
 
@@ -20,8 +22,20 @@ export function printable(text: string): string {
 }
 
 /** CI runners obey `##[…]` and `##vso[…]` anywhere in a line, and `::name::` at its start. */
-const RUNNER_COMMAND = /(?<=#)#(?=\w*\[)/g;
-const RUNNER_LINE = /^([^\S\n]*):(?=:.*::)/gm;
+const RUNNER_COMMAND = /(?<=#)#(?=(?:vso)?\[)/gi;
+/** Only the names of commands, since code has lines such as `::std::swap(a, b)`. */
+const RUNNER_LINE =
+  /^((?:[^\S\r\n]|\x85)*):(?=:(?:\w+-[\w-]+|error|warning|notice|debug|echo|group|endgroup)(?: |::))/gim;
+
+/** Puts a space into each command to a CI runner. */
+export function inertText(text: string): string {
+  return text.replace(RUNNER_COMMAND, " #").replace(RUNNER_LINE, "$1: ");
+}
+
+/** Whether GitHub Actions or Azure Pipelines may read stdout. Their pipe looks like any other. */
+export function mayReachRunner(): boolean {
+  return !!(Deno.env.get("GITHUB_ACTIONS") || Deno.env.get("TF_BUILD")) && !fstatSync(1).isFile();
+}
 
 /** The same JSON value, in which a CI runner finds no command. */
 export function inertJson(json: string): string {
@@ -33,7 +47,7 @@ export function say(text: string): void {
   try {
     writeLine(
       Deno.stderr,
-      printable(text).replace(RUNNER_COMMAND, " #").replace(RUNNER_LINE, "$1: "),
+      inertText(printable(text)),
     );
   } catch {
     // There is nowhere left to report it.

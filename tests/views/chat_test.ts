@@ -196,3 +196,16 @@ Deno.test("a step shows as its opening comment, and no model text is a command t
   assert.equal(run.json.results, "##[group]");
   assert.doesNotMatch(run.stderr + run.stdout, /##\w*\[|^\s*::/m);
 });
+
+Deno.test("a plain answer holds no command where a CI runner reads it, and is otherwise unchanged", async () => {
+  const code = "::std::swap(a##b[0], c)";
+  const answer = `##[error]a\r\n ::Add-Mask::b\r::error file=c::d ##vso[task.complete]\n${code}`;
+  const runWith = (env) => fastRlm(["q"], { env, model: repl(`FINAL(${JSON.stringify(answer)})`) });
+  assert.equal((await runWith({ CI: "true" })).stdout, `${answer}\n`);
+  for (const env of [{ GITHUB_ACTIONS: "true" }, { TF_BUILD: "True" }]) {
+    const { stdout, stderr } = await runWith(env);
+    const inert = "# #[error]a\r\n : :Add-Mask::b\r: :error file=c::d # #vso[task.complete]";
+    assert.equal(stdout, `${inert}\n${code}\n`);
+    assertMentions(stderr, "redirect stdout to a file");
+  }
+});
