@@ -86,6 +86,8 @@ usage:
   total: stats.total_tokens
   cached: stats.cached
   model: stats.models
+# A reply that was cut ends as a success. gemini sets no limit, so this is that of its models.
+output_limit: 65536
 # A prompt that is too large ends as a success that used no tokens.
 finished: { type: result, status: success, stats.input_tokens: { not: 0 } }
 error_flag:

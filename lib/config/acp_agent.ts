@@ -22,6 +22,7 @@ export const acpAgentSchema = basics.pick({
   extract: true,
   finished: true,
   truncated: true,
+  output_limit: true,
   error_flag: true,
   extra_usage: true,
   stop_on: true,

@@ -174,6 +174,8 @@ export const basics = z.strictObject({
   early_usage: usage.describe("Counts that serve until those of `usage` have come."),
   finished: match.describe("An event without which the turn has failed."),
   truncated: match.describe("An event that says the reply reached the output limit."),
+  output_limit: z.int().positive()
+    .describe("With no such event: a reply of about this many tokens, thinking included, was cut."),
   extra_usage: match.describe("An event that says the plan is spent, and calls now cost money."),
   error_flag: errorFlag.describe("The event that marks a failure, and where its reason is."),
   stop_on: z.array(stopRule).describe("When to end the CLI and fail the call."),

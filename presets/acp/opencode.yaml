@@ -6,6 +6,8 @@ efforts: []
 env: { OPENCODE_SERVER_PASSWORD: "{{token}}" }
 config_files:
   ../config/opencode/opencode.json: { model: "{{model}}" }
+# A reply that was cut ends as any other. It asks for this many tokens, or the model's limit if lower.
+output_limit: 32000
 # It retries without end, and only its log shows a failed or repeated request.
 stop_on:
   - { match: { stderr: { regex: message="stream error" } }, wait_ms: 300 }

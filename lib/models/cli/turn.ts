@@ -14,6 +14,9 @@ import type { CliPlan } from "./plan.ts";
 import { quote } from "../../core/secrets.ts";
 import { billingIn, usageIn } from "./usage.ts";
 
+/** A service stops a reply a few tokens short of its limit. */
+const LIMIT_SHARE = 0.995;
+
 export interface TurnListeners {
   onTool?(description: string): void;
   onExtraUsage?(): void;
@@ -94,7 +97,8 @@ export class Turn {
     const saw = (match?: MatchRule) => !!match && events.some((event) => matches(event, match));
     const text = this.#text(preset.extract);
     const reasoning = preset.reasoning && this.#text(preset.reasoning);
-    const truncated = saw(preset.truncated);
+    const truncated = saw(preset.truncated) ||
+      (usage.completion_tokens ?? 0) >= (preset.output_limit ?? Infinity) * LIMIT_SHARE;
     const reply = {
       text: text ?? "",
       reasoning,
