@@ -106,6 +106,7 @@ truncated: { type: turn.failed, error.message: { regex: "reason: max_output_toke
 # Once either window is full, codex draws on credits that were bought. Only app-server reports it.
 extra_usage:
   - { credits.hasCredits: true, credits.unlimited: false, "*.usedPercent": { regex: '^\d{3}' } }
+hides_extra_usage: true
 error_flag: { path: error.message }
 native_tool_events:
   - type: [item.started, item.completed]
@@ -135,6 +136,7 @@ warm:
     in_keyring: false
     env.CODEX_API_KEY: { exists: false }
   args: [app-server]
+  hides_extra_usage: false
   config_files:
     ../home/codex/config.toml: { model_instructions_file: null, model_reasoning_effort: null }
   session: { config: { model_reasoning_effort: "{{effort}}" } }

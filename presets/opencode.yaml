@@ -70,6 +70,7 @@ usage:
   cost: part.cost
 finished: { type: step_finish, part.reason: stop }
 truncated: { type: step_finish, part.reason: length }
+hides_extra_usage: true
 error_flag:
   path: error
   message_path: [error.data.message, error.name, message]

@@ -177,6 +177,7 @@ export const basics = z.strictObject({
   output_limit: z.int().positive()
     .describe("With no such event: a reply of about this many tokens, thinking included, was cut."),
   extra_usage: match.describe("An event that says the plan is spent, and calls now cost money."),
+  hides_extra_usage: z.boolean().describe("That can happen with no such event, so say so."),
   error_flag: errorFlag.describe("The event that marks a failure, and where its reason is."),
   stop_on: z.array(stopRule).describe("When to end the CLI and fail the call."),
   ignore_stderr: regex.describe("Lines of stderr that are not worth quoting."),

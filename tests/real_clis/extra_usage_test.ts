@@ -24,6 +24,7 @@ const codexAt = (percent) => ({
   "x-codex-credits-unlimited": "false",
   "x-codex-credits-balance": "250",
 });
+const UNSEEN = /does not report paid extra usage/;
 const CODE = repl("FINAL(await llm_ask('a') + await llm_ask('b'))");
 
 const WAYS = [
@@ -39,9 +40,33 @@ for (const [name, way, headers, before] of WAYS) {
     const run = await runOn(name, [], { ...way, model });
     assertExit(run, 3);
     assertMentions(run.stderr, "paid extra usage", "--cli-allow-extra-usage", "resume");
+    assert.doesNotMatch(run.stderr, UNSEEN);
     assert.equal(run.requests.length, 2);
   });
 }
+
+offlineTest(
+  "a run says once that extra usage cannot be seen, unless it is allowed or priced",
+  async () => {
+    const timesTold = async (name, flags, way) => {
+      const run = await runOn(name, flags, {
+        ...way,
+        model: CODE,
+        ask: { text: "A", usage: way.usage },
+      });
+      assertAnswer(run, "AA");
+      return run.stderr.split(UNSEEN).length - 1;
+    };
+    assert.equal(await timesTold("codex", [], { suffix: "&warm=false" }), 1);
+    assert.equal(
+      await timesTold("codex", ["--cli-allow-extra-usage"], { suffix: "&warm=false" }),
+      0,
+    );
+    assert.equal(await timesTold("opencode", [], {}), 0);
+    // On a plan, opencode reports a cost of 0.
+    assert.equal(await timesTold("opencode", [], { usage: { input: 0, output: 0 } }), 1);
+  },
+);
 
 offlineTest("an empty reply that was paid for as extra usage is not tried again", async () => {
   const model = [{ text: CODE }, ...Array(4).fill({ text: " ", headers: codexAt("100") })];

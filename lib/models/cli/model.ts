@@ -34,9 +34,14 @@ export async function createCliModel(plan: CliPlan, services: CliServices): Prom
     stopReason = `Each further call to ${label} would cost money. Go on when your plan's ` +
       "allowance has reset, or pay for the rest by adding --cli-allow-extra-usage";
   }
+  const tellOfHiddenUsage = once(services.notify);
+  let hidesExtraUsage = false;
   const turnServices: TurnServices = {
     ...services,
-    newTurn: (variant, history) => new Turn(variant, history, { onTool, onExtraUsage }),
+    newTurn(variant, history) {
+      hidesExtraUsage ||= !!variant.preset.hides_extra_usage;
+      return new Turn(variant, history, { onTool, onExtraUsage });
+    },
   };
 
   const staysWarm = preset.warm && plan.warmth !== "off" && matches(plan.values, preset.warm.when);
@@ -68,7 +73,15 @@ export async function createCliModel(plan: CliPlan, services: CliServices): Prom
   return wrapChats(model, (chat) => async (history, signal) => {
     // The call that reported it has failed, or is still going.
     if (stopReason) throw new ModelError("usage_limit", takeStopReason()!);
-    return { ...await chat.reply(history, signal), stopReason: takeStopReason() };
+    const reply = await chat.reply(history, signal);
+    // A call that comes with a cost was billed to a key, and not to a plan.
+    if (hidesExtraUsage && !plan.allowsExtraUsage && !reply.usage.cost) {
+      tellOfHiddenUsage(
+        `${label} does not report paid extra usage here, so if it is on a plan that runs out, the ` +
+          "run will not stop. --cli-allow-extra-usage accepts that",
+      );
+    }
+    return { ...reply, stopReason: takeStopReason() };
   });
 }
 
