@@ -101,7 +101,10 @@ Deno.test("totals are set aside in any language, and a sum that may be chance is
 
 Deno.test("totals that follow no plan are found by their figures, or named", () => {
   const ages = "0-4,5006,2561 / 5-9,5319,2725 / 10-14,5620,2879 / 15-19,6054,3112";
-  const states = "a,6003,1201,951 / b,2417,3373,212 / c,1109,917,4021";
+  const region = (n, off = 0) =>
+    `R,${9529 + 3 * n + off},${5491 + 3 * n + off},${5184 + 3 * n + off} / ` +
+    `a,${6003 + n},${1201 + n},${951 + n} / b,${2417 + n},${3373 + n},${212 + n} / ` +
+    `c,${1109 + n},${917 + n},${4021 + n}`;
   const bySex = (all) =>
     ["2023,a", "2023,b", "2024,a", "2024,b"].flatMap((key, n) => [
       [key, all, 1234 + 14 * n],
@@ -111,11 +114,18 @@ Deno.test("totals that follow no plan are found by their figures, or named", () 
   return check([
     [`People / age,n,men / ${ages} / 0-14,15945,8165`, SUM, [21_999, 4], /1 total: row 7/],
     [
-      (`k,n,x,y / ${`N,9529,5491,5184 / ${states} / `.repeat(3)}` +
-        `W,9560,5502,5170 / ${states} / Capital,7013,5107,3301 / City,7013,5107,3301`)
-        .replace(/(,\w+){3}/g, "$&$&"),
+      [
+        "k,n,x,y",
+        region(0),
+        region(10),
+        region(20),
+        region(30, 25),
+        "Capital,7013,5107,3301",
+        "City,7013,5107,3301",
+      ]
+        .join(" / ").replace(/(,\w+){3}/g, "$&$&"),
       SUM,
-      [45_129, 13],
+      [45_309, 13],
       /5 totals/,
     ],
     [
@@ -130,10 +140,10 @@ Deno.test("totals that follow no plan are found by their figures, or named", () 
     [`y,k,sex,n / ${bySex("Both")}`, SUM, [10_040, 12], /labelled "Both", which may be totals/],
     ["k,n / a,412 / b,977 / c,153 / d,88 / Toplam,1700", SUM, [3330, 5], /"Toplam . 1700", which/],
     [
-      "Energy / k,n / a,311 / Union,2950 / b,1270 / c,95 / d,1402 / e,40 / f,77",
+      "Energy / In GWh / k,n / a,311 / Union,2950 / b,1270 / c,95 / d,1402 / e,40 / f,77",
       SUM,
       [6145, 7],
-      /largest records are row 4 "Union"/,
+      /none is a total: row 5 "Union"/,
     ],
     [
       `k,series,n,m / ${["a,200,310", "b,301,402", "c,500,715", "d,12,19"].join(" / ")}`
@@ -141,7 +151,12 @@ Deno.test("totals that follow no plan are found by their figures, or named", () 
       SUM,
       [1013, 4],
     ],
-    ["k,n,a,b / x,200,50,80 / Margin,9%,41%,7% / y,230,75,60", SUM, [430, 2], /1 summary row/],
+    [
+      "Sales / k,n,a,b / x,200,50,80 / Margin,9%,41%,7% / y,230,75,60",
+      SUM,
+      [430, 2],
+      /1 summary row/,
+    ],
   ]);
 });
 
@@ -169,6 +184,7 @@ Deno.test("what publishers put around a table is not taken for its records", () 
       [49, 3],
       /2 footnotes/,
     ],
+    [`${head} / ${rows} / "w" Jr,1,2,3,"4"`, SUM, /quoted cell in row 5 is not closed/],
     [`${head} / "x "1" y",1,2,3,4 / ${rows}`, SUM, /quoted cell in row 2 is not closed/],
     [
       "Areas / id,k,n,a,b / 01,North,,, / 011,Coast,,, / 0111,x,12,70,5 / 0112,y,30,4,61 / 02,South,,, / 0201,z,7,22,18",
@@ -197,6 +213,10 @@ Deno.test("what publishers put around a table is not taken for its records", () 
 
 Deno.test("a clean table keeps the records that look like totals, headings or footnotes", () => {
   const many = `k,item,n\n${linesOf(50_000, (k) => `name ${k % 9},x,2`)}`;
+  const orders = Array.from({ length: 300 }, (_, n) => {
+    const [count, price] = [n * n % 7 % 4 + 1, [19.99, 49.95, 129.99, 7.25][n * n * n % 11 % 4]];
+    return `A-${n},${count},${(count * price).toFixed(2)}`;
+  });
   const kept = /^[^\n]*kept as records[^\n]*$/;
   return check([
     ["k,n / Shell,500 / BP,320 / Total,410", SUM, [1230, 3], kept],
@@ -211,6 +231,20 @@ Deno.test("a clean table keeps the records that look like totals, headings or fo
       kept,
     ],
     ["k,note / Soap,ok / Colgate Total, / Tea, / Milk,late / Rice,", "SELECT count(*) FROM t", [5]],
+    ["Prices / k,n / a,19.99 / b,249.95 / c,129.99 / Set,379.94 / d,39.5 / e,1.2", SUM, [
+      820.57,
+      6,
+    ]],
+    [
+      "Class / id,k,a,b,n / 1,Ann,,, / 2,Bob,71,20,20 / 3,Cy,33,44,12 / 4,Di,,, / 5,Eve,52,91,18",
+      SUM,
+      [50, 5],
+    ],
+    [`Orders / k,a,n / ${orders.join(" / ")}`, "SELECT count(*) FROM t", [300]],
+    ["k,a,b,c,n / 1,2,3,4,5 / 2,5,1,1,3 / 3,1,4,2,2", SUM, [10, 3]],
+    ["k,a,b,n\n\nAnn,10,20,30 / Bo,7,41,3 / Cy,9,2,14", SUM, [47, 3]],
+    ["k,n / Ann,5 / Bo,7 / Dyn Inc.,", SUM, [12, 3], kept],
+    ["k / + / ++ / +++ / + / +++", "SELECT count(*) FROM t", [5]],
     ["k,city,n / A-1,, / A-2,Oslo,5 / A-3,Rome,7", SUM, [12, 3]],
     [`${many}Total,x,4\n`, SUM, [100_004, 50_001], kept],
     [`${many}name 1,,50000\n`, SUM, [150_000, 50_001]],
@@ -337,7 +371,9 @@ Deno.test("values are as a reader sees them, or the cells that prevent it are na
     ["k,n / a,#DIV/0! / b,9.5 / c,80", "SELECT max(n) FROM t", [80], /'#DIV\/0!'/],
     ["k,n / a,TBD / b,9.5 / c,80", "SELECT max(try_cast(n AS DOUBLE)) FROM t", [80], /'TBD'/],
     ["k,n / a,12 (est.) / b,9 / c,80", SUM, /Binder Error[^]*holds '12 \(est.\)' among/],
-    ["k,n / a,1200* / b,-9 (p) / c,80[r] / d,(4)", SUM, [1267, 4], /without the marks in '1200\*'/],
+    ["k,n / a,1200* / b,-9 (p) / c,80 / d,(4)", SUM, [1267, 4], /without the marks in '1200\*'/],
+    ["k,n / a,12(a) / b,12(b) / c,14", "SELECT count(DISTINCT n) FROM t", [3], /is text/],
+    ["k,n / a,1001 / b,1001* / c,1002", "SELECT count(DISTINCT n) FROM t", [3], /is text/],
     ["k,n / a,10⁶ / b,9 / c,80", SUM, /Binder Error[^]*holds '10⁶' among/],
     ["k,n / a,$9 / b,€80", "SELECT max(n) FROM t", ["€80"], /is text.*'\$9', '€80'/],
     ["k,at / a,9:30 / b,10:15", 'SELECT max("at") FROM t', ["10:15:00"]],
@@ -440,6 +476,13 @@ Deno.test("a large file gives what a small one would, whichever query comes firs
       SUM,
       [22_000, 11_000],
       /rows like "A total.*too large to settle/,
+    ],
+    [`${part(60_000)}a,Total,4\n${part(9000)}`, SUM, [138_004, 69_001], /row 60,002 "a . Total/],
+    [
+      `k,n\n${linesOf(110_000, () => "a,1\nb,3\nTotal,4")}`,
+      SUM,
+      [880_000, 330_000],
+      /too many may be totals.*row 4 "Total/,
     ],
     [`${part(60_000)} , , \n${part(9000)}`, "SELECT count(*) FROM t", [69_000]],
     [`${part(60_000)}---,---,---\n${part(9000)}`, "SELECT count(*) FROM t", [69_000]],

@@ -143,7 +143,7 @@ export class DelimitedSource implements TableSource {
       return { ...layout, table, part, link: "", locale: localeOfTable(table, layout.dialect) };
     } catch (cause) {
       if (!(cause instanceof TableError)) throw cause;
-      const wayOut = /quoted cell|empty/.test(cause.message)
+      const wayOut = /quoted cell|empty|too large/.test(cause.message)
         ? "Use search(), Python, or read_csv(name, …) with options of your own"
         : `Query ${literal(`${name}#cells`)}, or give table() its header and rows`;
       throw new Error(`${name} cannot be read as a table: ${cause.message}. ${wayOut}.`, { cause });

@@ -24,6 +24,7 @@ export interface Checked extends Layout {
 /** Separates the fields in the error that a doubtful row raises. */
 const FIELD = "\x1edoubt\x1e";
 const SHAPE_ROWS = 100;
+const MAX_CATEGORIES = 30;
 
 /** The row that stopped a query, if one did. `link` is its file's. */
 export function doubtIn(error: string): { link: string; doubt: Doubt; row: string } | undefined {
@@ -114,13 +115,16 @@ export function rowCheckOf(file: Checked, isPadded: boolean): string {
     `WHEN ${hasHole} THEN ${isBare} OR ${lacksLabels} OR ${hasWord} OR ${isHuge} ` +
     `WHEN ${isHuge} THEN ${labels.length < 2 || hasWord} ELSE false END`;
   // Where records have the word too, it shows nothing. The list of words would be too slow here.
-  const saysTotal =
-    shapes[label] === "text" && amounts.length > 0 && !sample.some((row) => hasTotalWord(row))
-      ? `c${label} ILIKE '%total%'`
-      : "false";
-  const text = `concat_ws(' | ', ${
-    watched.toSorted((a, b) => a - b).map((n) => `nullif(c${n}, '')`)
-  })`;
+  const isCategory = (n: number): boolean =>
+    shapes[n] === "text" && new Set(sample.map(({ cells }) => cells[n])).size <= MAX_CATEGORIES;
+  const saysTotal = amounts.length > 0 && !sample.some((row) => hasTotalWord(row))
+    ? any(
+      used.filter((n) => n === label || isCategory(n)),
+      (n) => n === label ? `c${n} ILIKE '%total%'` : `c${n} = 'Total' OR c${n} = 'TOTAL'`,
+    )
+    : "false";
+  const shown = used.filter((n) => watched.includes(n) || isCategory(n));
+  const text = `concat_ws(' | ', ${shown.map((n) => `nullif(c${n}, '')`)})`;
   const raise = (doubt: Doubt): string =>
     doubted?.[doubt] === undefined
       ? `error(concat_ws('${FIELD}', '', filename, '${doubt}', ${text}, ''))`

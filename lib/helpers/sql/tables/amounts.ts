@@ -9,16 +9,18 @@ import { markOf } from "./numbers.ts";
 import type { Row } from "./rows.ts";
 import { type DecimalMark, figureOf, isTyped, isValueOf, type Shape, shapeOf } from "./shapes.ts";
 import { averagesIn, changesIn, ratesIn } from "./summaries.ts";
-import { FOOT, type Table } from "./table.ts";
+import { FOOT, quoteRows, type Table } from "./table.ts";
 import type { Entry } from "./sums.ts";
 import { TOTAL_WORD, totalsOf } from "./totals.ts";
 
 const HAS_TOTAL_WORD = new RegExp(TOTAL_WORD, "i");
-const IS_TOTAL_WORD = new RegExp(String.raw`^(grand |sub-?)?(${TOTAL_WORD})\W*$`, "i");
+const IS_TOTAL_WORD = new RegExp(String.raw`^(grand |sub-?|ins)?(${TOTAL_WORD})\W*$`, "i");
 const MAX_LABEL_LENGTH = 80;
 const MAX_AMOUNT_COLUMNS = 24;
 /** Past this many, plain records are added up in stretches, so that memory stays level. */
 const MAX_SINGLE_ENTRIES = 20_000;
+/** With more rows than this that may be totals, none is set aside. */
+const MAX_KEPT = 100_000;
 const MAX_FOOT_ROWS = 12;
 /** Records have a cell in each column that is this full. */
 const USUAL = 0.7;
@@ -66,6 +68,7 @@ export class Amounts {
   }
 
   add(row: Row, startsGroup: boolean): void {
+    if (this.#kept.size > MAX_KEPT) return;
     const { cells } = row;
     const figures = this.columns.map((column) => figureOf(cells[column], this.mark));
     const isLabelled = hasTotalWord(row, this.#common);
@@ -86,15 +89,32 @@ export class Amounts {
 
   /**
    * What is no record, and what is doubtful. At the foot of a file whose middle was not read, a
-   * figure counts as a total if it passes its column's `limits`.
+   * figure counts as a total if it passes its column's `limits`. `otherRows` counts the rows of titles, header and footnotes.
    */
-  settle(isPublished: boolean, limits?: number[]): Pick<Table, "aside" | "guesses"> {
-    const changes = new Set([...changesIn(this.#entries), ...ratesIn(this.#entries, this.columns)]);
+  settle(
+    isPublished: boolean,
+    otherRows: number,
+    limits?: number[],
+  ): Pick<Table, "aside" | "guesses"> {
+    if (this.#kept.size > MAX_KEPT) {
+      const rows = [...this.#kept].sort((a, b) => +b.isLabelled - +a.isLabelled).map(({ row }) =>
+        row
+      );
+      const text =
+        `kept every row as a record, as too many may be totals to settle: leave out any like ${
+          quoteRows(rows.slice(0, 2))
+        }`;
+      return { aside: [], guesses: [{ kind: "unsettled", text }] };
+    }
+    const changes = new Set([
+      ...changesIn(this.#entries),
+      ...isPublished ? ratesIn(this.#entries, this.columns) : [],
+    ]);
     const entries = this.#entries.filter((entry) => !changes.has(entry));
     const margins = marginsIn(entries, this.#labels);
-    // Revenue is the sum of cost and profit, and yet no total. So this needs the word.
+    // Revenue is the sum of cost and profit, and yet no total. So this needs the word alone.
     const marginal = new Set(
-      margins.filter(({ label }) => HAS_TOTAL_WORD.test(label)).flatMap(({ entries }) => entries),
+      margins.filter(({ label }) => IS_TOTAL_WORD.test(label)).flatMap(({ entries }) => entries),
     );
     const rest = entries.filter((entry) => !marginal.has(entry));
     const found = totalsOf(rest, this.#labels, isPublished);
@@ -133,7 +153,9 @@ export class Amounts {
       ...totals.size === 0 ? averagesIn(entries) : [],
     ];
     const hasNames = this.#labels.some((column) => this.shapes[column] === "text");
-    const mayHideTotals = hasNames && (isPublished || totals.size > 0);
+    // A list of dated events has no hidden totals, however large some of them are.
+    const mayHideTotals = hasNames && !this.shapes.includes("date") &&
+      (otherRows > 2 || totals.size > 0);
     return {
       aside: [
         ...[...totals].map(({ row }) => ({ row, reason: "total" as const })),
@@ -202,8 +224,10 @@ export class Amounts {
 }
 
 export function hasTotalWord({ cells }: Row, but: string[] = []): boolean {
+  // Further right, where remarks stand, the word has to be alone.
   return cells.some((cell, n) =>
-    n < 4 && cell.length < MAX_LABEL_LENGTH && HAS_TOTAL_WORD.test(cell) && !but.includes(cell)
+    cell.length < MAX_LABEL_LENGTH && (n < 4 ? HAS_TOTAL_WORD : IS_TOTAL_WORD).test(cell) &&
+    !but.includes(cell)
   );
 }
 

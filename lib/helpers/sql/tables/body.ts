@@ -133,9 +133,11 @@ export class Body {
     const table = this.#table;
     const rest = isFollowed ? this.#held.splice(0) : [];
     for (const row of this.#takeRemarks()) table.aside.push({ row, reason: "footnote" });
-    const sums = this.isExact
-      ? { aside: [], guesses: [] }
-      : this.#amounts.settle(this.#isPublished, this.setting.limits);
+    const sums = this.isExact ? { aside: [], guesses: [] } : this.#amounts.settle(
+      this.#isPublished,
+      table.header.length + table.aside.length,
+      this.setting.limits,
+    );
     const summed = new Set(sums.aside.map(({ row }) => row.number));
     table.count -= summed.size;
     table.sample = table.sample.filter(({ number }) => !summed.has(number));

@@ -9,7 +9,14 @@ import { dateKind, type DateOrder, orderOf } from "./dates.ts";
 import { cast, type Kind, TEXT } from "./kind.ts";
 import { flaggedKind, markOf, numberKind } from "./numbers.ts";
 import { literal } from "./quoting.ts";
-import { type DecimalMark, IS_MARKER, IS_MISSING, isTyped, shapeOf } from "./shapes.ts";
+import {
+  type DecimalMark,
+  IS_MARKER,
+  IS_MISSING,
+  isTyped,
+  shapeOf,
+  withoutFlags,
+} from "./shapes.ts";
 
 /** How a file writes its numbers and dates, as far as that is known. */
 export interface Locale {
@@ -121,7 +128,8 @@ function textKind(values: string[], cellsOf: (values: string[]) => number): Kind
   }
   // Codes such as 0123 or 555-0199 are text, and nobody expects otherwise.
   const isMeasure = (value: string): boolean => /^[-+]?\d[\d.,]*\s[\p{L}°]{1,3}$/u.test(value);
-  const isAmount = (value: string): boolean => /\p{Sc}|%|\d[.,]\d|\d\/\d|\s[A-Z]{3}$/u.test(value);
+  const isAmount = (value: string): boolean =>
+    /\p{Sc}|%|\d[.,]\d|\d\/\d|\s[A-Z]{3}$/u.test(value) || withoutFlags(value) !== value;
   const areFigures = others.length === 0 ? values.some(isAmount) : others.every(isMeasure);
   if (!areFigures || values.every((value) => /^\d+(\.\d+){2,}$/.test(value))) return TEXT;
   const forms = Map.groupBy(values, (value) => value.replace(/\d+/g, "0").replace(/^-/, ""));

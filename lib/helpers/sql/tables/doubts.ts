@@ -12,7 +12,7 @@ import type { TotalRows } from "./totals.ts";
 
 const LARGEST = 4;
 
-interface Findings extends TotalRows {
+interface Sorted extends TotalRows {
   entries: Entry[];
   margins: Margin[];
   /** Rows at the foot that differ from those above them. */
@@ -22,8 +22,8 @@ interface Findings extends TotalRows {
   mayHideTotals: boolean;
 }
 
-export function doubtsAbout(findings: Findings): Guess[] {
-  const { entries, totals, maybe, margins, apart, isRecord, mayHideTotals } = findings;
+export function doubtsAbout(sorted: Sorted): Guess[] {
+  const { entries, totals, maybe, margins, apart, isRecord, mayHideTotals } = sorted;
   const records = entries.filter(isRecord);
   const told = new Set<Entry>();
   const kept = (kind: string, doubtful: Entry[], why: string): Guess[] => {
@@ -56,7 +56,9 @@ export function doubtsAbout(findings: Findings): Guess[] {
     ...largest.length > 0
       ? [{
         kind: "largest",
-        text: `its largest records are ${listOf(largest, LARGEST)}: leave out any that is a total`,
+        text: `kept its largest rows as records, so check by their names that none is a total: ${
+          listOf(largest, LARGEST)
+        }`,
       }]
       : [],
   ];
@@ -82,7 +84,7 @@ function nearTotalsIn(records: Entry[]): Entry[] {
   const slack = Math.min(records.length / 40, 0.25);
   return [records[0]!, records.at(-1)!].filter(({ figures, isKeyed, weight }) => {
     const near = figures.filter((figure, n) =>
-      Math.abs(figure / (sumOf(records, n) - figure) - 1) < slack
+      Math.abs(figure / (columnSum(records, n) - figure) - 1) < slack
     );
     return weight === 1 && !isKeyed && near.length > figures.filter(Number.isFinite).length / 2;
   });
@@ -95,22 +97,26 @@ function nearTotalsIn(records: Entry[]): Entry[] {
 function largestOf(records: Entry[], totals: Entry[]): Entry[] {
   const single = records.filter(({ weight }) => weight === 1);
   if (single.length < LARGEST) return [];
-  const sums = single[0]!.figures.map((_, n) => sumOf(records, n));
+  const sums = single[0]!.figures.map((_, n) => columnSum(records, n));
   const isSum = (figure: number, n: number): boolean => Math.abs(figure / sums[n]! - 1) < 0.005;
-  const wholes = [...totals.map(({ figures }) => figures), sums.map((_, n) => sumOf(totals, n))];
+  const wholes = [
+    ...totals.map(({ figures }) => figures),
+    sums.map((_, n) => columnSum(totals, n)),
+  ];
   if (wholes.some((figures) => figures.some(isSum))) return [];
-  const sizes = sums.map((_, n) =>
-    single.reduce((sum, { figures }) => sum + (Math.abs(figures[n]!) || 0), 0)
-  );
-  const ranked = single.map((entry) => ({
-    entry,
-    share: entry.figures.reduce((sum, figure, n) => sum + (Math.abs(figure) / sizes[n]! || 0), 0),
-  })).sort((a, b) => b.share - a.share);
-  const standsOut = ranked[0]!.share > 2 * ranked[ranked.length >> 1]!.share;
-  return standsOut ? ranked.slice(0, LARGEST).map(({ entry }) => entry) : [];
+  // Rates and averages are no larger in a total, so they would only blur the ranking.
+  const uneven = [...sums.keys()].flatMap((n) => {
+    const sizes = single.map(({ figures }) => Math.abs(figures[n]!)).filter(Boolean).sort((a, b) =>
+      b - a
+    );
+    return sizes[0]! > 3 * sizes[sizes.length >> 1]! ? { n, top: sizes[0]! } : [];
+  });
+  const sizeOf = ({ figures }: Entry): number =>
+    uneven.reduce((sum, { n, top }) => sum + (Math.abs(figures[n]!) / top || 0), 0);
+  return uneven.length > 0 ? single.sort((a, b) => sizeOf(b) - sizeOf(a)).slice(0, LARGEST) : [];
 }
 
-function sumOf(entries: Entry[], column: number): number {
+function columnSum(entries: Entry[], column: number): number {
   return entries.reduce((sum, { figures }) => sum + (figures[column] || 0), 0);
 }
 

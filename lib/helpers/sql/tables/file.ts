@@ -20,6 +20,7 @@ import {
   type Row,
   rowsOf,
   SHEET_DIALECT,
+  TableError,
 } from "./rows.ts";
 import { figureOf, filledOf, shapesOf } from "./shapes.ts";
 import { FOOT, type Overrule, type Table } from "./table.ts";
@@ -43,6 +44,8 @@ export interface Layout {
   hasBlankRows?: boolean;
 }
 
+/** Every row of more than this cannot be read in the time that a query has. */
+const MAX_WHOLE_BYTES = 1e9;
 const HEAD_BYTES = 2 ** 19;
 const HEAD_ROWS = 4000;
 const TAIL_BYTES = 2 ** 14;
@@ -101,15 +104,23 @@ function layoutOfWhole(
   dialect: Dialect,
   find: (read: () => Iterable<Row>, setting: Setting) => Table[],
 ): Layout {
+  if (text.end - text.start > MAX_WHOLE_BYTES) {
+    throw new TableError(
+      "it is too large, at over 1 GB, for anything but one plain run of records",
+    );
+  }
   let extent = new Extent();
   const read = (): Iterable<Row> =>
-    rowsOf(text, dialect, { isLenient: !mayBeUnquoted(dialect), extent: extent = new Extent() });
+    rowsOf(text, dialect, {
+      allowsMisquotes: !mayBeUnquoted(dialect),
+      extent: extent = new Extent(),
+    });
   const unquoted = (): Layout => layoutOfWhole(text, { ...dialect, escape: "" }, find);
   try {
     const tables = find(read, settingOf(text, dialect));
     const misread = extent.misquoted.find((number) =>
       tables.some(({ header, span }) =>
-        number >= (header[0]?.number ?? span[0]) && number <= span[1]
+        number >= (header[0]?.number ?? span[0]) && number <= span[1] + 1
       )
     );
     if (misread) throw new QuoteError(misread);

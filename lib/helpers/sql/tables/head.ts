@@ -161,15 +161,28 @@ function firstRowOf(rows: Row[]): number {
   const isComment = (n: number): boolean =>
     /^#./.test(rows[n]!.cells[0]!) && n + 1 < rows.length &&
     (/^#/.test(rows[n + 1]!.cells[0]!) || isHeader(rows, n + 1) && /^# /.test(rows[n]!.cells[0]!));
-  let first = rows.findIndex((row, n) => !isLone(row) && !isComment(n) && !isBanner(row, rows));
+  let first = rows.findIndex((row, n) => !isLone(row) && !isComment(n));
   if (first < 0) return 0;
+  const belowBanners = rows.findIndex((row, n) =>
+    n >= first && !isLone(row) && !isBanner(row, rows)
+  );
+  if (
+    belowBanners > first && (isHeader(rows, belowBanners) || !hasTypedCell(rows[belowBanners]!))
+  ) {
+    first = belowBanners;
+  }
   for (let next = first + 1; next < Math.min(rows.length, MAX_TITLE_ROWS); next++) {
     const [row, above] = [rows[next]!, rows.slice(first, next)];
     if (isLone(row)) continue;
     const [width, isBreak] = [widthOf(above), isAfterBreak(rows, next)];
     const isFarWider = row.cells.length > 1.5 * width && (isBreak || !hasTypedCell(row));
     if (!isFarWider && !((isBreak || row.cells.length > width) && isHeader(rows, next))) continue;
-    if (isTable(above.filter((row) => !isLone(row)))) break;
+    const wide = above.filter((row) => !isLone(row));
+    // Below a full row of names, figures that count up are a record.
+    const isRecord = !hasTypedCell(wide.at(-1)!) &&
+      filledOf(wide.at(-1)!).length >= row.cells.length &&
+      row.cells.slice(1).every((cell) => shapeOf(cell) === "number");
+    if (isRecord || isTable(wide)) break;
     first = next;
   }
   return first;
@@ -234,10 +247,12 @@ function furtherRows(header: Row[], below: Row[], shapes: Shape[]): number {
   const unnamed = columns.filter((column) => header.every(({ cells }) => !cells[column]));
   const own = compare(row, shapes, below.slice(1));
   if (unnamed.length > 1 && (!hasTypedCell(row) || own.names.length > 2)) return 1;
-  if (numbersColumns(row) && !below.slice(1).some(numbersColumns)) {
-    const isLabelled = shapes[left] !== "text" || shapeOf(row.cells[left]) === "text";
-    if (!isLabelled || columns.length > 6) return 1;
-  }
+  // Among small figures, such as a survey's, a record may count up too.
+  const isUnlikeRecords = (shapes[left] === "text" && /^\W?1/.test(row.cells[left] ?? "")) ||
+    below.filter(({ cells }) =>
+        columns.some((n) => n > left && /\d{3}|\d[.,]\d/.test(cells[n] ?? ""))
+      ).length > below.length / 2;
+  if (columns.length > 2 && isUnlikeRecords && numbersColumns(row)) return 1;
   if (!isNames(row)) return 0;
   const { names } = own;
   if (names.length === 0) return 0;

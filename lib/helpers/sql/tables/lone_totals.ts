@@ -4,7 +4,8 @@
  * @module
  */
 
-import { type Entry, type Running, sumOf, withRow } from "./sums.ts";
+import { shapeOf } from "./shapes.ts";
+import { type Entry, matchOf, type Running, withRow } from "./sums.ts";
 
 const MAX_ROWS = 1000;
 /** A match must be this many digits better than the best that chance gives among the runs tried. */
@@ -18,6 +19,8 @@ export function loneTotalsIn(entries: Entry[], column: number): Entry[] {
   let [records, running] = [entries, runningOf(entries)];
   // The smallest come first, so that a total's parts hold no subtotal by the time it is tried.
   return entries.toSorted((a, b) => sizeOf(a) - sizeOf(b)).filter((entry) => {
+    // A dated row that equals others may be their payment.
+    if (entry.isOrdinary || entry.row.cells.some((cell) => shapeOf(cell) === "date")) return false;
     if (!isSumOfARun(entry, records.indexOf(entry), running, column)) return false;
     records = records.filter((other) => other !== entry);
     running = runningOf(records);
@@ -42,8 +45,9 @@ function isSumOfARun(entry: Entry, index: number, running: Running[], column: nu
     while (first < running.length && between(start, first) < 0.99 * size) first++;
     for (let end = first; end < running.length && between(start, end) <= 1.01 * size; end++) {
       if (start <= index && index < end) break;
-      const sum = sumOf(unlabelled, running[start]!, running[end]!, true, false);
-      if (!sum) continue;
+      const sum = matchOf(unlabelled, running[start]!, running[end]!, true, false);
+      // A set may cost as much as its two parts.
+      if (!sum || (sum.parts < 3 && sum.columns < 4)) continue;
       const isBeside = end === index || start === index + 1;
       const digits = sum.digits / sum.columns * (1 + FURTHER_COLUMN * (sum.columns - 1));
       const chance = Math.log10(running.length) * (isBeside ? 1 : 2);

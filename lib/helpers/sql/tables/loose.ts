@@ -35,7 +35,7 @@ interface Norm {
 
 /** How a remark starts or ends. */
 const REMARK = /^[#*†©(\[`¹²³^]|:$/;
-const SENTENCE = /: |[：。]|^(\S+\s+){4}|\.$/;
+const SENTENCE = /: |[：。]|^(\S+\s+){4}|\p{Ll}{4}\.$/u;
 
 export class LooseRows {
   /** Its records often lack a label, so a row with one cell is nothing special. */
@@ -123,9 +123,17 @@ export class LooseRows {
   /** A heading or a footnote that starts with its number. */
   #isNumbered(row: Row): boolean {
     const last = row.cells.length - 1;
-    return this.#isWide && last < 3 && filledOf(row).length === 2 &&
-      /^\d/.test(filledOf(row)[0]!) &&
-      shapeOf(row.cells[last]) === "text" && this.norm.shapes[last] === "text";
+    const { records, shapes } = this.norm;
+    const [left, number] = [leftOf(row), row.cells[leftOf(row)]!];
+    if (!this.#isWide || last > 2 || filledOf(row).length !== 2 || !/^\d/.test(number)) {
+      return false;
+    }
+    // A record's own number is about as long as those of the others.
+    const isLikeRecords = records.some(({ cells }) =>
+      cells.length > 3 && /^\d/.test(cells[left]!) &&
+      Math.max(cells[left]!.length, 3) === Math.max(number.length, 3)
+    );
+    return !isLikeRecords && shapeOf(row.cells[last]) === "text" && shapes[last] === "text";
   }
 
   /** A row of one cell that is written as records are: with every delimiter, and a value like theirs. */

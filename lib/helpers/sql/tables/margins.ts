@@ -8,38 +8,40 @@ import { digitsMatched, type Entry, STRONG_DIGITS } from "./sums.ts";
 
 export interface Margin {
   label: string;
+  /** The rows with that label, but for those whose parts are all missing. */
   entries: Entry[];
 }
 
 const SAMPLE_ROWS = 15_000;
+const MAX_LABELS = 12;
 const MIN_GROUPS = 3;
 const MAX_GROUPS = 200;
 const MIN_SHARE = 0.7;
 
-/** `keys` are the columns of labels. */
-export function marginsIn(all: Entry[], keys: number[]): Margin[] {
+/** `labels` are the columns that hold no amounts. */
+export function marginsIn(all: Entry[], labels: number[]): Margin[] {
   const entries = all.slice(0, SAMPLE_ROWS);
   // Beside a column that gives most rows a value of their own, no rows differ in one label only.
-  const isKey = (column: number): boolean =>
+  const isVaried = (column: number): boolean =>
     new Set(entries.map(({ row }) => row.cells[column])).size > entries.length / MIN_GROUPS;
-  if (keys.length < 2 || keys.some(isKey)) return [];
-  return keys.flatMap((column) => {
+  if (labels.length < 2 || labels.length > MAX_LABELS || labels.some(isVaried)) return [];
+  return labels.flatMap((column) => {
     const labelOf = ({ row }: Entry): string => row.cells[column] ?? "";
     // A code and its name change together.
-    const others = keys.filter((key) => !goTogether(entries, key, column));
+    const others = labels.filter((other) => !goTogether(entries, other, column));
     const groups = [
-      ...Map.groupBy(entries, ({ row }) => others.map((key) => row.cells[key]).join("\0")).values(),
-    ]
-      .filter((group) => group.length > 2 && group.some(({ figures }) => figures.some(Boolean)))
-      .slice(0, MAX_GROUPS);
-    if (groups.length < MIN_GROUPS) return [];
+      ...Map.groupBy(entries, ({ row }) => others.map((n) => row.cells[n]).join("\0")).values(),
+    ];
+    const filled = groups.map((group) => group.filter(({ figures }) => figures.some(Boolean)));
+    const tried = filled.filter(({ length }) => length > 2).slice(0, MAX_GROUPS);
+    if (tried.length < MIN_GROUPS) return [];
     for (
-      const [label, sums] of Map.groupBy(groups.flatMap(sumsOfRest), ({ entry }) => labelOf(entry))
+      const [label, sums] of Map.groupBy(tried.flatMap(sumsOfRest), ({ entry }) => labelOf(entry))
     ) {
       const digits = sums.reduce((sum, { digits }) => sum + digits, 0);
-      if (sums.length >= MIN_SHARE * groups.length && digits >= STRONG_DIGITS) {
-        return { label, entries: all.filter((entry) => labelOf(entry) === label) };
-      }
+      if (sums.length < MIN_SHARE * tried.length || digits < STRONG_DIGITS) continue;
+      const alone = new Set(filled.filter(({ length }) => length === 1).flat());
+      return { label, entries: all.filter((it) => labelOf(it) === label && !alone.has(it)) };
     }
     return [];
   });

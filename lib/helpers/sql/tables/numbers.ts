@@ -72,7 +72,11 @@ export function numberKind(values: string[], tableMark?: DecimalMark): Kind | un
 /** Figures of which some have a footnote's mark. */
 export function flaggedKind(values: string[], tableMark?: DecimalMark): Kind | undefined {
   const flagged = values.filter((value) => withoutFlags(value) !== value);
-  const kind = flagged.length > 0 ? numberKind(values.map(withoutFlags), tableMark) : undefined;
+  const bare = values.map(withoutFlags);
+  // Clauses such as 12(a) are mostly marked, and codes such as 1001* are all of one length.
+  const areNames = flagged.length > values.length / 2 ||
+    bare.every((value) => /^\d{4,}$/.test(value) && value.length === bare[0]!.length);
+  const kind = flagged.length > 0 && !areNames ? numberKind(bare, tableMark) : undefined;
   return kind?.pattern === undefined ? undefined : {
     ...kind,
     flagged,

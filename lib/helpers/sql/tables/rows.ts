@@ -51,9 +51,9 @@ export class QuoteError extends TableError {
 export const SHEET_DIALECT: Dialect = { delimiter: ",", escape: '"' };
 export const MAX_ROW_LENGTH = 2 ** 25;
 /** A line that is drawn under a header counts as a blank row. */
-const RULE = /^:?[-=+]{3,}:?$/;
+const RULE = /^(?=.*[-=]):?[-=+]{3,}:?$/;
 /** A quoted title with its footnotes' numbers after the quote, as Statistics Canada writes it. */
-const MARKED_TITLE = /^("[^"\n]+)"( [\d ]+)$/gm;
+const MARKED_TITLE = /^("[^"\n]+)" [\d ]+\n/;
 const DIALECT_BYTES = 2 ** 16;
 const DIALECT_ROWS = 200;
 /** Where several fit equally well, the one that is rarer in prose and numbers comes first. */
@@ -63,22 +63,28 @@ const NO_DELIMITER = "\x1f";
 
 /**
  * Every row but empty lines. If `isCut`, the text may end inside a row, which is left out. If
- * `isLenient`, a misplaced quote that stays within its line is only noted in `extent`.
+ * `allowsMisquotes`, a misplaced quote that stays within its line is only noted in `extent`.
  */
 export function* rowsOf(
   span: Span,
   dialect: Dialect,
-  { isCut = false, isLenient = false, extent = new Extent() } = {},
+  { isCut = false, allowsMisquotes = false, extent = new Extent() } = {},
 ): Generator<Row> {
   let [rest, number, lastFilled] = ["", 0, 0];
   for (const [text, isLast] of textsOf(span, isCut)) {
     extent.hasBadBytes ||= text.includes("\ufffd");
     rest += text;
+    if (number === 0 && allowsMisquotes && MARKED_TITLE.test(rest)) {
+      rest = rest.replace(MARKED_TITLE, '$1"\n');
+      extent.misquoted.push(1);
+    }
     extent.longestRow = Math.max(extent.longestRow, rest.length);
     const { data, badRows, cursor } = parse(rest, dialect, isLast);
     rest = rest.slice(cursor);
     for (const bad of badRows) {
-      if (!isLenient || data[bad]!.join().includes("\n")) throw new QuoteError(number + bad + 1);
+      if (!allowsMisquotes || data[bad]!.join().includes("\n")) {
+        throw new QuoteError(number + bad + 1);
+      }
       extent.misquoted.push(number + bad + 1);
     }
     if (rest.length > MAX_ROW_LENGTH) throw new QuoteError(number + data.length + 1);
@@ -104,7 +110,7 @@ export function* rowsOf(
 /** The dialect in which Papa Parse cuts the most rows into the same number of cells. */
 export function dialectOf(span: Span): Dialect {
   const end = Math.min(span.end, span.start + DIALECT_BYTES);
-  const text = readSpan({ ...span, end }).replace(/\r\n?/g, "\n");
+  const text = readSpan({ ...span, end }).replace(/\r\n?/g, "\n").replace(MARKED_TITLE, "");
   const declared = text.match(/^"?sep=(.)"?\n/i)?.[1];
   const tried = (declared ? [declared] : DELIMITERS).filter((each) => text.includes(each))
     .flatMap((delimiter) => escapesFor(delimiter, text).map((escape) => ({ delimiter, escape })))
@@ -174,7 +180,7 @@ function parse(text: string, dialect: Dialect, isLast: boolean): Parsed {
   const quoting = escape ? { quoteChar: quoteOf(dialect), escapeChar: escape } : { fastMode: true };
   const parser = new Papa.Parser({ delimiter, newline: "\n", ...quoting });
   const { data, errors, meta }: Papa.ParseResult<string[]> = parser.parse(
-    text.replace(MARKED_TITLE, '$1$2"'),
+    text,
     0,
     !isLast,
   );

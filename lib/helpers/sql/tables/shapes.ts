@@ -19,9 +19,9 @@ export const IS_MARKER = /^(#[A-Z/0_]+[!?]|[-–—.…:*?]+)$/;
 export const MONTH = "(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*";
 
 /** A footnote's mark on a figure. Raised digits are none, as 10⁶ is no 10. */
-export const FLAG_BEFORE = "[*†‡]+ ?";
+export const FLAG_BEFORE = "[*†‡]{1,3} ?";
 export const FLAG_AFTER = String
-  .raw` ?([*†‡]+|\[[a-zA-Z]\]|\([a-z1-9]\)|\^[a-z]|\^\([a-z,]+\))| [rpe]`;
+  .raw` ?([*†‡]+|\[[a-zA-Z]\]|\([a-z1-9]\)|\^[a-z]|\^\([a-z,]+\))`;
 /** The group is the end of the figure, without which (4) is an amount. */
 export const FLAGS = new RegExp(`^${FLAG_BEFORE}|([0-9%)])(?:${FLAG_AFTER})$`, "g");
 

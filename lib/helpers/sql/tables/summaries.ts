@@ -24,14 +24,12 @@ export function changesIn(entries: Entry[]): Entry[] {
 export function ratesIn(entries: Entry[], columns: number[]): Entry[] {
   const isRate = ({ row: { cells }, figures }: Entry): boolean => {
     const own = columns.filter((_, n) => Number.isFinite(figures[n]));
-    return own.length > 0 && own.every((column) => cells[column]!.endsWith("%"));
+    return own.length >= MIN_COLUMNS && own.every((column) => cells[column]!.endsWith("%"));
   };
   const hasPercent = ({ row: { cells } }: Entry): boolean =>
     columns.some((column) => cells[column]?.endsWith("%"));
   const others = entries.filter((entry) => !hasPercent(entry));
-  return columns.length >= MIN_COLUMNS && others.length > entries.length / 2
-    ? entries.filter(isRate)
-    : [];
+  return others.length > entries.length / 2 ? entries.filter(isRate) : [];
 }
 
 /** The last row, if it is the mean or the median of the others, and any as sparse just above it. */

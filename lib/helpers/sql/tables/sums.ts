@@ -20,6 +20,8 @@ export interface Entry {
   isOdd: boolean;
   /** It has a date or a serial number, as a record does. */
   isKeyed: boolean;
+  /** Its figures are like those that many rows repeat, as in a list of orders at a few prices. */
+  isOrdinary?: boolean;
   /** It follows a blank row or a heading. */
   startsGroup: boolean;
 }
@@ -82,13 +84,16 @@ export function sumsIn(entries: Entry[], fewest: number, lenient?: Set<Entry>): 
     let best: Sum & { start: number } | undefined;
     const consider = (start: number, isBoundary: boolean): void => {
       const isLenient = isBoundary && zeros.length > 2 && !!lenient?.has(entry);
-      const sum = sumOf(entry, nodes[start]!, now, isBoundary, isLenient);
+      const sum = matchOf(entry, nodes[start]!, now, isBoundary, isLenient);
       const isEnough = sum &&
         (entry.isLabelled ||
           (isLenient ? isClose(sum) : sum.parts >= fewest && start < nodes.length - 1));
       if (isEnough && sum.digits > (best?.digits ?? 0)) best = { ...sum, start };
     };
-    if (entry.weight === 1 && nodes.length > 0 && (entry.isLabelled || fewest < Infinity)) {
+    if (
+      entry.weight === 1 && !entry.isOrdinary && nodes.length > 0 &&
+      (entry.isLabelled || fewest < Infinity)
+    ) {
       if (group < nodes.length) consider(group, true);
       if (group > 0) consider(0, true);
       const isSearched = entry.isLabelled || entry.isOdd || group > 0 ||
@@ -129,7 +134,7 @@ export function withRow({ count, sums, terms }: Running, { weight, figures }: En
   };
 }
 
-/** Most columns already add up to far more than the row has, so a longer group is no use. */
+/** Every column already adds up to far more than the row has, so a longer group is no use. */
 function isPast({ figures }: Entry, from: Running, to: Running): boolean {
   let past = 0;
   for (let n = 0; n < figures.length; n++) {
@@ -139,7 +144,7 @@ function isPast({ figures }: Entry, from: Running, to: Running): boolean {
 }
 
 /** Rates and prices do not add up, so only some of the columns need to. */
-export function sumOf(
+export function matchOf(
   entry: Entry,
   from: Running,
   to: Running,

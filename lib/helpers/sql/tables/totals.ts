@@ -27,14 +27,15 @@ export const TOTAL_WORD = String
 
 const MIN_COVER = 0.6;
 
-/** `keys` are the columns of labels. A table that `isPublished` is searched harder. */
-export function totalsOf(entries: Entry[], keys: number[], isPublished: boolean): TotalRows {
+/** `labels` are the columns of labels. A table that `isPublished` is searched harder. */
+export function totalsOf(entries: Entry[], labels: number[], isPublished: boolean): TotalRows {
+  markOrdinary(entries);
   const found = totalsAmong(entries, false);
   if (entries.length > MAX_SEARCHED_ROWS) return found;
   const rest = (): Entry[] => entries.filter((entry) => !found.totals.has(entry));
   // A table by region and year has a total of the regions for each year.
-  for (const key of keys) {
-    const series = [...Map.groupBy(rest(), ({ row }) => row.cells[key]).values()];
+  for (const label of labels) {
+    const series = [...Map.groupBy(rest(), ({ row }) => row.cells[label]).values()];
     if (series.length < 2 || series.length > rest().length / 3) continue;
     const inSeries: Set<Entry>[] = [];
     for (const [n, each] of series.entries()) {
@@ -58,6 +59,20 @@ export function totalsOf(entries: Entry[], keys: number[], isPublished: boolean)
     for (const total of loneTotalsIn(rest(), column)) found.totals.add(total);
   }
   return { totals: found.totals, maybe: found.maybe.filter((it) => !found.totals.has(it)) };
+}
+
+/** Where rows repeat a few figures, one often equals the sum of others by chance, in every digit. */
+function markOrdinary(entries: Entry[]): void {
+  const sizeOf = ({ figures }: Entry): number =>
+    figures.reduce((sum, figure) => sum + (Math.abs(figure) || 0), 0);
+  const plain = entries.filter((it) =>
+    !it.isLabelled && !it.isOdd && it.weight === 1 && sizeOf(it) > 0
+  );
+  const groups = [...Map.groupBy(plain, sizeOf).values()].filter(({ length }) => length > 1);
+  const repeated = groups.flat().map(sizeOf).sort((a, b) => a - b);
+  if (groups.length < 3 || repeated.length < plain.length / 2) return;
+  const limit = 4 * repeated[Math.floor(0.95 * (repeated.length - 1))]!;
+  for (const entry of plain) entry.isOrdinary = sizeOf(entry) <= limit;
 }
 
 /** The column whose largest figure is furthest above its median, as totals make it, if any is far. */
