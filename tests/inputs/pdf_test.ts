@@ -252,11 +252,11 @@ Deno.test("a button gives its caption, and a picture among text is marked, unles
   const picture = (side) =>
     `q ${side} 0 0 ${side} 0 0 cm BI /W 1 /H 1 /CS /G /BPC 8 /F /AHx ID 80> EI Q\n`;
   const page =
-    "/Annots [<< /Subtype /Widget /FT /Btn /Ff 65536 /T (b) /AP << /N 4 0 R >> /Rect [50 600 90 620] >>]";
+    "/Annots [<< /Subtype /Widget /FT /Btn /Ff 65536 /T (b) /AP << /N 4 0 R >> /Rect [5 745 45 765] >>]";
   const button = Buffer.from(pdfOf([[at(50, 0, "Terms")]], { page, form: at(50, 0, "Accept") }))
     .toString()
     .replace("/Pages 2 0 R", "/Pages 2 0 R /AcroForm << /Fields [] >>");
-  assert.equal((await linesOf("a.pdf", button)).at(-1), "[button: Accept]");
+  assert.equal((await linesOf("a.pdf", button)).slice(1).join(), "Terms,[button: Accept]");
   assert.deepEqual(await textOf([picture(40), at(50, 0, "Fees")]), ["Fees"]);
   assert.deepEqual(await textOf(["/X Do\n", at(50, 0, "Fees")], { form: picture(300) }), [
     "Fees",
@@ -275,4 +275,11 @@ Deno.test("a font whose table names the wrong letters is a gap", async () => {
   for (const table of ["0062", "0064", "E000"]) {
     assert.equal(await missingWith(table), "text that cannot be decoded on 1 of 1 page");
   }
+});
+
+Deno.test("an i that is only ever part of a ligature makes no gap", async () => {
+  const form = "begincmap 1 beginbfchar <6D> <006600660069> endbfchar endcmap";
+  const font = "/Subtype /Type1 /BaseFont /Helvetica /ToUnicode 4 0 R";
+  const lines = [0, 1, 2, 3, 4].map((n) => at(50, 14 * n, "Head Omce"));
+  assert.deepEqual(await textOf(lines, { font, form }), lines.map(() => "Head Office"));
 });

@@ -37,10 +37,13 @@ export function readAnnotations(
     const covered = (): string => coveredText(engine, { annotation, textPage, box });
 
     if (kind === WIDGET && !(api.FPDFAnnot_GetFlags(annotation) & HIDDEN_FLAG)) {
-      const text = fieldText(pdf, annotation, entry);
+      // A button answers no label, and one in a margin would upset the page's columns.
+      const isButton = api.FPDFAnnot_GetFormFieldType(pdf.form, annotation) === BUTTON;
+      const text = isButton ? captionOf(engine, annotation) : fieldText(pdf, annotation, entry);
       const [left, top, right, bottom] = turned(box, direction);
       const y = top + Math.min((bottom - top + 0.7 * FIELD_TEXT_SIZE) / 2, 1.5 * FIELD_TEXT_SIZE);
-      if (text) {
+      if (text && isButton) result.remarks.push(text);
+      else if (text) {
         result.fields.push({ text, left, right, y, size: FIELD_TEXT_SIZE, followsSpace: true });
       }
     } else if (kind === LINK) {
@@ -107,7 +110,6 @@ function fieldText(pdf: Pdf, annotation: number, entry: (key: string) => string)
   const kind = api.FPDFAnnot_GetFormFieldType(form, annotation);
   const ask = (call: (...args: number[]) => number, ...more: number[]): string =>
     engine.text((to, size) => call(form, annotation, ...more, to, size));
-  if (kind === BUTTON) return captionOf(engine, annotation);
   if (kind === SIGNATURE) {
     return api.FPDFAnnot_HasKey(annotation, engine.name("V")) ? "[signed]" : "";
   }

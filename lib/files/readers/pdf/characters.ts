@@ -96,7 +96,7 @@ export function readCharacters(
       : turned([origin[0]!, origin[1]!, origin[0]!, origin[1]!], direction);
     const [left, y] = [start[0], (start[1] + start[3]) / 2];
     let right = edges[2];
-    if (direction !== SLANTED) style.font.widths?.add(text, (right - left) / size);
+    if (direction !== SLANTED) style.font.widths?.add(text, left, (right - left) / size);
 
     // An italic f leans over the space after it, so there PDFium's guess is better than the gap.
     followsSpace ||= followsGuess && piece?.text.at(-1) === "f" && piece.text.at(-2) !== "f";

@@ -6,7 +6,7 @@
 
 const NARROW = new Set("il");
 const WIDE = new Set("dhmnouw");
-/** A ligature such as ffi gives its whole width to each letter, so one sighting shows nothing. */
+/** A single letter may be stretched or squeezed. */
 const LEAST_SIGHTINGS = 5;
 const MARGIN = 1.25;
 
@@ -14,10 +14,14 @@ const MARGIN = 1.25;
 export class LetterWidths {
   /** The least width of each narrow letter, and the greatest of each wide one. */
   readonly #letters = new Map<string, { width: number; count: number }>();
+  #lastLeft = NaN;
 
-  add(letter: string, width: number): void {
+  add(letter: string, left: number, width: number): void {
+    // Each letter of a ligature such as ffi has the place and the width of the whole.
+    const isJoined = left === this.#lastLeft;
+    this.#lastLeft = left;
     const isNarrow = NARROW.has(letter);
-    if (!isNarrow && !WIDE.has(letter)) return;
+    if (isJoined || !isNarrow && !WIDE.has(letter)) return;
     const seen = this.#letters.get(letter);
     if (!seen) return void this.#letters.set(letter, { width, count: 1 });
     seen.width = isNarrow ? Math.min(seen.width, width) : Math.max(seen.width, width);
