@@ -62,6 +62,10 @@ export class Gaps {
       .filter((gap) => gap.owner === owner);
   }
 
+  find(owner: string, { subject }: Want): Gap | undefined {
+    return this.#with(subject).find((gap) => gap.owner === owner);
+  }
+
   /**
    * Gives the open gap that a starting request retries, if any. Equal prompts in one batch each
    * need a reply, so a request makes up for at most one failure, and only an earlier one.

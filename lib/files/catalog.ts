@@ -290,8 +290,7 @@ export class Catalog implements Disposable {
   /** This agent's gap from a failed load of the file. */
   #gapOf(file: number, { run, agent }: AgentScope): Gap | undefined {
     if (!this.#recoverable.has(file)) return;
-    const { subject } = wantOf(this.files[file]!.name);
-    return run.gaps.of(agent.place.run_id).find((gap) => gap.subject === subject);
+    return run.gaps.find(agent.place.run_id, wantOf(this.files[file]!.name));
   }
 
   #closeGap(file: number, { run, agent }: AgentScope): void {
