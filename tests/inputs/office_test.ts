@@ -124,6 +124,33 @@ Deno.test("XLS: struck and raised text, symbols, text boxes and tick boxes are r
   ]);
 });
 
+// LibreOffice saved this file.
+Deno.test("a conditional format that strikes cells is a gap in XLS and ODS", async () => {
+  const files = await converted({
+    "a.xls.gz": saved("tasks.xls.gz"),
+    "b.ods": zipOf({
+      "styles.xml":
+        '<s><style name="Done"><text-properties text-line-through-style="solid"/></style></s>',
+      "content.xml": '<d><automatic-styles><style name="c"><map apply-style-name="Done"/></style>' +
+        "</automatic-styles><spreadsheet/></d>",
+    }),
+  });
+  for (const { missing } of Object.values(files)) assertMentions(missing, "conditional format");
+});
+
+Deno.test("an XLS file that ends in zeros is cut short, or refused if its container is lost", async () => {
+  const book = utils.book_new(utils.aoa_to_sheet([["Desk", 200]]), "S");
+  utils.book_append_sheet(book, utils.aoa_to_sheet([["Lamp", 40]]), "T");
+  const whole = write(book, { bookType: "biff8", type: "buffer" });
+  const zeroedFrom = (at) => Buffer.from(whole).fill(0, at);
+  const files = await converted({
+    "a.xls": zeroedFrom(whole.lastIndexOf("09081000", -1, "hex")),
+    "b.xls": zeroedFrom(512),
+  });
+  assert.equal(files["a.xls"].missing, "it is cut short");
+  assertMentions(files["b.xls"].problem, "unfinished download");
+});
+
 Deno.test("a struck font is read in XLSB, and is a gap in Excel's XML", async () => {
   const book = utils.book_new(utils.aoa_to_sheet([["Desk", 200]]), "S");
   const parts = unzipSync(write(book, { bookType: "xlsb", type: "buffer" }));
@@ -142,10 +169,16 @@ Deno.test("XLSX: a run's own font overrules its cell's, a rule that strikes and 
   const book = zipOf({
     "_rels/.rels": relations(["officeDocument", "book.xml"]),
     "book.xml": '<w><sheet name="S" r:id="r0"/></w>',
-    "_rels/book.xml.rels": relations(["worksheet", "s.xml"], ["styles", "styles.xml"]),
+    "_rels/book.xml.rels": relations(["worksheet", "s.xml"], ["styles", "styles.xml"], [
+      "richValueRel",
+      "v.xml",
+    ]),
     "styles.xml": '<s><fonts><font><strike/></font></fonts><cellXfs><xf fontId="0"/></cellXfs>' +
       "<dxfs><dxf><font><strike/></font></dxf></dxfs></s>",
-    "s.xml": '<w><row><c t="inlineStr"><is><r><t>40</t></r><r><rPr/><t> 35</t></r></is></c></row>' +
+    "s.xml": '<w><row><c t="inlineStr"><is><r><t>40</t></r><r><rPr/><t> 35</t></r></is></c>' +
+      '<c t="e" vm="1" s="1"><v>#VALUE!</v></c></row>' +
+      '<x14:conditionalFormatting><x14:cfRule type="top10" rank="2"><x14:dxf><font><strike/></font>' +
+      "</x14:dxf></x14:cfRule><xm:sqref>B1:B9</xm:sqref></x14:conditionalFormatting>" +
       '<conditionalFormatting sqref="A1:A9"><cfRule type="expression" dxfId="0">' +
       "<formula>$B1=1</formula></cfRule></conditionalFormatting></w>",
     "_rels/s.xml.rels": relations(["control", "box.xml"], ["drawing", "d.xml"]),
@@ -153,7 +186,11 @@ Deno.test("XLSX: a run's own font overrules its cell's, a rule that strikes and 
     "box.xml": '<ax:ocx ax:classid="{8BD21D40-EC42-11CE-9E0D-00AA006002F3}"/>',
   });
   const { "a.xlsx": { text, missing } } = await converted({ "a.xlsx": book });
-  assertMentions(text, "\n~~40~~ 35\t[A1:A9 struck out where: $B1=1] [picture]\n");
+  assertMentions(
+    text,
+    "\n~~40~~ 35\t[picture]\t[B1:B9 struck out where: top10 rank=2] ",
+    "[A1:A9 struck out where: $B1=1] [picture]\n",
+  );
   assertMentions(missing, "tick boxes");
 });
 
@@ -308,6 +345,10 @@ Deno.test("DOC and PPT are read, and say what their old formats lose", async () 
   assertMentions(files["a.doc.gz"].missing, "symbols", "boxes", "equations");
   assertMentions(files["b.ppt.gz"].text, "slides are not marked", "Sales rose in März");
   assert.equal(files["b.ppt.gz"].missing, undefined);
+  assert.deepEqual(["b", "c"].map((name) => files[`${name}.ppt.gz`].text.endsWith("[picture]\n")), [
+    false,
+    true,
+  ]);
   assertMentions(files["c.ppt.gz"].missing, "charts", "raised digits", "tables' columns");
 });
 

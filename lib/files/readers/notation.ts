@@ -19,6 +19,7 @@ const SAME_WHEN_RAISED = /^(st|nd|rd|th|[^\p{L}\p{Nd}+−–-]*|\[.*\])$/u;
 const SYMBOL_FONT = /^(Symbol(?=MT|$)|Webdings|Wingdings(?:[ -]?([23]))?)/i;
 
 export const [TICKED, UNTICKED] = ["☒", "☐"];
+export const UNMARKED_STRIKES = "cells that a conditional format strikes out look like any other";
 
 /** `10⁶`, or `x^(n+1)` where Unicode has no raised form. */
 export function raised(text: string): string {

@@ -5,6 +5,7 @@
 
 import type { DocumentPiece, FileBytes, Reading } from "../job.ts";
 import { fromMathml } from "../math.ts";
+import { UNMARKED_STRIKES } from "../notation.ts";
 import { descendants, type Element } from "../xml.ts";
 import { OdfSheet } from "./odf_sheet.ts";
 import { OdfStyles, STYLE_TAGS } from "./odf_styles.ts";
@@ -39,8 +40,12 @@ export async function* readOpenDocument(
   let sheet: OdfSheet | undefined;
   for await (const element of file.elements("content.xml", wanted, reading.progress)) {
     const { tag, attributes: { name = "", "style-name": style } } = element;
-    if (tag.endsWith("style")) styles.add(element);
-    else if (tag === "page") {
+    if (tag.endsWith("style")) {
+      styles.add(element);
+      const strikes = (rule: Element): unknown =>
+        styles.text(rule.attributes["apply-style-name"]).isStruck;
+      if (descendants(element, "map").some(strikes)) reading.missing(UNMARKED_STRIKES);
+    } else if (tag === "page") {
       const isHidden = styles.property(style, "drawing-page-properties", "visibility") === "hidden";
       yield { kind: "Slide", note: isHidden ? "hidden" : undefined };
       yield writer.blocks(element);

@@ -126,8 +126,9 @@ export async function* readPpt(source: FileBytes, reading: Reading): AsyncGenera
     );
   // Its library is slow to load, and DOC and RTF do without it.
   const { streamOf } = await import("./ole.ts");
-  const losses = [...lossesOfPpt(streamOf(bytes, "PowerPoint Document"))].sort();
-  if (losses.length > 0) reading.missing(lost(losses.join(", "), "PPTX"));
+  const { losses, hasPictures } = lossesOfPpt(streamOf(bytes, "PowerPoint Document"));
+  if (losses.size > 0) reading.missing(lost([...losses].sort().join(", "), "PPTX"));
+  if (hasPictures) yield `${picture()}\n`;
 }
 
 function parse(bytes: Uint8Array, format: Format): Document {

@@ -9,7 +9,8 @@ import { raised } from "../notation.ts";
 
 const CONTAINER = 0xf;
 const [WIDE_TEXT, TEXT_STYLES, TEXT, EMBEDDED, LINKED] = [0xfa0, 0xfa1, 0xfa8, 0xfcc, 0xfce];
-const SHAPE_OPTIONS = 0xf122;
+const [SHAPE, SHAPE_OPTIONS] = [0xf00a, 0xf122];
+const PICTURE_FRAME = 75;
 const IS_TABLE = 0x39f;
 const TAB_STOPS = 1 << 20;
 /** The bits of a mask that call for a field, and that field's size, in the order of the fields. */
@@ -27,9 +28,9 @@ const CHARACTER_FIELDS = [
 const POSITION = 1 << 19;
 
 /** `stream` is the presentation without its container. */
-export function lossesOfPpt(stream: Buffer): Set<string> {
+export function lossesOfPpt(stream: Buffer): { losses: Set<string>; hasPictures: boolean } {
   const losses = new Set<string>();
-  let text = "";
+  let [text, hasPictures] = ["", false];
   for (let at = 0; at + 8 <= stream.length;) {
     const [head, type] = [stream.readUInt16LE(at), stream.readUInt16LE(at + 2)];
     const length = (head & 0xf) === CONTAINER ? 0 : stream.readUInt32LE(at + 4);
@@ -41,6 +42,7 @@ export function lossesOfPpt(stream: Buffer): Set<string> {
         losses.add("raised digits");
       }
     } else if (type === EMBEDDED || type === LINKED) losses.add("charts and embedded objects");
+    else if (type === SHAPE) hasPictures ||= head >> 4 === PICTURE_FRAME;
     else if (type === SHAPE_OPTIONS) {
       for (let option = 0; option < head >> 4; option++) {
         const isTable = numberAt(data, 6 * option, 2) === IS_TABLE && data[6 * option + 2]! & 1;
@@ -48,7 +50,7 @@ export function lossesOfPpt(stream: Buffer): Set<string> {
       }
     }
   }
-  return losses;
+  return { losses, hasPictures };
 }
 
 /** `styles` has runs of paragraphs and then runs of characters, each over the whole text. */

@@ -14,7 +14,7 @@ import { remark } from "../notation.ts";
 import { type NumberFormat, parseFormat, showNumber } from "./number_format.ts";
 import { streamOf } from "./ole.ts";
 import { openPackage } from "./package.ts";
-import { extrasOfXls } from "./xls_records.ts";
+import { extrasOfXls } from "./xls_extras.ts";
 import { type Extras, Styles } from "./xls_styles.ts";
 import { extrasOfXlsb } from "./xlsb_records.ts";
 

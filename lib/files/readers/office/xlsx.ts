@@ -44,6 +44,7 @@ export async function* readXlsx(
     strings: await Array.fromAsync(strings, richText),
     styles: cellStyles(styles),
     strikes: conditionalStrikes(styles.find(({ tag }) => tag === "dxfs")),
+    hasCellPictures: ofType("richValueRel").length > 0,
     from1904: isSet("date1904"),
     isUncalculated: isSet("fullCalcOnLoad"),
   };
@@ -74,7 +75,7 @@ async function readCells({ file, part, relations, reading }: Sheet, book: Workbo
   const wanted = { tags: ["col", "row", "mergeCell", "hyperlink", "conditionalFormatting"] };
   let row = -1;
   for await (const element of file.elements(part, wanted, reading.progress)) {
-    const { r, hidden, min, max, ref, id, sqref = "" } = element.attributes;
+    const { r, hidden, min, max, ref, id } = element.attributes;
     if (element.tag === "row") {
       // The anchor of a control has a `row` too, which holds a number and no cells.
       if (element.children.length === 0 && element.text.trim()) continue;
@@ -84,14 +85,7 @@ async function readCells({ file, part, relations, reading }: Sheet, book: Workbo
       if (isTrue(hidden)) grid.hideColumns(Number(min) - 1, Number(max) - 1);
     } else if (element.tag === "mergeCell") grid.merge(rangeOf(ref));
     else if (element.tag === "conditionalFormatting") {
-      for (const rule of element.children) {
-        const { dxfId, type, operator = "" } = rule.attributes;
-        if (!book.strikes[Number(dxfId)]) continue;
-        const test = `${type === "expression" ? "" : operator || type} ${
-          rule.children.map(allText).join(", ")
-        }`;
-        grid.addRemark(rangeOf(sqref.split(" ")[0]).top, remark(`${sqref} struck out where`, test));
-      }
+      addStrikeRules(grid, element, book);
     } else if (relations.byId.has(id)) {
       grid.addRemark(rangeOf(ref).top, remark(`link in ${ref}`, relations.byId.get(id)!));
     }
@@ -115,6 +109,20 @@ function cellsOf(row: Element, textOf: (cell: Element) => string): string[] {
 function columnOf(name: string): number {
   const letters = name.match(/[A-Z]+/i)?.[0] ?? "";
   return [...letters].reduce((sum, letter) => sum * 26 + parseInt(letter, 36) - 9, 0) - 1;
+}
+
+/** A rule that names another sheet is in a newer form, which holds its own range and format. */
+function addStrikeRules(grid: Grid, rules: Element, book: Workbook): void {
+  const cells = rules.attributes.sqref ?? allText(child(rules, "sqref"));
+  for (const rule of descendants(rules, "cfRule")) {
+    const { dxfId, type, operator = type, priority: _, id: __, ...settings } = rule.attributes;
+    if (!book.strikes[Number(dxfId)] && !conditionalStrikes(rule).includes(true)) continue;
+    const formulas = descendants(rule, "formula", "f").map(allText).join(", ");
+    const test = `${type === "expression" ? "" : operator} ${
+      formulas || Object.entries(settings).map((pair) => pair.join("=")).join(" ")
+    }`;
+    grid.addRemark(rangeOf(cells.split(" ")[0]).top, remark(`${cells} struck out where`, test));
+  }
 }
 
 function rangeOf(reference = ""): Range {

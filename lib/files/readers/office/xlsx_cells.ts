@@ -3,7 +3,7 @@
  * @module
  */
 
-import { styled, type TextStyle } from "../notation.ts";
+import { picture, styled, type TextStyle } from "../notation.ts";
 import { child, type Element, isTrue, setting } from "../xml.ts";
 import { builtInCode, type NumberFormat, parseFormat, showNumber } from "./number_format.ts";
 
@@ -12,6 +12,8 @@ export interface Workbook {
   styles: CellStyle[];
   /** For each conditional format, whether it strikes text. */
   strikes: boolean[];
+  /** A picture placed in a cell is stored as an error that refers to further data. */
+  hasCellPictures: boolean;
   from1904: boolean;
   /** A script wrote it, and left a 0 for each result that Excel is to work out. */
   isUncalculated: boolean;
@@ -39,7 +41,7 @@ export function cellStyles(sections: Element[]): CellStyle[] {
   }));
 }
 
-/** `section` is the `dxfs` of the styles part. */
+/** For each format in `section`, whether it strikes text. */
 export function conditionalStrikes(section: Element | undefined): boolean[] {
   return section?.children.map((format) => Boolean(textStyle(child(format, "font"))?.isStruck)) ??
     [];
@@ -91,6 +93,9 @@ export function cellText(cell: Element, book: Workbook, shared: Map<unknown, str
 
   function valueText(): RichText {
     if (value === "") return "";
+    if (type === "e" && value === "#VALUE!" && cell.attributes.vm && book.hasCellPictures) {
+      return picture();
+    }
     if (type === "b") return isTrue(value) ? "TRUE" : "FALSE";
     if (type === "n") return showNumber(value, style?.number, book.from1904);
     if (type === "d") return value.replace(/T00:00:00Z?$/, "").replace("T", " ");
