@@ -47,7 +47,12 @@ export async function servePython(pool: SandboxPool): Promise<number> {
     const outcome = await (log ? resumeRun(log, caller) : startRun(question, caller));
     const { status, answer, error, log_file, usage } = outcome;
     const html = answer?.startsWith('"') ? await htmlOf(JSON.parse(answer)) : undefined;
-    send({ status, answer, html, error, result: { log_file, usage, ...findingsOf(outcome) } });
+    const result = { log_file, usage, ...findingsOf(outcome) };
+    // With any other remedy, a resume would only stop in the same way.
+    const advice = status === "stopped" && log_file && !outcome.remedy
+      ? `\nTo go on, repeat the call with resume=${JSON.stringify(log_file)}`
+      : "";
+    send({ status, answer, html, error: error && error + advice, result });
   } catch (error) {
     send({ [error instanceof UsageError ? "mistake" : "failure"]: messageOf(error) });
   }

@@ -4,7 +4,6 @@
  */
 
 import type { JsonText } from "./repl.ts";
-import { JSON_STRING } from "./sources.ts";
 import { countOf } from "./text.ts";
 
 /** docs/runs.md states both limits. */
@@ -35,20 +34,16 @@ export interface OutputSink {
   rollBack(): (OutputName & { size: number })[];
 }
 
-/** Only the sandbox has /output, so each of its files that the answer names gets the reader's path. */
+/**
+ * Only the sandbox has /output, so each of its files that prose names gets the reader's path. Any
+ * other answer is data, and stays as it is.
+ */
 export function withOutputPaths(answer: JsonText, paths: Map<string, string>): JsonText {
-  if (paths.size === 0 || !answer.includes("/output/")) return answer;
+  if (paths.size === 0 || !answer.startsWith('"') || !answer.includes("/output/")) return answer;
   const names = [...paths.keys()].sort((a, b) => b.length - a.length).map(RegExp.escape);
   const mention = new RegExp(`(?<![\\w./~-])/output/(${names.join("|")})(?![\\w/-]|\\.\\w)`, "g");
-  return answer.replace(
-    JSON_STRING,
-    (text) =>
-      text.includes("/output/")
-        ? JSON.stringify(
-          JSON.parse(text).replace(mention, (_: string, name: string) => paths.get(name)),
-        )
-        : text,
-  );
+  const text: string = JSON.parse(answer);
+  return JSON.stringify(text.replace(mention, (_, name) => paths.get(name)!));
 }
 
 export function describeFiles(paths: string[]): string[] {

@@ -6,7 +6,7 @@
 
 import { stringifyExactly } from "../core/json.ts";
 import { excerpt, listOf } from "../core/text.ts";
-import { phrasesIn, type RunNames, wordingOf, wordsIn } from "./names.ts";
+import { phrasesIn, type RunNames, unescaped, wordsIn } from "./names.ts";
 
 /** A text of fewer words is a value, such as a name. */
 const PROSE_WORDS = 6;
@@ -94,8 +94,8 @@ function compareNames(run: string, job: string, leeway: Leeway): string | undefi
   const missing = names.difference(given);
   const lacking = missing.difference(new Set(phrasesIn(leeway.leftOut)));
   if (lacking.size > 0) return `the job lacks the run's names ${list(lacking)}`;
-  const known = wordingOf([run, ...leeway.written, missing.size === 0 ? leeway.earlier : ""]);
-  const added = new Set(wordsIn(job)).difference(known);
+  const known = unescaped([run, ...leeway.written, missing.size === 0 ? leeway.earlier : ""]);
+  const added = new Set(wordsIn(job)).difference(new Set(wordsIn(known)));
   if (added.size > 0) return `the job has the names ${list(added)}, which the run has not`;
   const inOrder = names.difference(missing);
   if ([...given].join() === [...inOrder].join()) return;

@@ -9,12 +9,13 @@ import type { JsonText } from "../core/repl.ts";
 import { stringsIn } from "../core/sources.ts";
 import { countOf, excerpt, listOf } from "../core/text.ts";
 import { figuresIn } from "./compare.ts";
-import { phrasesIn, quotedIn } from "./names.ts";
+import { phraseOf, phrasesIn, quotedIn, unescaped } from "./names.ts";
 import { prompt, type SourceRun } from "./source.ts";
 
 const READS_INPUT =
   /\b(context|original_context|sql|table|search|page|lines|history|llm_extract|llm_ask)\b|\/input/;
 const LEAVES_OUT = /^# Leaves out:(.*)$/m;
+const COMMENT_OR_STRING = /#.*|("""|'''|"|')((?:\\[^]|[^\\])*?)\1/g;
 const KEY = /(?<=[\w\])]\[|\.get\()(["']).*?\1/g;
 /** Such a figure may be in any program. */
 const COMMONPLACE = /^-?(\d|10+|(19|20)\d\d)$/;
@@ -39,31 +40,24 @@ export function faultInCode(
   if (!READS_INPUT.test(body)) return "It does not read the input. Compute the answer from it";
   const { held, all } = heldFigures(body, source);
   if (held.length > all / 2) return `It holds the old results ${listOf(held)}. Compute them`;
-  const constants = quotedIn(body);
-  const fixed = heldNames(body, source).filter((name) => !constants.has(name));
-  if (fixed.length === 0) return;
-  return `It spells out ${listOf(fixed)}, which came from this data. Compute each name. ` +
-    "If one is no result, such as a unit, make it a constant of its own";
 }
 
-/** A job must hold its categories, but not beside the words of its prose, as if one always led. */
+/** A job may hold a name, as a category or in a filter, but must not type it into its prose. */
 export function faultInProse(
   code: string,
   answer: JsonText,
   source: SourceRun,
 ): string | undefined {
-  const body = withoutComments(code);
-  const inMaps = phrasesOf(source.maps);
-  const typed = [
-    ...phrasesOf(answer.startsWith('"') ? stringsIn(answer) : []).intersection(phrasesOf([body]))
-      .difference(inMaps),
-  ];
-  const fixed = heldNames(body, source, [])
-    .filter((name) => inMaps.has(name))
-    .filter((name) => typed.some((phrase) => ` ${phrase} `.includes(` ${name} `)));
+  const prose = ` ${phraseOf(stringsIn(answer).join("\n"))} `;
+  const maps = ` ${phraseOf(unescaped(source.maps))} `;
+  const typed = textsIn(code).map((text) => ` ${phraseOf(text)} `)
+    .filter((text) => prose.includes(text) && !maps.includes(text));
+  const filters = quotedIn(withoutComments(code)).difference(quotedIn(source.maps.join("\n")));
+  const fixed = heldNames(code, source)
+    .filter((name) => !filters.has(name) && typed.some((text) => text.includes(` ${name} `)));
   if (fixed.length === 0) return;
-  return `Its prose spells out ${listOf(fixed)}, which may not stand there on new data. ` +
-    "Compute each name, or look its figure up by that name";
+  return `Its prose spells out ${listOf(fixed)}, which came from this data. Compute each name, ` +
+    "or look its figure up by that name. If one is no result, such as a unit, make it a constant";
 }
 
 /** The figures and names that the job says were one-off remarks. */
@@ -86,8 +80,11 @@ export function notesOnCode(code: string, source: SourceRun): string[] {
   }));
   const names = Object.keys(source.origin.recipe.fingerprints)
     .filter((name) => literals.has(name) || literals.has(basename(name)));
-  const body = withoutComments(code);
-  const held = [...heldFigures(body, source).held, ...heldNames(body, source)];
+  const inMaps = phrasesOf(source.maps);
+  const held = [
+    ...heldFigures(withoutComments(code), source).held,
+    ...heldNames(code, source).filter((name) => !inMaps.has(name)),
+  ];
   const leftOut = leftOutBy(code);
   return [
     rows.size > 0 &&
@@ -110,15 +107,21 @@ function heldFigures(body: string, source: SourceRun): { held: string[]; all: nu
   return { held: figures.filter((figure) => written.has(figure)), all: figures.length };
 }
 
-/** The answer's names that the code has, unless they are a key, or from a question or `given`. */
-function heldNames(body: string, source: SourceRun, given = source.maps): string[] {
-  const free = phrasesOf([source.question, ...given, ...body.match(KEY) ?? []]);
+/** The answer's names that the code's strings have, unless they are a key or from a question. */
+function heldNames(code: string, source: SourceRun): string[] {
+  const free = phrasesOf([source.question, ...code.match(KEY) ?? []]);
   const names = source.names.in(stringsIn(source.last.answer!).join("\n"));
-  return [...names.intersection(phrasesOf([body])).difference(free)];
+  return [...names.intersection(phrasesOf(textsIn(code))).difference(free)];
+}
+
+/** The fixed parts of the code's strings, line by line. */
+function textsIn(code: string): string[] {
+  return [...code.matchAll(COMMENT_OR_STRING)]
+    .flatMap(([, , text]) => text?.split(/\{[^{}]*\}|\\[nrt]|\n/) ?? []);
 }
 
 function phrasesOf(texts: string[]): Set<string> {
-  return new Set(phrasesIn(texts.join("\n").replace(/\\[nrt]/g, " ")));
+  return new Set(phrasesIn(unescaped(texts)));
 }
 
 function withoutComments(code: string): string {

@@ -22,7 +22,6 @@ export const prompt = promptsIn(prompts);
 
 const SHOWN = { query: 4000, output: 400, answer: 8000, maps: 20 };
 const JSON_ROW = /\{(?:[^"{}]|"(?:[^"\\]|\\.)*")*\}/g;
-const JSON_KEY = /"[^"]*":/g;
 const USES_RANDOM = /\brandom\b/;
 
 interface Step {
@@ -109,18 +108,11 @@ export class SourceRun {
   }
 
   get names(): RunNames {
-    const steps = this.runs.flatMap(({ steps }) => steps);
-    const queries = this.#events.filter((event) => event.event_type === "query");
     return new RunNames({
-      written: [this.question, ...steps.map(({ code }) => code), ...this.replies],
-      printed: [
-        ...steps.map(({ output }) => output.replace(/^Note\b.*/gm, "")),
-        ...queries.map(({ rows }) => rows),
-      ],
-      columns: queries.flatMap(({ sql, rows }) => [
-        ...rows.match(JSON_KEY) ?? [],
-        ...sql.replace(/'[^']*'/g, "").match(/"[^"]*"|\w+/g) ?? [],
-      ]),
+      steps: this.runs.flatMap(({ steps }) => steps),
+      written: [this.question, ...this.replies],
+      maps: this.maps,
+      rows: this.#events.flatMap((event) => event.event_type === "query" ? event.rows : []).join(),
     });
   }
 

@@ -19,6 +19,7 @@ import type { RunRequest } from "./launch.ts";
 import type { Outcome } from "./question.ts";
 import { withheldError } from "./recipe.ts";
 import type { EarlierRun } from "./recorder.ts";
+import { shownAnswer } from "./shown_answer.ts";
 
 export interface Resumption {
   request: Pick<RunRequest, "query" | "paths" | "value" | "cwd" | "earlier" | "job">;
@@ -46,9 +47,9 @@ export async function readResumption(path: string, given: SettingsSource[]): Pro
   const { paths, value, cwd, settings } = recipe;
   const raised = events.slice(events.indexOf(start))
     .flatMap((event) => event.event_type === "limits_raised" ? [event.limits] : []);
-  const { elapsed: elapsedMs } = RunRecord.of(events);
+  const { elapsed: elapsedMs, outputPaths } = RunRecord.of(events);
   const earlier = { logFile: resolve(path), id, recipe, events, elapsedMs };
-  const finished = finishedOutcome(earlier, given);
+  const finished = finishedOutcome(earlier, given, outputPaths);
   const request = { query, paths, value, cwd, earlier, job: recipe.job && parseJob(recipe.job) };
   if (finished) return { request, sources: given, finished };
   const facts = SavedRun.of(cwd, id).facts;
@@ -87,6 +88,7 @@ export function followUpOf(
 function finishedOutcome(
   { logFile, id, recipe, events }: EarlierRun,
   given: SettingsSource[],
+  outputPaths: Map<string, string>,
 ): Outcome | undefined {
   const end = events.at(-1)!;
   if (end.event_type !== "run_end" || end.status !== "answered") return;
@@ -96,7 +98,8 @@ function finishedOutcome(
   const isMasked = recipe.withheld.includes("env_variables") && final.result.includes("[env:");
   const { env_variables } = isMasked ? loadSettings(given) : {};
   if (isMasked && !env_variables) throw withheldError(["env_variables"]);
-  const answer = new Mask(env_variables).revealJson(final.result);
+  const revealed = new Mask(env_variables).revealJson(final.result);
+  const answer = shownAnswer(revealed, [...outputPaths], recipe);
   const { status, error, caveats, total: usage } = end;
   return { status, answer, error, caveats, ...findingsOf(end), log_file: logFile, usage };
 }

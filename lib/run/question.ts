@@ -11,7 +11,6 @@ import { UsageError } from "../core/errors.ts";
 import { type Ending, type Findings, findingsOf, type RunRecipe } from "../core/events.ts";
 import { type SourceFile, sourceFilesOf } from "../core/input.ts";
 import type { Mask } from "../core/mask.ts";
-import { withOutputPaths } from "../core/output.ts";
 import { paragraphs, prompt } from "../core/prompts.ts";
 import type { Sandboxes, SavingSandboxes } from "../core/repl.ts";
 import type { Assignment, RunParts } from "../core/run.ts";
@@ -29,6 +28,7 @@ import { stateFileOf } from "../state/session/store.ts";
 import type { Keeping, KeepingRequest } from "./keeping.ts";
 import type { Delivery } from "./output_delivery.ts";
 import type { Recorder } from "./recorder.ts";
+import { shownAnswer } from "./shown_answer.ts";
 import type { WarmWorkspace } from "./warm_workspace.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -139,8 +139,8 @@ export async function ask(workspace: Workspace, question: Question): Promise<Out
   emit({ event_type: "run_end", status, error, ...findings, caveats, citations, total: usage });
   const outputs = { ...keeping.outputsBefore, ...delivery.outputs };
   await keeping.end({ ...ending, usage }, outputs);
-  const paths = new Map(Object.entries(outputs).map(([name, { path }]) => [name, path]));
-  const shown = answer && withOutputPaths(answer, paths);
+  const paths = Object.entries(outputs).map(([name, { path }]): [string, string] => [name, path]);
+  const shown = answer && shownAnswer(answer, paths, recipe);
   return { ...ending, ...findings, answer: shown, caveats, log_file, usage };
 }
 

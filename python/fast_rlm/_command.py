@@ -30,11 +30,7 @@ class RunError(RuntimeError):
         self.partial = partial
 
     def __str__(self) -> str:
-        log = self.partial["log_file"]
-        can_resume = self.status == "stopped" and log
-        return self.args[0] + (
-            f"\nTo go on, repeat the call with resume={log!r}" if can_resume else ""
-        )
+        return self.args[0]
 
 
 def call(request: dict[str, Any], on_step: OnStep | None) -> Result:

@@ -241,3 +241,17 @@ FINAL("See the files")`),
     "x none [9]",
   ]);
 });
+
+Deno.test("prose names a saved file from the working folder, and data stays as it is", async () => {
+  const runWith = (value, ...flags) =>
+    fastRlm(["q", "-o", "out", "--json", ...flags], {
+      model: repl(`open("/output/a.txt", "w").write("a")\nFINAL(${JSON.stringify(value)})`),
+    });
+  const prose = await runWith("See /output/a.txt.");
+  const again = await fastRlm(["resume", prose.logFile, "--json"], { cwd: prose.dir });
+  assert.deepEqual([prose.json.results, again.json.results], Array(2).fill("See out/a.txt."));
+  const data = { "/output/a.txt": ["/output/a.txt"] };
+  assert.deepEqual((await runWith(data)).json.results, data);
+  const schema = ["--output-schema", '{"enum": ["/output/a.txt"]}'];
+  assert.equal((await runWith("/output/a.txt", ...schema)).json.results, "/output/a.txt");
+});

@@ -27,7 +27,7 @@ Deno.test("a chart reaches the user as an SVG whose bars are to scale, and whose
   const zoom =
     `params=[{"name": "z", "select": {"type": "interval", "encodings": ["x"]}, "bind": "scales"}]`;
   const run = await outcomesOf([`await chart("v1.2", bars(width="container", ${zoom}))`]);
-  assert.deepEqual(run.json.results, run.json.files);
+  assert.deepEqual(run.json.results, ["/output/v1.2.svg"]);
   assert.equal(run.requests.length, 1, "It draws no warning");
   assertMentions(run.requests[0].system, "chart(name, spec)");
   assert.deepEqual(run.json.files.map((path) => basename(path)), ["v1.2.svg"]);

@@ -106,7 +106,7 @@ assert open(result["log_file"]).read()`);
 try: run("q", config=RLMConfig("root", max_global_calls=2))
 except RunError as error: stopped = pickle.loads(pickle.dumps(error))
 done = run("q", config=RLMConfig("root", max_global_calls=9), resume=stopped.partial["log_file"])
-assert f"resume={stopped.partial['log_file']!r}" in str(stopped)
+assert ('resume="%s"' % stopped.partial["log_file"]) in str(stopped)
 print(stopped.status, done["results"])`);
     assertAnswer(run, "ValueError\nValueError\nTypeError\nValueError\nstopped AB");
     assert.equal(user.loopback.requests.length - before, 3);
@@ -115,6 +115,14 @@ print(stopped.status, done["results"])`);
   await t.step("a job runs in place of a question", async () => {
     writeFiles(user.dir, { "job.py": "FINAL(sum(context))" });
     assertAnswer(await script("print(run([1, 2], job='job.py', verbose=False)['results'])"), "3");
+  });
+
+  await t.step("a file that cannot be read brings no advice to resume", async () => {
+    const job = "try: context['a.pdf']\nexcept Exception: pass\nFINAL(1)";
+    writeFiles(user.dir, { "job.py": job, "in/a.pdf": "no PDF", "in/b.txt": "b" });
+    const { stderr } = await script("run(input_file='in', job='job.py', verbose=False)");
+    assertMentions(stderr, "RunError: Part of the work is missing");
+    assert.doesNotMatch(stderr, /resume/);
   });
 
   await t.step(

@@ -186,9 +186,24 @@ Deno.test("a name that the model copied into its answer must be computed, and be
     model: ["south", "{rows[0]['region']}", "{rows[-1]['region']}"].map(job),
   });
   assertAnswer(saved, "j.py");
-  assertMentions(lastText(saved.requests[1]), "It spells out south,");
+  assertMentions(lastText(saved.requests[1]), "spells out south,");
   assertMentions(lastText(saved.requests[2]), "lacks the run's names south");
   assert.doesNotMatch(saved.stderr, /fixed result/);
+});
+
+Deno.test("plain words that the data or the code's own labels also have are no names", async () => {
+  const { run } = newFolder({
+    "a.csv": "state,status,paid,note,n\nIN,open,no,The box,120\nTX,refunded,yes,Most broke,345\n",
+  });
+  const query = `top = sql("SELECT state, n FROM context WHERE status = 'refunded'")[0]\n`;
+  const model = [
+    `import csv\n${query}print([*csv.DictReader(context.splitlines())], {"leader": top["n"]})`,
+    `FINAL("**Summary:** Most of what was refunded is in TX. The leader has 345 in 2 rows, and no note is paid.")`,
+  ];
+  assertExit(await run(["Report?", "a.csv"], { model: model.map(repl) }), 0);
+  const job = `${query}for leader in [top["state"]]: pass  # not always TX
+FINAL(f"The leader in what was refunded is {leader}: {top['n']} of {len(sql('FROM context'))}")`;
+  assertAnswer(await run(["save", "j.py"], { model: [repl(job)] }), "j.py");
 });
 
 Deno.test("a job holds its categories, but its prose must not fix which one leads", async () => {
@@ -230,7 +245,12 @@ Deno.test("prose may be worded anew, but no figure, name or table may change", (
       leftOut: `${leftOut}`,
       earlier: earlier.join(" "),
       written: wording(job),
-      names: new RunNames({ written: wording(run), printed: ["{'late fee': 3}"], columns: [] }),
+      names: new RunNames({
+        steps: [{ code: "", output: "{'late fee': 3}\nlost parcel: 2 (40%)" }],
+        written: wording(run),
+        maps: [],
+        rows: "",
+      }),
     }) !== undefined;
   const top = "Of all the vendors, Acme sold more than Beta.";
   const moved = "I moved 12 of them, so fees now has 340.";
@@ -251,6 +271,7 @@ Deno.test("prose may be worded anew, but no figure, name or table may change", (
     [top, "Acme leads Beta and Gamma"],
     [top, "Acme leads Gamma", ["Beta"]],
     ["The commonest theme is the late fee.", "The commonest theme is the lost card."],
+    ["The rarest theme is the lost parcel.", "The rarest theme is the lost card."],
     ["It fell by -5 in all.", "It fell by 5 in all."],
     ["fees: 340, cards: 120", "cards: 340, fees: 120"],
     ["| a | 1 |\n| b | 2 |", "| a | 1 |\n| c | 2 |"],

@@ -74,7 +74,7 @@ FINAL("See /output/é 1.txt. Not /srv/output/é 1.txt, /output/é 1.txt.gz or /o
     const files = { "é 1.txt": "mine" };
     const run = await fastRlm(["q", "-o", ".", "--json"], { model: repl(code), ask, files });
     const rest = ". Not /srv/output/é 1.txt, /output/é 1.txt.gz or /output/b.";
-    assert.equal(run.json.results, `See ${run.dir}/é 1 (2).txt${rest}`);
+    assert.equal(run.json.results, `See é 1 (2).txt${rest}`);
     await using report = await openReportOf(run, PHONE);
     const { page } = report;
     assert.equal(await page.innerText(".document p"), `See é 1 (2).txt${rest}`);
