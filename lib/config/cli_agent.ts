@@ -175,9 +175,9 @@ export const basics = z.strictObject({
   finished: match.describe("An event without which the turn has failed."),
   truncated: match.describe("An event that says the reply reached the output limit."),
   output_limit: z.int().positive()
-    .describe("With no such event: a reply of about this many tokens, thinking included, was cut."),
+    .describe("For a CLI with no such event: the limit in tokens, thinking included."),
   extra_usage: match.describe("An event that says the plan is spent, and calls now cost money."),
-  hides_extra_usage: z.boolean().describe("That can happen with no such event, so say so."),
+  hides_extra_usage: z.boolean().describe("The CLI can move to paid usage without reporting it."),
   error_flag: errorFlag.describe("The event that marks a failure, and where its reason is."),
   stop_on: z.array(stopRule).describe("When to end the CLI and fail the call."),
   ignore_stderr: regex.describe("Lines of stderr that are not worth quoting."),

@@ -209,7 +209,7 @@ export type AgentEvent =
   | { event_type: "review" } & Review
   /** The user has agreed to these higher limits. */
   | { event_type: "limits_raised"; limits: Record<string, number> }
-  /** What must be read with the answer, however quiet the run. A shared one is on all agents' work. */
+  /** What must be read with the answer, even under -q. `is_shared` if a child may have caused it. */
   | { event_type: "caveat"; text: string; is_shared?: boolean }
   /** An operation has failed. `by` is the agent that later got the same thing. */
   | { event_type: "gap_open"; key: string; error: string }

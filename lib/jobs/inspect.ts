@@ -16,6 +16,7 @@ const READS_INPUT =
   /\b(context|original_context|sql|table|search|page|lines|history|llm_extract|llm_ask)\b|\/input/;
 const LEAVES_OUT = /^# Leaves out:(.*)$/m;
 const COMMENT_OR_STRING = /#.*|("""|'''|"|')((?:\\[^]|[^\\])*?)\1/g;
+const SLOT_OR_BREAK = /\{[^{}]*\}|%[\d.]*[sdf]|\\[nrt]|\n/;
 const KEY = /(?<=[\w\])]\[|\.get\()(["']).*?\1/g;
 /** Such a figure may be in any program. */
 const COMMONPLACE = /^-?(\d|10+|(19|20)\d\d)$/;
@@ -117,7 +118,7 @@ function heldNames(code: string, source: SourceRun): string[] {
 /** The fixed parts of the code's strings, line by line. */
 function textsIn(code: string): string[] {
   return [...code.matchAll(COMMENT_OR_STRING)]
-    .flatMap(([, , text]) => text?.split(/\{[^{}]*\}|\\[nrt]|\n/) ?? []);
+    .flatMap(([, , text]) => text?.split(SLOT_OR_BREAK) ?? []);
 }
 
 function phrasesOf(texts: string[]): Set<string> {

@@ -40,10 +40,7 @@ export class Recorder implements Disposable {
   /** All that the models were sent, in calls that they answered. */
   shownBytes = 0;
   readonly notes = new Set<string>();
-  /**
-   * Includes the children's from before a resume, since a child is not run again. The root is, and
-   * repeats those of its own that still hold.
-   */
+  /** A resume keeps the children's earlier ones, since only the root runs again to repeat its own. */
   readonly caveats = new Set<string>();
   /** All that the models have written, in this run and its replay. */
   code = "";

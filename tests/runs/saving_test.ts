@@ -183,7 +183,10 @@ Deno.test("a name that the model copied into its answer must be computed, and be
   assertExit(await run(["Best?", "sales.csv"], { model: model.map(repl) }), 0);
   const job = (name) => repl(`${query}FINAL(f"Best region: ${name}, total {rows[-1]['total']}.")`);
   const saved = await run(["save", "j.py"], {
-    model: ["south", "{rows[0]['region']}", "{rows[-1]['region']}"].map(job),
+    model: [
+      repl(`${query}FINAL("Best: south with %d in all" % rows[-1]["total"])`),
+      ...["{rows[0]['region']}", "{rows[-1]['region']}"].map(job),
+    ],
   });
   assertAnswer(saved, "j.py");
   assertMentions(lastText(saved.requests[1]), "spells out south,");

@@ -71,7 +71,7 @@ export async function createCliModel(plan: CliPlan, services: CliServices): Prom
     [Symbol.asyncDispose]: async () => await warm?.[Symbol.asyncDispose](),
   };
   return wrapChats(model, (chat) => async (history, signal) => {
-    // The call that reported it has failed, or is still going.
+    // Extra usage was reported by a call that gave no reply to carry the stop.
     if (stopReason) throw new ModelError("usage_limit", takeStopReason()!);
     const reply = await chat.reply(history, signal);
     // A call that comes with a cost was billed to a key, and not to a plan.

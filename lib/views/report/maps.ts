@@ -16,7 +16,6 @@ const FEWEST_ROWS = 5;
 /** Rarer results share one group. */
 const MOST_GROUPS = 101;
 const LABEL_LENGTH = 80;
-const NO_RESULT = "No result";
 
 const LABELLERS = {
   "classifier": "no model read them",
@@ -39,8 +38,7 @@ export function mapsOf(maps: MapRecord[]): Part[] {
   return maps.map((map, index) => {
     const number = maps.length > 1 ? ` ${index + 1}` : "";
     const total = groups[index]!.reduce((sum, { count }) => sum + count, 0);
-    const file = map.items.length <= mostToSave &&
-      download(`map${number}.csv`, csvOf(map));
+    const file = map.items.length <= mostToSave && download(`map${number}.csv`, csvOf(map));
     const content = html`
       <blockquote dir="auto">${map.instruction}</blockquote>
       <p class="note">${factsOf(map, total)} ${file &&
@@ -82,7 +80,7 @@ function groupsOf({ results, lost, unnamed, occurrences }: MapRecord): Group[] {
     count: rows.reduce((sum, row) => sum + (occurrences?.[row] ?? 1), more),
   });
   const missing = lost.length > 0
-    ? [group(NO_RESULT, lost.map((_, n) => results.length + n), unnamed)]
+    ? [group("No result", lost.map((_, n) => results.length + n), unnamed)]
     : [];
   const groups = [...Map.groupBy(results.keys(), (row) => resultText(results[row]!))]
     .map(([result, rows]) => group(excerpt(result, LABEL_LENGTH) || "(empty)", rows))
