@@ -118,10 +118,7 @@ export function rowCheckOf(file: Checked, isPadded: boolean): string {
   const isCategory = (n: number): boolean =>
     shapes[n] === "text" && new Set(sample.map(({ cells }) => cells[n])).size <= MAX_CATEGORIES;
   const saysTotal = amounts.length > 0 && !sample.some((row) => hasTotalWord(row))
-    ? any(
-      used.filter((n) => n === label || isCategory(n)),
-      (n) => n === label ? `c${n} ILIKE '%total%'` : `c${n} = 'Total' OR c${n} = 'TOTAL'`,
-    )
+    ? any(used.filter((n) => n === label || isCategory(n)), (n) => `c${n} ILIKE '%total%'`)
     : "false";
   const shown = used.filter((n) => watched.includes(n) || isCategory(n));
   const text = `concat_ws(' | ', ${shown.map((n) => `nullif(c${n}, '')`)})`;

@@ -6,9 +6,8 @@
 import { excerpt, listOf } from "../../../core/text.ts";
 import type { Margin } from "./margins.ts";
 import { shapeOf } from "./shapes.ts";
-import type { Entry } from "./sums.ts";
+import type { Entry, TotalRows } from "./sums.ts";
 import { type Guess, placeOf, quoteRows } from "./table.ts";
-import type { TotalRows } from "./totals.ts";
 
 const LARGEST = 4;
 

@@ -252,7 +252,8 @@ function furtherRows(header: Row[], below: Row[], shapes: Shape[]): number {
     below.filter(({ cells }) =>
         columns.some((n) => n > left && /\d{3}|\d[.,]\d/.test(cells[n] ?? ""))
       ).length > below.length / 2;
-  if (columns.length > 2 && isUnlikeRecords && numbersColumns(row)) return 1;
+  const isSerial = below[1]!.cells[left] === "2";
+  if (columns.length > 2 && isUnlikeRecords && !isSerial && numbersColumns(row)) return 1;
   if (!isNames(row)) return 0;
   const { names } = own;
   if (names.length === 0) return 0;

@@ -5,7 +5,15 @@
  */
 
 import { shapeOf } from "./shapes.ts";
-import { type Entry, matchOf, type Running, withRow } from "./sums.ts";
+import {
+  type Entry,
+  matchOf,
+  type Running,
+  STRONG_DIGITS,
+  type Sum,
+  type TotalRows,
+  withRow,
+} from "./sums.ts";
 
 const MAX_ROWS = 1000;
 /** A match must be this many digits better than the best that chance gives among the runs tried. */
@@ -13,19 +21,25 @@ const SPARE_DIGITS = 3.5;
 /** Columns rise and fall together, so each further one that matches counts for only this much. */
 const FURTHER_COLUMN = 0.25;
 
-export function loneTotalsIn(entries: Entry[], column: number): Entry[] {
-  if (entries.length > MAX_ROWS) return [];
+export function loneTotalsIn(entries: Entry[], column: number): TotalRows {
+  const found: TotalRows = { totals: new Set(), maybe: [] };
+  if (entries.length > MAX_ROWS) return found;
   const sizeOf = ({ figures }: Entry): number => figures[column] || 0;
   let [records, running] = [entries, runningOf(entries)];
   // The smallest come first, so that a total's parts hold no subtotal by the time it is tried.
-  return entries.toSorted((a, b) => sizeOf(a) - sizeOf(b)).filter((entry) => {
-    // A dated row that equals others may be their payment.
-    if (entry.isOrdinary || entry.row.cells.some((cell) => shapeOf(cell) === "date")) return false;
-    if (!isSumOfARun(entry, records.indexOf(entry), running, column)) return false;
-    records = records.filter((other) => other !== entry);
-    running = runningOf(records);
-    return true;
-  });
+  for (const entry of entries.toSorted((a, b) => sizeOf(a) - sizeOf(b))) {
+    const sum = !entry.isOrdinary && runFor(entry, records.indexOf(entry), running, column);
+    if (!sum) continue;
+    // A set may cost as much as its two parts, and a dated row may be the payment of others.
+    const isPair = sum.parts < 3 && sum.digits <= STRONG_DIGITS;
+    if (isPair || entry.row.cells.some((cell) => shapeOf(cell) === "date")) found.maybe.push(entry);
+    else {
+      found.totals.add(entry);
+      records = records.filter((other) => other !== entry);
+      running = runningOf(records);
+    }
+  }
+  return found;
 }
 
 /** The sums before each row, and after the last. */
@@ -37,7 +51,7 @@ function runningOf(entries: Entry[]): Running[] {
 }
 
 /** `column` has no negative figure, so it shows where a run from each start has to end. */
-function isSumOfARun(entry: Entry, index: number, running: Running[], column: number): boolean {
+function runFor(entry: Entry, index: number, running: Running[], column: number): Sum | undefined {
   const [size, unlabelled] = [entry.figures[column]!, { ...entry, isLabelled: false }];
   const between = (start: number, end: number): number =>
     running[end]!.sums[column]! - running[start]!.sums[column]!;
@@ -46,13 +60,12 @@ function isSumOfARun(entry: Entry, index: number, running: Running[], column: nu
     for (let end = first; end < running.length && between(start, end) <= 1.01 * size; end++) {
       if (start <= index && index < end) break;
       const sum = matchOf(unlabelled, running[start]!, running[end]!, true, false);
-      // A set may cost as much as its two parts.
-      if (!sum || (sum.parts < 3 && sum.columns < 4)) continue;
+      if (!sum) continue;
       const isBeside = end === index || start === index + 1;
       const digits = sum.digits / sum.columns * (1 + FURTHER_COLUMN * (sum.columns - 1));
       const chance = Math.log10(running.length) * (isBeside ? 1 : 2);
-      if (digits >= chance + SPARE_DIGITS && (isBeside || sum.columns >= sum.missed)) return true;
+      if (digits >= chance + SPARE_DIGITS && (isBeside || sum.columns >= sum.missed)) return sum;
     }
   }
-  return false;
+  return undefined;
 }

@@ -116,24 +116,27 @@ export class LooseRows {
     const { shapes } = this.norm;
     const isLikeHeading = isLone(row) && shapeOf(row.cells.at(-1)) === "text" &&
       (shapes.length > 3 || (shapes.some(isTyped) && !this.#isLikeOthers(row, formOf)));
-    return isLikeHeading ||
+    return isLikeHeading || this.#isNumberAndText(row) ||
       (row.isAfterGap && !hasTypedCell(row) && compare(row, shapes).names.length > 0);
+  }
+
+  /** A number and a text, and none of the figures that records have. */
+  #isNumberAndText(row: Row): boolean {
+    const last = row.cells.length - 1;
+    return this.#isWide && last < 3 && filledOf(row).length === 2 &&
+      /^\d/.test(row.cells[leftOf(row)]!) &&
+      shapeOf(row.cells[last]) === "text" && this.norm.shapes[last] === "text";
   }
 
   /** A heading or a footnote that starts with its number. */
   #isNumbered(row: Row): boolean {
-    const last = row.cells.length - 1;
-    const { records, shapes } = this.norm;
     const [left, number] = [leftOf(row), row.cells[leftOf(row)]!];
-    if (!this.#isWide || last > 2 || filledOf(row).length !== 2 || !/^\d/.test(number)) {
-      return false;
-    }
     // A record's own number is about as long as those of the others.
-    const isLikeRecords = records.some(({ cells }) =>
-      cells.length > 3 && /^\d/.test(cells[left]!) &&
-      Math.max(cells[left]!.length, 3) === Math.max(number.length, 3)
-    );
-    return !isLikeRecords && shapeOf(row.cells[last]) === "text" && shapes[last] === "text";
+    return this.#isNumberAndText(row) &&
+      !this.norm.records.some(({ cells }) =>
+        cells.length > 3 && /^\d/.test(cells[left]!) &&
+        Math.max(cells[left]!.length, 3) === Math.max(number.length, 3)
+      );
   }
 
   /** A row of one cell that is written as records are: with every delimiter, and a value like theirs. */

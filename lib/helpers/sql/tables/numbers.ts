@@ -73,9 +73,10 @@ export function numberKind(values: string[], tableMark?: DecimalMark): Kind | un
 export function flaggedKind(values: string[], tableMark?: DecimalMark): Kind | undefined {
   const flagged = values.filter((value) => withoutFlags(value) !== value);
   const bare = values.map(withoutFlags);
-  // Clauses such as 12(a) are mostly marked, and codes such as 1001* are all of one length.
-  const areNames = flagged.length > values.length / 2 ||
+  // Clauses such as 12(a) are mostly marked. Codes are of one length, and 1001* is not 1001.
+  const areCodes = new Set(bare).size < values.length &&
     bare.every((value) => /^\d{4,}$/.test(value) && value.length === bare[0]!.length);
+  const areNames = areCodes || flagged.length > values.length / 2;
   const kind = flagged.length > 0 && !areNames ? numberKind(bare, tableMark) : undefined;
   return kind?.pattern === undefined ? undefined : {
     ...kind,

@@ -26,6 +26,12 @@ export interface Entry {
   startsGroup: boolean;
 }
 
+export interface TotalRows {
+  totals: Set<Entry>;
+  /** They add up, but that may be chance. */
+  maybe: Entry[];
+}
+
 export interface Sum {
   entry: Entry;
   /** How many records it adds up. */

@@ -13,13 +13,8 @@ import {
   type Sum,
   type Sums,
   sumsIn,
+  type TotalRows,
 } from "./sums.ts";
-
-export interface TotalRows {
-  totals: Set<Entry>;
-  /** They add up, but that may be chance. */
-  maybe: Entry[];
-}
 
 /** A label never makes a total: it only lets fewer rows, and rougher rounding, prove one. */
 export const TOTAL_WORD = String
@@ -29,8 +24,8 @@ const MIN_COVER = 0.6;
 
 /** `labels` are the columns of labels. A table that `isPublished` is searched harder. */
 export function totalsOf(entries: Entry[], labels: number[], isPublished: boolean): TotalRows {
-  markOrdinary(entries);
-  const found = totalsAmong(entries, false);
+  let found = totalsAmong(entries, false);
+  if (!coversAll(found, entries) && markOrdinary(entries)) found = totalsAmong(entries, false);
   if (entries.length > MAX_SEARCHED_ROWS) return found;
   const rest = (): Entry[] => entries.filter((entry) => !found.totals.has(entry));
   // A table by region and year has a total of the regions for each year.
@@ -56,13 +51,26 @@ export function totalsOf(entries: Entry[], labels: number[], isPublished: boolea
       const { totals } = inCopies(entries, narrowed, (copies) => totalsAmong(copies, true));
       if (totals.size > 2) found.totals = totals;
     }
-    for (const total of loneTotalsIn(rest(), column)) found.totals.add(total);
+    const lone = loneTotalsIn(rest(), column);
+    found = { totals: found.totals.union(lone.totals), maybe: [...found.maybe, ...lone.maybe] };
   }
   return { totals: found.totals, maybe: found.maybe.filter((it) => !found.totals.has(it)) };
 }
 
-/** Where rows repeat a few figures, one often equals the sum of others by chance, in every digit. */
-function markOrdinary(entries: Entry[]): void {
+/** Whether the sums together count each of the other rows equally often, as chance sums do not. */
+function coversAll({ totals, maybe }: TotalRows, entries: Entry[]): boolean {
+  const sums = totals.union(new Set(maybe));
+  const add = (some: Entry[]): number =>
+    some.reduce((sum, { figures }) => sum + (figures[0] || 0), 0);
+  const times = add([...sums]) / add(entries.filter((entry) => !sums.has(entry)));
+  return times > 0.5 && Math.abs(times - Math.round(times)) < 1e-9;
+}
+
+/**
+ * Where rows repeat a few figures, one often equals the sum of others by chance, in every digit.
+ * Says whether this is such a table.
+ */
+function markOrdinary(entries: Entry[]): boolean {
   const sizeOf = ({ figures }: Entry): number =>
     figures.reduce((sum, figure) => sum + (Math.abs(figure) || 0), 0);
   const plain = entries.filter((it) =>
@@ -70,9 +78,10 @@ function markOrdinary(entries: Entry[]): void {
   );
   const groups = [...Map.groupBy(plain, sizeOf).values()].filter(({ length }) => length > 1);
   const repeated = groups.flat().map(sizeOf).sort((a, b) => a - b);
-  if (groups.length < 3 || repeated.length < plain.length / 2) return;
+  if (groups.length < 3 || repeated.length < plain.length / 2) return false;
   const limit = 4 * repeated[Math.floor(0.95 * (repeated.length - 1))]!;
   for (const entry of plain) entry.isOrdinary = sizeOf(entry) <= limit;
+  return true;
 }
 
 /** The column whose largest figure is furthest above its median, as totals make it, if any is far. */
