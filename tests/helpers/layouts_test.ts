@@ -211,6 +211,18 @@ Deno.test("what publishers put around a table is not taken for its records", () 
       "FROM t",
       /Name one of the 2 tables.*2023 n.*2025 n/,
     ],
+    [
+      `Pay / ${head} / ${rows} / Women,,,, / x,8,41,3,17 / y,21,2,50,6`,
+      "SELECT sum(n) FROM t WHERE section = 'Women'",
+      [29],
+      /1 heading/,
+    ],
+    [
+      `Index / ${head} / ${rows} / Regions,..,..,..,..`,
+      SUM,
+      [49, 4],
+      /row 6 "Regions.*may be headings/,
+    ],
     ["People\n\n,2019 / x,12 / y,30", 'SELECT sum("2019") FROM t', [42], /for its header/],
     ["k,n / a,15 / b,7 / Total,22 / c,1920 / d,4 / Total,1924", SUM, [1946, 4], /2 totals/],
     ["k,m,n / a,x,5 / Page 2,, / b,y,9", SUM, [14, 3], /row 3 "Page 2", which may be/],
@@ -224,6 +236,14 @@ Deno.test("a clean table keeps the records that look like totals, headings or fo
     const [count, price] = [n * n % 7 % 4 + 1, [19.99, 49.95, 129.99, 7.25][n * n * n % 11 % 4]];
     return `A-${n},${count},${(count * price).toFixed(2)}`;
   });
+  const prices = Array.from(
+    { length: 70 },
+    (_, n) => [
+      1950 + n,
+      ...Array.from({ length: 12 }, (_, month) => (23.5 * 1.036 ** (n + month / 12)).toFixed(1)),
+    ],
+  );
+  prices.unshift(["year", ..."abcdefghijkl"]);
   const kept = /^[^\n]*kept as records[^\n]*$/;
   return check([
     ["k,n / Shell,500 / BP,320 / Total,410", SUM, [1230, 3], kept],
@@ -251,6 +271,12 @@ Deno.test("a clean table keeps the records that look like totals, headings or fo
       kept,
     ],
     [`Orders / k,a,n / ${orders.join(" / ")}`, "SELECT count(*) FROM t", [300]],
+    [`Prices / ${prices.join(" / ")}`, "SELECT count(*) FROM t", [70]],
+    [
+      "d,a,b,n / 2026-01-05,4,4,4 / 2026-01-12,4.2,4.2,4.2 / 2026-01-19,5,5,5 / 2026-01-26,4,3,6",
+      SUM,
+      [19.2, 4],
+    ],
     ["id,a,b,n / 1,2,3,4 / 2,250,1,3 / 3,100,4,2", SUM, [9, 3]],
     ["k,a,b,c,n / 1,2,3,4,5 / 2,5,1,1,3 / 3,1,4,2,2", SUM, [10, 3]],
     ["k,a,b,n\n\nAnn,10,20,30 / Bo,7,41,3 / Cy,9,2,14", SUM, [47, 3]],

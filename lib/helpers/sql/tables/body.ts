@@ -159,10 +159,10 @@ export class Body {
     /** Headings that follow each other, such as a name and its code, name one section. */
     let names: string[] = [];
     for (const row of this.#held.splice(0)) {
-      const opens = (this.isEmpty || headings.length > 0) && loose.takesHeadings;
-      const isOutdented = !this.#fills.isOutline && loose.isOutdented(row, next);
+      const isExpected = (this.isEmpty || headings.length > 0) && loose.takesHeadings;
+      const opensGroup = !this.#fills.isOutline && loose.opensGroup(row, next);
       const isHeading = loose.mayBeHeading(row) && !this.#fills.covers(row) &&
-        (opens || isOutdented || loose.standsOut(row, this.#isAfterTotal));
+        (isExpected || opensGroup || loose.standsOut(row, this.#isAfterTotal));
       if (isHeading) {
         this.#table.aside.push({ row, reason: "heading" });
         names.push(filledOf(row).join(" "));

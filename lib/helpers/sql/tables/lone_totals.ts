@@ -62,7 +62,10 @@ function runFor(entry: Entry, index: number, running: Running[], column: number)
       const sum = matchOf(unlabelled, running[start]!, running[end]!, true, false);
       if (!sum) continue;
       const isBeside = end === index || start === index + 1;
-      const digits = sum.digits / sum.columns * (1 + FURTHER_COLUMN * (sum.columns - 1));
+      // In a table of price indexes, a run that is roughly right in one column is so in all of them.
+      const each = sum.digits / sum.columns;
+      const isRough = !isBeside && !sum.isExact && each < SPARE_DIGITS;
+      const digits = isRough ? each : each * (1 + FURTHER_COLUMN * (sum.columns - 1));
       const chance = Math.log10(running.length) * (isBeside ? 1 : 2);
       if (digits >= chance + SPARE_DIGITS && (isBeside || sum.columns >= sum.missed)) return sum;
     }

@@ -92,8 +92,12 @@ export class LooseRows {
     return this.norm.shapes.length > 2 && !this.#isSparse && this.norm.shapes.includes("number");
   }
 
-  isOutdented(row: Row, next: Row): boolean {
-    return this.#isWide && leftOf(next) > leftOf(row);
+  /** Whether the record after it is indented, or starts again with a label that an earlier one has. */
+  opensGroup(row: Row, next: Row): boolean {
+    const left = leftOf(next);
+    const isRepeat = ({ number, cells }: Row): boolean =>
+      number < row.number && cells[left] === next.cells[left];
+    return this.#isWide && (left > leftOf(row) || this.norm.records.some(isRepeat));
   }
 
   /** Such as "of which:", among the records. */
@@ -116,7 +120,7 @@ export class LooseRows {
     const { shapes } = this.norm;
     const isLikeHeading = isLone(row) && shapeOf(row.cells.at(-1)) === "text" &&
       (shapes.length > 3 || (shapes.some(isTyped) && !this.#isLikeOthers(row, formOf)));
-    return isLikeHeading || this.#isNumberAndText(row) ||
+    return isLikeHeading || this.#isNumberAndText(row) || (this.#isWide && !hasTypedCell(row)) ||
       (row.isAfterGap && !hasTypedCell(row) && compare(row, shapes).names.length > 0);
   }
 

@@ -10,8 +10,8 @@ const MAX_CLOSING_ROWS = 3;
 
 /** Rows that give, in most columns, the percent change between the two rows above them. */
 export function changesIn(entries: Entry[]): Entry[] {
-  return entries.filter(({ figures }, n) => {
-    if (n < 2 || figures.length < MIN_COLUMNS) return false;
+  return entries.filter(({ figures, isKeyed }, n) => {
+    if (n < 2 || isKeyed || figures.length < MIN_COLUMNS) return false;
     const [from, to] = [entries[n - 2]!.figures, entries[n - 1]!.figures];
     const matches = figures.filter((figure, column) =>
       figure !== 0 && Math.abs(figure - 100 * (to[column]! / from[column]! - 1)) <= 0.06

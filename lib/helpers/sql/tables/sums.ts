@@ -173,6 +173,8 @@ export function matchOf(
     }
   }
   if (columns === 0) return undefined;
+  // Counts of one digit often add up by chance in some of the columns.
+  if (!entry.isLabelled && missed > 0 && digits <= columns) return undefined;
   const isMuch = 2 * columns >= missed;
   const isStrong = isMuch && columns > 1 && digits >= STRONG_DIGITS;
   const isEnough = entry.isLabelled ? isMuch || (digits >= 3 * columns && parts > 1) : isStrong ||
