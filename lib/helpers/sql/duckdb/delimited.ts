@@ -36,7 +36,6 @@ import { addsFilename, type TableSource } from "./source.ts";
 import { Typing } from "./typing.ts";
 
 interface File extends Linked {
-  part: TablePart;
   locale: Locale;
   pool?: Columns;
   /** Its date order is that of the other files. */

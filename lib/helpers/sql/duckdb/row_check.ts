@@ -11,11 +11,13 @@ import { mayBeUnquoted } from "../tables/rows.ts";
 import { isTyped, shapesOf } from "../tables/shapes.ts";
 import { FOOT, type Table } from "../tables/table.ts";
 import { TOTAL_WORD } from "../tables/totals.ts";
+import type { TablePart } from "./protocol.ts";
 
 /** Why a row may be no record: for its shape or size, or only because its label says "total". */
 export type Doubt = "shape" | "label";
 
 export interface Checked extends Layout {
+  part: TablePart;
   table: Table;
   /** A row for each doubt that is no longer raised, as the file is too large to settle it. */
   doubted?: Partial<Record<Doubt, string>>;
@@ -23,6 +25,8 @@ export interface Checked extends Layout {
 
 /** Separates the fields in the error that a doubtful row raises. */
 const FIELD = "\x1edoubt\x1e";
+/** A search within cells adds half to a query's time, so past this a cell has to be the word alone. */
+const MAX_SEARCHED_BYTES = 1e8;
 const SHAPE_ROWS = 100;
 const MAX_CATEGORIES = 30;
 
@@ -117,8 +121,12 @@ export function rowCheckOf(file: Checked, isPadded: boolean): string {
   // Where records have the word too, it shows nothing. The list of words would be too slow here.
   const isCategory = (n: number): boolean =>
     shapes[n] === "text" && new Set(sample.map(({ cells }) => cells[n])).size <= MAX_CATEGORIES;
+  const isTotal = (n: number): string =>
+    file.part.end > MAX_SEARCHED_BYTES
+      ? `c${n} = 'Total' OR c${n} = 'TOTAL'`
+      : `c${n} ILIKE '%total%'`;
   const saysTotal = amounts.length > 0 && !sample.some((row) => hasTotalWord(row))
-    ? any(used.filter((n) => n === label || isCategory(n)), (n) => `c${n} ILIKE '%total%'`)
+    ? any(used.filter((n) => n === label || isCategory(n)), isTotal)
     : "false";
   const shown = used.filter((n) => watched.includes(n) || isCategory(n));
   const text = `concat_ws(' | ', ${shown.map((n) => `nullif(c${n}, '')`)})`;
