@@ -223,6 +223,18 @@ Deno.test("what publishers put around a table is not taken for its records", () 
       [49, 4],
       /row 6 "Regions.*may be headings/,
     ],
+    [
+      `${head} / ${rows}\n\nNotes / a. One / b. Two / Ranks / ${"x,1,Chad,2,Mali / ".repeat(3)}`,
+      SUM,
+      /Name one of the 2 tables/,
+    ],
+    [`Stock / ${head} / ,,1,2, / ${rows}`, SUM, [49, 4], /row 3 "1 . 2", which may be summaries/],
+    [
+      `${head} / Port,13,5,27,8 / Dock,13,5,27,8\n\n${rows} / Total,49,96,84,90`,
+      SUM,
+      [75, 5],
+      /row 2 "Port.*one part/,
+    ],
     ["People\n\n,2019 / x,12 / y,30", 'SELECT sum("2019") FROM t', [42], /for its header/],
     ["k,n / a,15 / b,7 / Total,22 / c,1920 / d,4 / Total,1924", SUM, [1946, 4], /2 totals/],
     ["k,m,n / a,x,5 / Page 2,, / b,y,9", SUM, [14, 3], /row 3 "Page 2", which may be/],

@@ -144,7 +144,10 @@ export class Amounts {
     const isRecord = (entry: Entry): boolean => !totals.has(entry) && !summaries.includes(entry);
     const afterTotal = foot.slice(foot.findLastIndex((entry) => totals.has(entry)) + 1);
     const isFooted = afterTotal.length < foot.length && totals.size === 1;
+    const isNameless = ({ isOdd, row }: Entry): boolean =>
+      isOdd && this.#labels.every((column) => !row.cells[column]);
     const apart = [
+      ...isPublished ? entries.slice(0, 1).filter(isNameless) : [],
       ...isFooted ? afterTotal : [],
       ...closing.filter((entry, n) =>
         this.#lacksLabels(entry) || isWorded(entry) ||

@@ -100,6 +100,11 @@ export class Body {
     return this.#held.length > 0 || this.#isAfterTotal;
   }
 
+  /** More loose rows than headings would be have come since the last record. */
+  get isAfterFootnotes(): boolean {
+    return this.#held.length > 3;
+  }
+
   get header(): Row[] {
     return this.#table.header;
   }

@@ -14,7 +14,7 @@ const LARGEST = 4;
 interface Sorted extends TotalRows {
   entries: Entry[];
   margins: Margin[];
-  /** Rows at the foot that differ from those above them. */
+  /** Rows at either end that differ from the rest. */
   apart: Entry[];
   isRecord(entry: Entry): boolean;
   /** It is laid out for reading, and its rows have names. */
@@ -51,6 +51,11 @@ export function doubtsAbout(sorted: Sorted): Guess[] {
     ...kept("sum", maybe, "which may be totals: they equal the sum of the rows beside them"),
     ...kept("label", unprovedIn(entries), "which may be totals, though no rows add up to them"),
     ...kept("apart", apart.filter((it) => !it.isLabelled), "which may be summaries"),
+    ...kept(
+      "twin",
+      totals.size > 0 ? twinsIn(records) : [],
+      "which may be totals of one part: other rows have the same figures",
+    ),
     ...kept("near", nearTotalsIn(records), "which may be totals: they about equal all the rest"),
     ...largest.length > 0
       ? [{
@@ -74,6 +79,15 @@ function unprovedIn(entries: Entry[]): Entry[] {
         figures.every((figure, column) => !(figure / weight > own[column]!))
       );
   });
+}
+
+function twinsIn(records: Entry[]): Entry[] {
+  const telling = records.filter(({ figures, isOrdinary }) =>
+    !isOrdinary && new Set(figures.filter(Boolean)).size > 3
+  );
+  return [...Map.groupBy(telling, ({ figures }) => figures.join()).values()].filter(({ length }) =>
+    length > 1
+  ).map(([first]) => first!);
 }
 
 /** The first or last row, if it is near the sum of the others, as a stale total is in any language. */

@@ -98,6 +98,12 @@ function startsTable(row: Row, ahead: Ahead, body: Body): boolean {
   // Most rows end here, which keeps a long table quick.
   if (!isAfterBreak && (typed < 2 || row.cells.some((cell) => /^-?\d/.test(cell)))) return false;
   const { names, values } = compare(row, body.shapes);
+  // A table with no header may follow the footnotes. It has words where this one has none.
+  const isUnlike = ({ cells }: Row): boolean =>
+    cells.filter((cell, n) =>
+      cell.length > 3 && shapeOf(cell) === "text" && body.shapes[n] !== "text"
+    ).length > 1;
+  if (values > 0 && body.isAfterFootnotes && ahead.peek(3).every(isUnlike)) return true;
   // One amount may look like a year.
   const isAmount = names.length === 1 && shapeOf(names[0]) === "year";
   if (values > 0 || isAmount || body.isRepeat(row)) return false;
