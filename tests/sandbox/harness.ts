@@ -53,6 +53,8 @@ export function start(
   return {
     root,
     unread: scope.unread,
+    /** As the loop does once it has told the model. */
+    showGaps: () => scope.run.gaps.of("root").forEach((gap) => gap.isShown = true),
     child: (context = "text:", seed = "child", depth = 1) =>
       sandboxes.open({ context, seed, depth }, host),
     /** The run's input, opened anew. */

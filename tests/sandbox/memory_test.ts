@@ -58,6 +58,7 @@ Deno.test("a file that a child could not read is still missing after the child h
   await run.root.execute("1");
   const [child, other] = [run.child('files:[[0, "a.json", 1, "json", false]]'), run.child()];
   await child.execute("context['a.json']");
+  run.showGaps();
   await other.execute("open('/input/a.json').seek(0)");
   await child.execute("1");
   assert.deepEqual(run.unread(), ["a.json"]);
