@@ -90,8 +90,15 @@ for (let seed = 1; seed <= SEEDS; seed++) {
     }
     assert.equal(run.json, answer);
 
-    const paid = first.log.flatMap(({ event_type, kind, prompt, reply, items }) =>
-      event_type === "map_results" ? items : kind === "ask" && reply ? [prompt] : []
+    // A resume sends a cancelled call again, and it may finish first this time, though a rerun of its
+    // block got that reply too. So such calls are paid once for each time that the code makes them.
+    const nameOf = ({ prompt, key }) => prompt.startsWith("unwanted") ? key : prompt;
+    const paid = first.log.flatMap((event) =>
+      event.event_type === "map_results"
+        ? event.items
+        : event.kind === "ask" && event.reply
+        ? [nameOf(event)]
+        : []
     );
     assert.deepEqual(paid, [...new Set(paid)]);
   });
